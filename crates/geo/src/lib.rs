@@ -1,0 +1,1 @@
+//! Readers and writers for maps, logs and fences, and local metric frames.

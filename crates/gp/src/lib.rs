@@ -1,0 +1,1 @@
+//! A kriged Kalman filter with fast exact maps and learnt hyperparameters.

@@ -1,0 +1,1 @@
+//! Multi-species particle swarms that learn a response function.

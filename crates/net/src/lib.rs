@@ -1,0 +1,1 @@
+//! Authenticated messages over UDP and TCP.

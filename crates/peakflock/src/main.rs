@@ -1,0 +1,88 @@
+//! The `peakflock` command: one binary for every role.
+
+mod agent;
+mod compare;
+mod failure;
+mod field_server;
+mod inspect;
+mod launcher;
+mod learning;
+mod map;
+mod options;
+mod output;
+mod run;
+mod scenario;
+mod settings;
+mod starter;
+mod vehicle;
+mod view;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  peakflock run                          nine agents search a built-in field
+  peakflock run --field lake.nc          rehearse a mission on your own map
+  peakflock map survey.csv               turn a sensor log into a map and its peak
+  peakflock compare --strategies seek,lawnmower --seeds 30
+  peakflock learn                        learn a response function on local workers";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a mission on this machine: a field-server and one process per agent
+    Run(run::Args),
+    /// Serve the truth, physics and radio of a mission to agents that join
+    FieldServer(field_server::Args),
+    /// Join a field-server as one agent
+    Agent(agent::Args),
+    /// Run one agent on a vehicle, talking straight to its peers
+    Vehicle(vehicle::Args),
+    /// Run strategies side by side over many seeds
+    Compare(compare::Args),
+    /// Turn a table of readings into a map, its uncertainty and its peak
+    Map(map::Args),
+    /// Say what a map or a table holds
+    Inspect(inspect::Args),
+    /// Reopen a stored run in the browser
+    View(view::Args),
+    #[command(flatten)]
+    Learning(learning::Command),
+    /// Write a commented scenario or problem file to start from
+    Init(starter::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn dispatch(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Run(args) => run::execute(args),
+        Command::FieldServer(args) => field_server::execute(args),
+        Command::Agent(args) => agent::execute(args),
+        Command::Vehicle(args) => vehicle::execute(args),
+        Command::Compare(args) => compare::execute(args),
+        Command::Map(args) => map::execute(args),
+        Command::Inspect(args) => inspect::execute(args),
+        Command::View(args) => view::execute(args),
+        Command::Learning(command) => learning::execute(command),
+        Command::Init(args) => starter::execute(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "peakflock", &mut script);
+            output::print(String::from_utf8(script)?.trim_end())
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).without_time().init();
+    dispatch(Cli::parse().command).map_or_else(|error| failure::report(&error), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,1 @@
+//! Gaussian response networks fitted by support vector regression.

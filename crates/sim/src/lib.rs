@@ -1,0 +1,1 @@
+//! A world and its agents, stepped in one process.

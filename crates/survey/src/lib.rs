@@ -1,0 +1,1 @@
+//! Maps of a finished survey, from a handful of readings to millions.

@@ -1,0 +1,1 @@
+//! One sensing agent's mind: relay, belief, navigation and flocking control.

@@ -1,0 +1,1 @@
+//! Ground truth, sensors, vehicle physics, radio and scoring for peakflock.
