@@ -1,0 +1,101 @@
+//! One HTML file that holds its data, its scripts and its style.
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the data inside a report. Raise it when an older page could not draw the data.
+const FORMAT: u32 = 1;
+
+const DATA_START: &str = r#"<script type="application/json" id="data">"#;
+const DATA_END: &str = "</script>";
+
+const HEAD: &str = include_str!("../assets/head.html");
+const STYLE: &str = include_str!("../assets/style.css");
+/// Each module comes after those that it imports.
+const MODULES: [&str; 11] = [
+    include_str!("../assets/dom.js"),
+    include_str!("../assets/colour.js"),
+    include_str!("../assets/image.js"),
+    include_str!("../assets/plot.js"),
+    include_str!("../assets/map.js"),
+    include_str!("../assets/charts.js"),
+    include_str!("../assets/figures.js"),
+    include_str!("../assets/history.js"),
+    include_str!("../assets/swarm.js"),
+    include_str!("../assets/player.js"),
+    include_str!("../assets/main.js"),
+];
+
+/// Headline figures, each a label and a text.
+pub type Facts = Vec<(String, String)>;
+
+/// Why a file cannot be reopened.
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it is not a peakflock report, or it is cut short")]
+    NotAReport,
+    #[error("its format is version {0}, and this peakflock reads up to {FORMAT}; upgrade peakflock")]
+    Newer(u32),
+}
+
+/// A report, ready to be written or served.
+pub struct Page {
+    json: String,
+}
+
+impl Page {
+    pub(crate) fn new(title: &str, facts: &Facts, content: impl Serialize) -> Self {
+        #[derive(Serialize)]
+        struct Data<'a, T> {
+            format: u32,
+            title: &'a str,
+            facts: &'a Facts,
+            #[serde(flatten)]
+            content: T,
+        }
+        let data = Data { format: FORMAT, title, facts, content };
+        Self { json: serde_json::to_string(&data).expect("page data has a JSON form") }
+    }
+
+    /// Takes the data out of a stored report. Its scripts are left behind, so only this program's own run.
+    pub fn reopen(html: &str) -> Result<Self, Unreadable> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let data = html.split_once(DATA_START).and_then(|(_, rest)| rest.split_once(DATA_END));
+        let (json, _) = data.ok_or(Unreadable::NotAReport)?;
+        match serde_json::from_str(json).map_err(|_| Unreadable::NotAReport)? {
+            Version { format } if format > FORMAT => Err(Unreadable::Newer(format)),
+            _ => Ok(Self { json: json.to_owned() }),
+        }
+    }
+
+    pub fn to_html(&self) -> String {
+        // Without `<`, no text in the data can end the element that holds it.
+        let data = self.json.replace('<', "\\u003c");
+        let script: String = MODULES.map(without_imports).concat();
+        format!(
+            "{HEAD}<style>\n{STYLE}</style>\n{DATA_START}{data}{DATA_END}\n\
+             <script type=\"module\">\n{script}</script>\n"
+        )
+    }
+}
+
+/// The modules share one scope in the page, so they need no imports there.
+fn without_imports(module: &str) -> &str {
+    module.rsplit_once(".js\";\n").map_or(module, |(_, body)| body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn markup_in_a_name_stays_inside_the_data() {
+        let title = "</script><img src=x><!--";
+        let html = Page::new(title, &Facts::new(), serde_json::json!({})).to_html();
+        assert!(!html.contains("<img src=x"));
+        let data: serde_json::Value = serde_json::from_str(&Page::reopen(&html).unwrap().json).unwrap();
+        assert_eq!(data["title"], title);
+    }
+}

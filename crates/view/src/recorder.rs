@@ -1,0 +1,198 @@
+//! Chooses what to keep of a run, so that a report's size has a bound whatever the run's length.
+
+use peakflock_core::{AgentId, Grid, Maps, Peak, Report, Tick, Vec2};
+
+use crate::{
+    Facts, Page, Setting,
+    figure::quantile,
+    image::Image,
+    recording::{Entry, Frame, Marker, Recording},
+};
+
+/// Agents' markers in a whole run, at about 50 bytes each.
+const MARKER_BUDGET: f64 = 40_000.0;
+const MOST_FRAMES: f64 = 1000.0;
+/// Grid points of agents' maps in a whole run, at under three bytes each. The first and last maps are extra.
+const POINT_BUDGET: f64 = 700_000.0;
+/// The most ticks, after the first, at which maps are kept.
+const MOST_MAP_TICKS: u64 = 30;
+/// Maps are kept at no more than one tick in this many, to keep their cost small beside the run's.
+const TICKS_PER_MAP: u64 = 10;
+/// Swarms above this size get coarser maps, and so more of them.
+const SMALL_SWARM: u32 = 30;
+
+/// What is known of a run before it starts.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub ticks: Tick,
+    pub agents: u32,
+    /// The radio's range.
+    pub range: f64,
+    /// Whether the true field changes with time.
+    pub changing: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AgentState {
+    pub id: AgentId,
+    pub position: Vec2,
+    /// `None` for an agent that is dead or silent.
+    pub report: Option<Report>,
+}
+
+/// One tick of a run.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment<'a> {
+    pub tick: Tick,
+    pub agents: &'a [AgentState],
+    pub truth: Peak,
+    pub estimate: Option<Peak>,
+    pub regret: f64,
+    /// Deliveries that the radio was offered in this tick.
+    pub offered: u64,
+    /// Those of them that it lost.
+    pub lost: u64,
+}
+
+/// The maps to pass to [`Recorder::add_maps`] for this tick.
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    pub grid: Grid,
+    pub agents: Vec<AgentId>,
+}
+
+/// A bounded account of a run. What it keeps does not depend on who watches.
+pub struct Recorder {
+    setting: Setting,
+    plan: Plan,
+    belief_grid: Grid,
+    truth_grid: Grid,
+    pub(crate) kept: Vec<Entry>,
+    /// What only watchers see of the latest tick.
+    pub(crate) passing: Vec<Entry>,
+    packets: [u64; 2],
+    markers_spent: f64,
+    points_spent: f64,
+    map_ticks_passed: u64,
+    /// The ticks whose maps are kept when they arrive.
+    map_ticks: Vec<Tick>,
+}
+
+impl Recorder {
+    pub fn new(setting: Setting, plan: Plan) -> Self {
+        Self {
+            belief_grid: Grid::about(setting.bounds, if plan.agents <= SMALL_SWARM { 48 } else { 30 }),
+            truth_grid: Grid::about(setting.bounds, if plan.changing { 64 } else { 200 }),
+            setting,
+            plan,
+            kept: Vec::new(),
+            passing: Vec::new(),
+            packets: [0; 2],
+            markers_spent: 0.0,
+            points_spent: 0.0,
+            map_ticks_passed: 0,
+            map_ticks: Vec::new(),
+        }
+    }
+
+    /// Takes one tick. `watched` are the agents that open pages show, and `truth` samples the true field.
+    pub fn record(
+        &mut self,
+        moment: &Moment,
+        watched: &[AgentId],
+        truth: impl FnOnce(&Grid) -> Vec<f64>,
+    ) -> Option<Wanted> {
+        let tick = moment.tick;
+        let first = self.kept.is_empty();
+        let at_an_end = first || tick + 1 >= self.plan.ticks;
+        let progress = ((tick + 1) as f64 / self.plan.ticks as f64).min(1.0);
+        self.packets = [self.packets[0] + moment.offered, self.packets[1] + moment.lost];
+        self.passing.clear();
+
+        let alive = || moment.agents.iter().filter(|agent| agent.report.is_some()).map(|agent| agent.id);
+        let map_tick = self.reaches_map_tick(progress) || at_an_end;
+        let points = (moment.agents.len() * self.belief_grid.point_count()) as f64;
+        let allowance = POINT_BUDGET * map_progress(progress);
+        let keeps_maps = map_tick && (at_an_end || self.points_spent + points <= allowance);
+        let markers = (moment.agents.len() as f64).max(MARKER_BUDGET / MOST_FRAMES);
+        let keeps_frame = keeps_maps || self.markers_spent + markers <= MARKER_BUDGET * progress;
+
+        if keeps_frame || !watched.is_empty() {
+            let frame = Entry::Frame(self.frame(moment));
+            self.shelf(keeps_frame).push(frame);
+            self.markers_spent += if keeps_frame { markers } else { 0.0 };
+        }
+        if first || self.plan.changing && (map_tick || !watched.is_empty()) {
+            let field = Image::new(self.truth_grid.counts, &truth(&self.truth_grid));
+            self.shelf(map_tick).push(Entry::Truth { tick, field });
+        }
+        if keeps_maps {
+            self.points_spent += if first { 0.0 } else { points };
+            self.map_ticks.push(tick);
+        }
+        let agents: Vec<_> = alive().filter(|id| keeps_maps || watched.contains(id)).collect();
+        (!agents.is_empty()).then_some(Wanted { grid: self.belief_grid, agents })
+    }
+
+    /// Takes maps that were wanted at `tick`. Maps of another shape are ignored, since they come from a peer.
+    pub fn add_maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
+        let (counts, points) = (self.belief_grid.counts, self.belief_grid.point_count());
+        if maps.mean.len() == points && maps.variance.len() == points {
+            let (mean, deviation) =
+                (Image::new(counts, &maps.mean), Image::of_deviation(counts, &maps.variance));
+            self.shelf(self.map_ticks.contains(&tick)).push(Entry::Belief { tick, agent, mean, deviation });
+        }
+    }
+
+    /// The report of the run so far.
+    pub fn report(&self, facts: &Facts) -> Page {
+        self.page(facts, false, &self.kept)
+    }
+
+    /// A page that starts empty and asks its server for the entries.
+    pub(crate) fn live_page(&self) -> Page {
+        self.page(&Facts::new(), true, &[])
+    }
+
+    fn page(&self, facts: &Facts, live: bool, entries: &[Entry]) -> Page {
+        let Plan { ticks, range, .. } = self.plan;
+        Page::new(
+            &self.setting.title,
+            facts,
+            Recording { setting: &self.setting, ticks, range, live, entries },
+        )
+    }
+
+    fn shelf(&mut self, keep: bool) -> &mut Vec<Entry> {
+        if keep { &mut self.kept } else { &mut self.passing }
+    }
+
+    fn reaches_map_tick(&mut self, progress: f64) -> bool {
+        let planned = (self.plan.ticks / TICKS_PER_MAP).clamp(1, MOST_MAP_TICKS);
+        let passed = (map_progress(progress) * planned as f64) as u64;
+        passed > std::mem::replace(&mut self.map_ticks_passed, passed)
+    }
+
+    fn frame(&self, moment: &Moment) -> Frame {
+        let spot = |point| self.setting.spot(point);
+        let marker = |agent: &AgentState| {
+            let mind = |report: Report| (spot(report.target), spot(report.estimate.position()), report.mode);
+            Marker(agent.id, spot(agent.position), agent.report.map(mind))
+        };
+        let variances = moment.agents.iter().filter_map(|agent| Some(agent.report?.max_variance));
+        Frame {
+            tick: moment.tick,
+            agents: moment.agents.iter().map(marker).collect(),
+            truth: spot(moment.truth.position()),
+            estimate: moment.estimate.map(|peak| spot(peak.position())),
+            regret: moment.regret as f32,
+            variance: quantile(variances, 0.5).map(|variance| variance as f32),
+            packets: self.packets,
+        }
+    }
+}
+
+/// The share of all maps that is kept by this share of the run. Maps change fastest at the start.
+fn map_progress(progress: f64) -> f64 {
+    progress.powf(0.7)
+}
