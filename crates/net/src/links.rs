@@ -1,0 +1,219 @@
+//! Accepts each datagram at most once, whoever restarts, with no socket and no clock.
+//!
+//! A link runs one way. The receiver accepts only datagrams that bear the ticket it drew for that link, and
+//! answers any other authentic one with a grant of the ticket. A recorded datagram is therefore worthless
+//! to a receiver that has restarted or forgotten the link, and the two ends need no common time.
+
+use std::{collections::HashMap, hash::Hash, net::SocketAddr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Key, Mismatch,
+    envelope::{self, Header},
+    unique_id,
+    window::Window,
+};
+
+/// Links kept in each direction. A forgotten link costs its sender one datagram.
+const MAX_LINKS: usize = 8192;
+
+/// Datagrams that were not passed on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped {
+    /// Damaged, or not of this protocol and version.
+    pub malformed: u64,
+    /// Made with another key, or with none.
+    pub unauthenticated: u64,
+    /// Seen before, or meant for an earlier process at this address.
+    pub replayed: u64,
+}
+
+struct Outgoing {
+    link: u64,
+    counter: u64,
+    /// Zero until one is granted.
+    ticket: u64,
+    /// The counter that the last grant answered, so that an old grant cannot undo a new one.
+    granted_at: u64,
+    /// The newest payload, to send again if the receiver turns out to need a new ticket.
+    latest: Vec<u8>,
+}
+
+impl Outgoing {
+    fn seal_latest(&mut self, key: &Key) -> Vec<u8> {
+        self.counter += 1;
+        let header = Header { grant: false, link: self.link, counter: self.counter, ticket: self.ticket };
+        envelope::seal(key, header, &self.latest)
+    }
+}
+
+struct Incoming {
+    ticket: u64,
+    window: Window,
+}
+
+/// What to do about a datagram.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Arrival<'a> {
+    Deliver(&'a [u8]),
+    Send(SocketAddr, Vec<u8>),
+    Refuse(Mismatch),
+    Ignore,
+}
+
+pub(crate) struct Links {
+    key: Key,
+    outgoing: Recent<SocketAddr, Outgoing>,
+    incoming: Recent<u64, Incoming>,
+    pub(crate) dropped: Dropped,
+}
+
+impl Links {
+    pub(crate) fn new(key: &Key) -> Self {
+        Self {
+            key: key.clone(),
+            outgoing: Recent::new(),
+            incoming: Recent::new(),
+            dropped: Dropped::default(),
+        }
+    }
+
+    pub(crate) fn seal(&mut self, to: SocketAddr, payload: &[u8]) -> Vec<u8> {
+        let new = || Outgoing { link: unique_id(), counter: 0, ticket: 0, granted_at: 0, latest: Vec::new() };
+        let outgoing = self.outgoing.touch(to, new);
+        payload.clone_into(&mut outgoing.latest);
+        outgoing.seal_latest(&self.key)
+    }
+
+    pub(crate) fn open<'a>(&mut self, from: SocketAddr, datagram: &'a [u8]) -> Arrival<'a> {
+        let (header, payload) = match envelope::open(&self.key, datagram) {
+            Ok(opened) => opened,
+            Err(cause) => {
+                match cause {
+                    Mismatch::Foreign | Mismatch::Version(_) => self.dropped.malformed += 1,
+                    _ => self.dropped.unauthenticated += 1,
+                }
+                return Arrival::Refuse(cause);
+            }
+        };
+        if header.grant {
+            return self.take_grant(header);
+        }
+        let new = || Incoming { ticket: unique_id() | 1, window: Window::default() };
+        let incoming = self.incoming.touch(header.link, new);
+        if header.ticket != incoming.ticket {
+            self.dropped.replayed += u64::from(header.ticket != 0);
+            let grant = Header { grant: true, ticket: incoming.ticket, ..header };
+            return Arrival::Send(from, envelope::seal(&self.key, grant, &[]));
+        }
+        if incoming.window.admit(header.counter) {
+            return Arrival::Deliver(payload);
+        }
+        self.dropped.replayed += 1;
+        Arrival::Ignore
+    }
+
+    /// Finds the link by its number, since a host with several addresses may answer from another.
+    fn take_grant(&mut self, grant: Header) -> Arrival<'static> {
+        match self.outgoing.entries.iter_mut().find(|(_, (_, outgoing))| outgoing.link == grant.link) {
+            Some((&to, (_, outgoing))) if grant.counter > outgoing.granted_at => {
+                outgoing.granted_at = grant.counter;
+                if std::mem::replace(&mut outgoing.ticket, grant.ticket) == grant.ticket {
+                    return Arrival::Ignore;
+                }
+                Arrival::Send(to, outgoing.seal_latest(&self.key))
+            }
+            _ => Arrival::Ignore,
+        }
+    }
+}
+
+/// A map that forgets its least recently used half when it is full.
+struct Recent<K, V> {
+    entries: HashMap<K, (u64, V)>,
+    uses: u64,
+}
+
+impl<K: Hash + Eq, V> Recent<K, V> {
+    fn new() -> Self {
+        Self { entries: HashMap::new(), uses: 0 }
+    }
+
+    fn touch(&mut self, key: K, new: impl FnOnce() -> V) -> &mut V {
+        if self.entries.len() >= MAX_LINKS {
+            let mut uses: Vec<u64> = self.entries.values().map(|(used, _)| *used).collect();
+            let median = *uses.select_nth_unstable(MAX_LINKS / 2).1;
+            self.entries.retain(|_, (used, _)| *used >= median);
+        }
+        self.uses += 1;
+        let (used, value) = self.entries.entry(key).or_insert_with(|| (0, new()));
+        *used = self.uses;
+        value
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address(port: u16) -> SocketAddr {
+        ([127, 0, 0, 1], port).into()
+    }
+
+    fn answer(links: &mut Links, from: u16, datagram: &[u8]) -> Vec<u8> {
+        match links.open(address(from), datagram) {
+            Arrival::Send(to, answer) if to == address(from) => answer,
+            other => panic!("expected an answer, got {other:?}"),
+        }
+    }
+
+    /// Sends from port 1 to a port 2 that does not know the link. Returns the grant and the accepted datagram.
+    fn introduce(sender: &mut Links, receiver: &mut Links, payload: &[u8]) -> (Vec<u8>, Vec<u8>) {
+        let grant = answer(receiver, 1, &sender.seal(address(2), payload));
+        let again = answer(sender, 2, &grant);
+        assert_eq!(receiver.open(address(1), &again), Arrival::Deliver(payload));
+        (grant, again)
+    }
+
+    fn fresh() -> Links {
+        Links::new(&Key::from_secret(b"0123456789abcdef").unwrap())
+    }
+
+    #[test]
+    fn a_datagram_is_accepted_once_in_any_order() {
+        let (mut sender, mut receiver) = (fresh(), fresh());
+        introduce(&mut sender, &mut receiver, b"first");
+        let [second, third] = [b"2", b"3"].map(|payload| sender.seal(address(2), payload));
+        assert_eq!(receiver.open(address(1), &third), Arrival::Deliver(b"3"));
+        assert_eq!(receiver.open(address(1), &second), Arrival::Deliver(b"2"));
+        assert_eq!(receiver.open(address(9), &third), Arrival::Ignore);
+        assert_eq!(receiver.dropped, Dropped { replayed: 1, ..Dropped::default() });
+    }
+
+    #[test]
+    fn either_end_restarts_and_recordings_stay_worthless() {
+        let (mut sender, mut receiver) = (fresh(), fresh());
+        let (old_grant, recorded) = introduce(&mut sender, &mut receiver, b"before");
+
+        receiver = fresh();
+        answer(&mut receiver, 1, &recorded);
+        let (_, recorded) = introduce(&mut sender, &mut receiver, b"after the receiver's restart");
+        assert_eq!(sender.open(address(2), &old_grant), Arrival::Ignore);
+        assert_eq!(receiver.open(address(1), &sender.seal(address(2), b"on")), Arrival::Deliver(b"on"));
+
+        introduce(&mut fresh(), &mut receiver, b"after the sender's restart");
+        assert_eq!(receiver.open(address(1), &recorded), Arrival::Ignore);
+    }
+
+    #[test]
+    fn many_senders_take_bounded_memory_and_spare_a_busy_link() {
+        let (mut busy, mut receiver) = (fresh(), fresh());
+        introduce(&mut busy, &mut receiver, b"");
+        for _ in 0..3 * MAX_LINKS {
+            answer(&mut receiver, 3, &fresh().seal(address(2), b""));
+            assert_eq!(receiver.open(address(1), &busy.seal(address(2), b"x")), Arrival::Deliver(b"x"));
+        }
+        assert!(receiver.incoming.entries.len() <= MAX_LINKS);
+    }
+}

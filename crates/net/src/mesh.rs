@@ -1,0 +1,88 @@
+//! Datagrams among a list of peers, with no server.
+
+use std::{
+    net::SocketAddr,
+    time::{Duration, Instant},
+};
+
+use futures_util::FutureExt;
+use tokio::task::JoinHandle;
+
+use crate::{Dropped, Error, Key, Socket, address};
+
+/// After this long without a word from a peer, its name is looked up again: it may have a new address.
+const SILENCE: Duration = Duration::from_secs(2);
+
+struct Peer {
+    name: String,
+    /// A name may stand for several hosts, as a scaled service's does.
+    addresses: Vec<SocketAddr>,
+    next_lookup: Instant,
+    lookup: Option<JoinHandle<std::io::Result<Vec<SocketAddr>>>>,
+}
+
+impl Peer {
+    /// Never waits, since a name server that is out of reach must not stall the sender.
+    fn refresh(&mut self, now: Instant) {
+        if let Some(finished) = self.lookup.as_mut().and_then(FutureExt::now_or_never) {
+            self.lookup = None;
+            if let Ok(Ok(addresses)) = finished {
+                self.addresses = addresses;
+            }
+        }
+        if self.lookup.is_none() && now >= self.next_lookup {
+            let name = self.name.clone();
+            self.lookup = Some(tokio::spawn(async move { address::resolve(&name).await }));
+            self.next_lookup = now + SILENCE;
+        }
+    }
+}
+
+/// A socket that sends to every peer on a list. Peers may start, stop, restart and move in any order.
+pub struct Mesh {
+    socket: Socket,
+    peers: Vec<Peer>,
+}
+
+impl Mesh {
+    /// Each peer is `HOST:PORT`. A name that does not resolve yet is tried again later.
+    pub async fn bind(listen: &str, peers: &[String], key: &Key) -> Result<Self, Error> {
+        let mut mesh = Self { socket: Socket::bind(listen, key).await?, peers: Vec::new() };
+        for name in peers {
+            address::check_form(name)?;
+            let addresses = name.parse().into_iter().collect();
+            let mut peer = Peer { name: name.clone(), addresses, next_lookup: Instant::now(), lookup: None };
+            peer.refresh(Instant::now());
+            mesh.peers.push(peer);
+        }
+        Ok(mesh)
+    }
+
+    pub fn local_addr(&self) -> SocketAddr {
+        self.socket.local_addr()
+    }
+
+    pub fn dropped(&self) -> Dropped {
+        self.socket.dropped()
+    }
+
+    /// Sends to every peer but this socket's own address, without waiting.
+    pub fn broadcast(&mut self, payload: &[u8]) {
+        let (now, own) = (Instant::now(), self.local_addr());
+        for peer in &mut self.peers {
+            peer.refresh(now);
+            for &to in peer.addresses.iter().filter(|&&to| to != own) {
+                self.socket.send(to, payload);
+            }
+        }
+    }
+
+    /// The next payload from anyone who holds the key, listed or not. Safe to cancel.
+    pub async fn recv(&mut self) -> Vec<u8> {
+        let (from, payload) = self.socket.recv().await;
+        for peer in self.peers.iter_mut().filter(|peer| peer.addresses == [from]) {
+            peer.next_lookup = Instant::now() + SILENCE;
+        }
+        payload
+    }
+}

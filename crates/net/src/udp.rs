@@ -1,0 +1,103 @@
+//! Authenticated datagrams on a socket.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use serde::de::DeserializeOwned;
+use socket2::{Domain, Type};
+use tokio::net::UdpSocket;
+
+use crate::{
+    Dropped, Error, Key, MAX_DATAGRAM_BYTES, Mismatch, address,
+    links::{Arrival, Links},
+};
+
+/// A whole swarm answers at the same moment. The system may grant less, which only costs some resends.
+const RECEIVE_BUFFER_BYTES: usize = 4 << 20;
+
+/// Refusals that are logged before the socket only counts them.
+const MAX_WARNINGS: usize = 8;
+
+/// A UDP socket that delivers each authentic datagram at most once, and counts the rest.
+pub struct Socket {
+    socket: UdpSocket,
+    links: Links,
+    warned: Vec<(IpAddr, Mismatch)>,
+}
+
+impl Socket {
+    pub async fn bind(address: &str, key: &Key) -> Result<Self, Error> {
+        let socket = address::listen(address, key, |local| {
+            let socket = socket2::Socket::new(Domain::for_address(local), Type::DGRAM, None)?;
+            let _ = socket.set_recv_buffer_size(RECEIVE_BUFFER_BYTES);
+            socket.set_nonblocking(true)?;
+            socket.bind(&local.into())?;
+            UdpSocket::from_std(socket.into())
+        });
+        Ok(Self { socket: socket.await?, links: Links::new(key), warned: Vec::new() })
+    }
+
+    /// A socket on a free port that can reach `server`, and stays on loopback if the server does.
+    pub async fn towards(server: SocketAddr, key: &Key) -> Result<Self, Error> {
+        let host: IpAddr = match (server.ip(), server.ip().is_loopback() || server.ip().is_unspecified()) {
+            (IpAddr::V4(_), true) => Ipv4Addr::LOCALHOST.into(),
+            (IpAddr::V6(_), true) => Ipv6Addr::LOCALHOST.into(),
+            (IpAddr::V4(_), false) => Ipv4Addr::UNSPECIFIED.into(),
+            (IpAddr::V6(_), false) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        Self::bind(&SocketAddr::new(host, 0).to_string(), key).await
+    }
+
+    pub fn local_addr(&self) -> SocketAddr {
+        self.socket.local_addr().expect("a bound socket has an address")
+    }
+
+    pub fn dropped(&self) -> Dropped {
+        self.links.dropped
+    }
+
+    /// Sends at most [`crate::MAX_PAYLOAD_BYTES`] without waiting. A failure is one more lost datagram.
+    pub fn send(&mut self, to: SocketAddr, payload: &[u8]) {
+        let datagram = self.links.seal(to, payload);
+        self.transmit(to, &datagram);
+    }
+
+    fn transmit(&self, to: SocketAddr, datagram: &[u8]) {
+        // Not `try_send_to`, which refuses until the runtime has polled a new socket once.
+        let _ = socket2::SockRef::from(&self.socket).send_to(datagram, &to.into());
+    }
+
+    /// The next payload and its source. Safe to cancel. Peers get their tickets only while this is polled.
+    pub async fn recv(&mut self) -> (SocketAddr, Vec<u8>) {
+        // One spare byte shows a datagram that was cut.
+        let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
+        loop {
+            // An error here reports on an earlier send, to a peer that is down.
+            let Ok((length, from)) = self.socket.recv_from(&mut buffer).await else { continue };
+            match self.links.open(from, &buffer[..length]) {
+                Arrival::Deliver(payload) => return (from, payload.to_vec()),
+                Arrival::Send(to, datagram) => self.transmit(to, &datagram),
+                Arrival::Refuse(cause) => self.warn(from, cause),
+                Arrival::Ignore => {}
+            }
+        }
+    }
+
+    /// The next payload that decodes as a `T`. Others count as malformed. Safe to cancel.
+    pub async fn recv_message<T: DeserializeOwned>(&mut self) -> (SocketAddr, T) {
+        loop {
+            let (from, payload) = self.recv().await;
+            match peakflock_core::codec::decode(&payload) {
+                Ok(message) => return (from, message),
+                Err(_) => self.links.dropped.malformed += 1,
+            }
+        }
+    }
+
+    fn warn(&mut self, from: SocketAddr, cause: Mismatch) {
+        let warning = (from.ip(), cause);
+        if cause != Mismatch::Foreign && self.warned.len() < MAX_WARNINGS && !self.warned.contains(&warning) {
+            self.warned.push(warning);
+            tracing::warn!("ignoring datagrams from {from}: {cause}");
+        }
+    }
+}
