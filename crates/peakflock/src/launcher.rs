@@ -1,1 +1,119 @@
-//! Child processes.
+//! Child processes that never outlive their parent, and the event loop that every role runs on.
+
+use std::{
+    env,
+    ffi::OsStr,
+    io,
+    process::{Child, Command, ExitStatus, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Tells a child that its standard input is a pipe which closes when its parent is gone.
+const LAUNCHED: &str = "PEAKFLOCK_LAUNCHED";
+
+/// How long children get to end by themselves once their job is over.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Copies of this program. Dropping this kills and reaps those that still run.
+pub(crate) struct Children {
+    running: Vec<(usize, Child)>,
+    /// Never written to. The system closes it however this process ends, `kill -9` included.
+    _lifeline: io::PipeWriter,
+}
+
+impl Children {
+    /// Starts one child for each list of arguments. A child must run its job through [`run_child`].
+    pub(crate) fn spawn<A: IntoIterator<Item: AsRef<OsStr>>>(
+        each: impl IntoIterator<Item = A>,
+    ) -> Result<Self> {
+        let program = env::current_exe().context("cannot find this program's own file")?;
+        let (watched, lifeline) = io::pipe()?;
+        let mut children = Self { running: Vec::new(), _lifeline: lifeline };
+        for (index, arguments) in each.into_iter().enumerate() {
+            let mut command = Command::new(&program);
+            // A child gets a key only through its arguments, so that it always has its parent's.
+            command.args(arguments).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
+            let child = command.stdin(watched.try_clone()?).stdout(Stdio::null()).spawn();
+            children.running.push((index, child.with_context(|| format!("cannot start process {index}"))?));
+        }
+        Ok(children)
+    }
+
+    pub(crate) fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    /// Waits for a child to end, and gives its place in the list and its status. Safe to cancel.
+    pub(crate) async fn next_exit(&mut self) -> Result<(usize, ExitStatus)> {
+        let mut exits = signal(SignalKind::child())?;
+        loop {
+            for position in 0..self.running.len() {
+                if let Some(status) = self.running[position].1.try_wait()? {
+                    return Ok((self.running.swap_remove(position).0, status));
+                }
+            }
+            exits.recv().await;
+        }
+    }
+
+    /// Lets children that were told of the end finish, and kills the rest.
+    pub(crate) async fn finish(mut self) {
+        let deadline = (Instant::now() + GRACE).into();
+        while self.running() > 0
+            && matches!(tokio::time::timeout_at(deadline, self.next_exit()).await, Ok(Ok(_)))
+        {}
+    }
+}
+
+impl Drop for Children {
+    fn drop(&mut self) {
+        for (_, child) in &mut self.running {
+            let _ = child.kill();
+        }
+        for (_, child) in &mut self.running {
+            let _ = child.wait();
+        }
+    }
+}
+
+/// Runs `job` on this thread. Ctrl-C or SIGTERM drops it, with any [`Children`] it holds, and is an error.
+pub(crate) fn run<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    // A server holds a connection for each client, and the usual soft limit is as low as 256.
+    let files = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
+    block_on(async {
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        tokio::select! {
+            biased;
+            _ = interrupt.recv() => Err(anyhow!("interrupted")),
+            _ = terminate.recv() => Err(anyhow!("terminated")),
+            outcome = job => outcome,
+        }
+    })
+}
+
+/// Like [`run`], for a role that may have been started by [`Children`]: if so, it ends when its parent does.
+pub(crate) fn run_child<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    if env::var_os(LAUNCHED).is_none() {
+        return run(job);
+    }
+    // A thread, so that it works in the middle of a long computation too.
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        std::process::exit(1);
+    });
+    block_on(job)
+}
+
+fn block_on<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(job);
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}

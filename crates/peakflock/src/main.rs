@@ -5,6 +5,7 @@ mod compare;
 mod failure;
 mod field_server;
 mod inspect;
+mod key;
 mod launcher;
 mod learning;
 mod map;
