@@ -1,0 +1,43 @@
+//! The reading of Eq. 2, and the ways that a sensor fails.
+
+use peakflock_core::{AgentId, Tick, random::stream};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use crate::{Setup, faults::Fault};
+
+const SPIKE_IN_RANGES: f64 = 5.0;
+
+/// Readings that a fault spoilt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SensorCounts {
+    pub stuck: u64,
+    pub spiked: u64,
+}
+
+/// The sensors in one tick.
+pub(crate) struct Sensors<'a> {
+    pub(crate) setup: &'a Setup,
+    pub(crate) tick: Tick,
+    pub(crate) field_range: f64,
+    pub(crate) counts: &'a mut SensorCounts,
+}
+
+impl Sensors<'_> {
+    pub(crate) fn read(&mut self, id: AgentId, truth: f64, previous: Option<f64>) -> Option<f64> {
+        let Setup { seed, noise_sd, faults, .. } = self.setup;
+        let mut random = stream(*seed, "sensor", &[id.into(), self.tick]);
+        let mut value = truth + noise_sd * random.sample::<f64, _>(StandardNormal);
+        if let Some(stuck) = faults.stuck.iter().find(|stuck| stuck.strikes(id, self.tick)) {
+            self.counts.stuck += 1;
+            value = stuck.value.or(previous).unwrap_or(value);
+        } else if let Some(spike) = faults.spike.iter().find(|spike| spike.strikes(id, self.tick))
+            && random.random_bool(spike.chance)
+        {
+            self.counts.spiked += 1;
+            value += spike.size.unwrap_or(SPIKE_IN_RANGES * self.field_range);
+        }
+        value.is_finite().then_some(value)
+    }
+}
