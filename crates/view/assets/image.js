@@ -1,0 +1,51 @@
+// From stored grids to smooth surfaces, and from surfaces to pixels.
+import { colourOf } from "./colour.js";
+import { element } from "./dom.js";
+
+const MISSING = 255;
+
+/** @param {StoredImage} image @returns {Surface} */
+export function surfaceOf({ counts, low, high, bytes }) {
+  const levels = atob(bytes);
+  const values = new Float64Array(levels.length);
+  for (let index = 0; index < values.length; index++) {
+    const level = levels.charCodeAt(index);
+    values[index] = level === MISSING ? NaN : low + (high - low) * level / (MISSING - 1);
+  }
+  return bilinear(counts, values);
+}
+
+/**
+ * Interpolates a grid. Beside a missing value, it gives the nearest point's.
+ * @param {[number, number]} counts @param {ArrayLike<number>} values @returns {Surface}
+ */
+export function bilinear([columns, rows], values) {
+  return (u, v) => {
+    const x = u * (columns - 1), y = v * (rows - 1);
+    const column = Math.min(Math.floor(x), columns - 2), row = Math.min(Math.floor(y), rows - 2);
+    const corner = row * columns + column, across = x - column;
+    const below = values[corner] + across * (values[corner + 1] - values[corner]);
+    const above = values[corner + columns] +
+      across * (values[corner + columns + 1] - values[corner + columns]);
+    const value = below + (y - row) * (above - below);
+    return Number.isNaN(value) ? values[Math.round(y) * columns + Math.round(x)] : value;
+  };
+}
+
+/** @param {Pick<Layer, "surface" | "palette" | "span">} layer @param {number} width @param {number} height */
+export function picture(layer, width, height) {
+  const pixels = new ImageData(Math.ceil(width), Math.ceil(height));
+  const { data, width: columns, height: rows } = pixels;
+  for (let row = 0, at = 0; row < rows; row++) {
+    for (let column = 0; column < columns; column++, at += 4) {
+      const colour = colourOf(layer, layer.surface((column + 0.5) / columns, 1 - (row + 0.5) / rows));
+      data[at] = colour[0];
+      data[at + 1] = colour[1];
+      data[at + 2] = colour[2];
+      data[at + 3] = 255;
+    }
+  }
+  const canvas = element("canvas", { width: `${columns}`, height: `${rows}` });
+  canvas.getContext("2d")?.putImageData(pixels, 0, 0);
+  return canvas;
+}

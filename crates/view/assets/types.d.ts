@@ -1,0 +1,122 @@
+// The data inside a page, as the Rust modules of the same crate write it.
+
+/** Ten-thousandths of the region's width and height, from its lower left corner. */
+type Spot = [number, number];
+type Span = [number, number];
+type Facts = [string, string][];
+type Pen = CanvasRenderingContext2D;
+
+/** A value at fractions of the region's width and height, or NaN. */
+type Surface = (u: number, v: number) => number;
+
+interface StoredImage {
+  counts: [number, number];
+  low: number;
+  high: number;
+  bytes: string;
+}
+
+interface Setting {
+  quantity: string;
+  bounds: [number, number, number, number];
+  geographic: boolean;
+  lattice: [number, number][];
+  fence: Spot[][][];
+  obstacles: Spot[][][];
+  gaps: StoredImage | null;
+}
+
+type Marker = [id: number, position: Spot, mind: [target: Spot, estimate: Spot, mode: string] | null];
+
+interface Frame {
+  is: "frame";
+  tick: number;
+  agents: Marker[];
+  truth: Spot;
+  estimate: Spot | null;
+  regret: number | null;
+  variance: number | null;
+  packets: [offered: number, lost: number];
+}
+
+interface Truth {
+  is: "truth";
+  tick: number;
+  field: StoredImage;
+}
+
+interface Belief {
+  is: "belief";
+  tick: number;
+  agent: number;
+  mean: StoredImage;
+  deviation: StoredImage;
+}
+
+type Entry = Frame | Truth | Belief;
+
+interface Recording {
+  kind: "run";
+  setting: Setting;
+  ticks: number;
+  range: number;
+  live: boolean;
+  entries: Entry[];
+}
+
+interface News {
+  kept: Entry[];
+  passing: Entry[];
+  outcome: Facts | null;
+}
+
+interface Curve {
+  name?: string;
+  points: (number | null)[][];
+  band?: (number | null)[][];
+  dots?: boolean;
+}
+
+interface MapFigure {
+  is: "map";
+  title: string;
+  setting: Setting;
+  labels: [string, string] | null;
+  palette: "value" | "doubt";
+  image: StoredImage;
+  samples: [Spot, number | null][];
+  peak: Spot | null;
+}
+
+type Figure =
+  | MapFigure
+  | { is: "lines"; title: string; labels: [string, string]; curves: Curve[] }
+  | { is: "strips"; title: string; rows: [string, (number | null)[]][] }
+  | { is: "bars"; title: string; rows: [string, number][] }
+  | { is: "table"; header: string[]; rows: string[][] };
+
+type PageData = { title: string; facts: Facts } & (Recording | { kind: "figures"; figures: Figure[] });
+
+// What the scripts pass among themselves.
+
+interface Box {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
+}
+
+/** A label, at a fraction of an axis's length. */
+type Tick = [number, string];
+
+/** A surface and how to colour it. Equal keys mean equal pictures. */
+interface Layer {
+  key: string;
+  surface: Surface;
+  palette: "value" | "doubt" | "error";
+  span: Span;
+  label: string;
+}
+
+/** Turns a stored position into pixels. */
+type Projection = (spot: Spot) => [number, number];
