@@ -1,0 +1,46 @@
+//! Text with one kind of line end and a bounded line length.
+
+use std::io::{self, Read};
+
+/// The longest line of a table.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+/// Turns `\r\n` and `\r` into `\n`, so that line numbers are right for all of them.
+pub(super) struct Lines<R> {
+    inner: R,
+    /// Also turns each run of spaces and tabs into one space.
+    squeeze: bool,
+    previous: u8,
+    line_bytes: usize,
+}
+
+impl<R> Lines<R> {
+    pub(super) fn new(inner: R, squeeze: bool) -> Self {
+        Self { inner, squeeze, previous: b'\n', line_bytes: 0 }
+    }
+}
+
+impl<R: Read> Read for Lines<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let count = self.inner.read(buffer)?;
+            let mut kept = 0;
+            for index in 0..count {
+                let byte = if self.squeeze && buffer[index] == b'\t' { b' ' } else { buffer[index] };
+                let repeats = (byte == b'\n' && self.previous == b'\r')
+                    || (self.squeeze && byte == b' ' && matches!(self.previous, b' ' | b'\n' | b'\r'));
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += usize::from(!repeats);
+                self.previous = byte;
+            }
+            let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
+            self.line_bytes = line_end.map_or(self.line_bytes + count, |end| kept - end);
+            if self.line_bytes > MAX_LINE_BYTES {
+                return Err(io::Error::other("a line is longer than 1 MiB, so this is not a table"));
+            }
+            if kept > 0 || count == 0 {
+                return Ok(kept);
+            }
+        }
+    }
+}
