@@ -68,6 +68,21 @@ impl Frame {
         self.projection.map_or(point, |projection| projection.forward(point))
     }
 
+    /// A ring that stays in one piece even where it crosses the meridian opposite the centre.
+    pub(crate) fn ring_to_local(&self, ring: &[Vec2]) -> Vec<Vec2> {
+        let mut local: Vec<_> = ring.iter().map(|&point| self.to_local(point)).collect();
+        if let Some(projection) = self.projection.filter(|projection| projection.axes.is_none()) {
+            let turn = 360.0 * projection.metres_per_degree().x;
+            for index in 1..local.len() {
+                local[index].x -= turn * ((local[index].x - local[index - 1].x) / turn).round();
+            }
+            let middle =
+                Bounds::around(local.iter().copied()).map_or(0.0, |all| all.min.x.midpoint(all.max.x));
+            local.iter_mut().for_each(|point| point.x -= turn * (middle / turn).round());
+        }
+        local
+    }
+
     pub fn to_file(&self, local: Vec2) -> Vec2 {
         self.projection.map_or(local, |projection| self.as_written(projection.inverse(local)))
     }

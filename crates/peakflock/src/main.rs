@@ -2,8 +2,11 @@
 
 mod agent;
 mod compare;
+mod export;
 mod failure;
+mod field_file;
 mod field_server;
+mod figures;
 mod inspect;
 mod key;
 mod launcher;

@@ -1,0 +1,7 @@
+//! Results as files that GIS tools open.
+
+mod features;
+mod sheet;
+
+pub use features::{write_peaks, write_tracks};
+pub use sheet::Sheet;

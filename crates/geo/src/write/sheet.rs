@@ -1,0 +1,108 @@
+//! A map in the file's own coordinates, and its GeoTIFF and CSV forms.
+
+use std::io::{self, Seek, Write};
+
+use peakflock_core::{Grid, Maps, Region, Vec2};
+use tiff::{
+    encoder::{TiffEncoder, colortype::Gray64Float},
+    tags::Tag,
+};
+
+use crate::{Crs, Frame};
+
+const MODEL_TYPE: u16 = 1024;
+const RASTER_TYPE: u16 = 1025;
+const GEOGRAPHIC_CODE: u16 = 2048;
+const PROJECTED_CODE: u16 = 3072;
+
+/// A mean and a standard deviation at the centres of cells. Both are NaN where agents cannot go.
+pub struct Sheet<'a> {
+    frame: &'a Frame,
+    /// In the file's coordinates.
+    grid: Grid,
+    pub mean: Vec<f64>,
+    pub sd: Vec<f64>,
+}
+
+impl<'a> Sheet<'a> {
+    /// From maps and a region in the local frame.
+    pub fn new(frame: &'a Frame, region: &Region, maps: &Maps) -> Self {
+        let counts = maps.grid.counts.map(|count| if frame.keeps_grids() { count } else { 2 * count });
+        let grid = Grid { bounds: frame.file_bounds(maps.grid.bounds), counts };
+        let (mean, sd) = (0..grid.point_count())
+            .map(|index| {
+                let local = if frame.keeps_grids() {
+                    maps.grid.point(index)
+                } else {
+                    frame.to_local(grid.point(index))
+                };
+                let at = |values: &[f64]| {
+                    if frame.keeps_grids() { values[index] } else { bilinear(&maps.grid, values, local) }
+                };
+                if region.is_free(local) {
+                    (at(&maps.mean), at(&maps.variance).max(0.0).sqrt())
+                } else {
+                    (f64::NAN, f64::NAN)
+                }
+            })
+            .unzip();
+        Self { frame, grid, mean, sd }
+    }
+
+    /// Writes [`Sheet::mean`] or [`Sheet::sd`] as one band, north up.
+    pub fn write_geotiff(&self, values: &[f64], file: impl Write + Seek) -> io::Result<()> {
+        let ([columns, rows], step, bounds) = (self.grid.counts, self.grid.spacing(), self.grid.bounds);
+        let north_first: Vec<f64> = values.chunks(columns).rev().flatten().copied().collect();
+        let write = || {
+            let mut encoder = TiffEncoder::new(file)?;
+            let mut image = encoder.new_image::<Gray64Float>(columns as u32, rows as u32)?;
+            let tags = image.encoder();
+            let corner = [0.0, 0.0, 0.0, bounds.min.x - step.x / 2.0, bounds.max.y + step.y / 2.0, 0.0];
+            tags.write_tag(Tag::ModelTiepointTag, &corner[..])?;
+            tags.write_tag(Tag::ModelPixelScaleTag, &[step.x, step.y, 0.0][..])?;
+            tags.write_tag(Tag::GdalNodata, "nan")?;
+            let crs = self.frame.crs();
+            if let Crs::GeoKeys { directory, doubles, text } = crs {
+                tags.write_tag(Tag::GeoKeyDirectoryTag, &directory[..])?;
+                if !doubles.is_empty() {
+                    tags.write_tag(Tag::GeoDoubleParamsTag, &doubles[..])?;
+                }
+                tags.write_tag(
+                    Tag::GeoAsciiParamsTag,
+                    text.replace(|letter: char| !letter.is_ascii(), "?").as_str(),
+                )?;
+            } else if let Some(code) = crs.epsg() {
+                let (model, key) =
+                    if *crs == Crs::LonLat { (2, GEOGRAPHIC_CODE) } else { (1, PROJECTED_CODE) };
+                let keys =
+                    [[1, 1, 0, 3], [MODEL_TYPE, 0, 1, model], [RASTER_TYPE, 0, 1, 1], [key, 0, 1, code]];
+                tags.write_tag(Tag::GeoKeyDirectoryTag, keys.as_flattened())?;
+            }
+            image.write_data(&north_first)
+        };
+        write().map_err(io::Error::other)
+    }
+
+    /// Writes `x,y,mean,sd` for each cell that has a value.
+    pub fn write_csv(&self, file: impl Write) -> io::Result<()> {
+        let mut table = csv::Writer::from_writer(file);
+        table.write_record(["x", "y", "mean", "sd"])?;
+        for (index, point) in self.grid.points().enumerate().filter(|(index, _)| !self.mean[*index].is_nan())
+        {
+            let point = self.frame.as_written(point);
+            table.serialize((point.x, point.y, self.mean[index], self.sd[index]))?;
+        }
+        table.flush()
+    }
+}
+
+fn bilinear(grid: &Grid, values: &[f64], point: Vec2) -> f64 {
+    let steps = (grid.bounds.clamp(point) - grid.bounds.min).component_div(&grid.spacing());
+    let [column, row] = [0, 1].map(|axis| (steps[axis] as usize).min(grid.counts[axis] - 2));
+    let (across, up) = (steps.x - column as f64, steps.y - row as f64);
+    let along = |row: usize| {
+        let left = row * grid.counts[0] + column;
+        values[left] + across * (values[left + 1] - values[left])
+    };
+    along(row) + up * (along(row + 1) - along(row))
+}

@@ -1,0 +1,99 @@
+//! The covariance between two places and times, in units of the field's variance.
+
+use nalgebra::{Matrix2, Vector3};
+use serde::Serialize;
+
+/// A place and a time.
+pub(super) type Point = Vector3<f64>;
+
+/// How smooth the field is: the Matérn family at ν = 1/2, 3/2, 5/2 and ∞.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    Exponential,
+    #[serde(rename = "matern-3/2")]
+    Matern32,
+    #[serde(rename = "matern-5/2")]
+    Matern52,
+    Gaussian,
+}
+
+impl Shape {
+    pub(super) const ALL: [Self; 4] = [Self::Exponential, Self::Matern32, Self::Matern52, Self::Gaussian];
+
+    /// The correlation at a squared distance, measured in length scales.
+    #[inline(always)]
+    pub(super) fn correlation(self, squared: f64) -> f64 {
+        match self {
+            Self::Exponential => decay(squared.sqrt()),
+            Self::Matern32 => {
+                let r = (3.0 * squared).sqrt();
+                (1.0 + r) * decay(r)
+            }
+            Self::Matern52 => {
+                let r = (5.0 * squared).sqrt();
+                (1.0 + r + squared * (5.0 / 3.0)) * decay(r)
+            }
+            Self::Gaussian => decay(0.5 * squared),
+        }
+    }
+
+    /// The variance of the error made by putting the mean of readings at their centroid, as if they were two, each
+    /// `radius` from it.
+    pub(super) fn pooling_error(self, radius: f64) -> f64 {
+        let squared = radius * radius;
+        (1.5 - 2.0 * self.correlation(squared) + 0.5 * self.correlation(4.0 * squared)).max(0.0)
+    }
+}
+
+/// exp(−x) for x ≥ 0, without branches or calls, so that loops over it are vectorised. It stops falling at e⁻⁶⁰, which
+/// keeps products clear of subnormal numbers.
+#[inline(always)]
+fn decay(x: f64) -> f64 {
+    // Adding 1.5 × 2⁵² rounds to an integer and leaves it in the low bits.
+    const ROUNDER: f64 = 6_755_399_441_055_744.0;
+    let x = if x < 60.0 { x } else { 60.0 };
+    let rounded = ROUNDER - x * std::f64::consts::LOG2_E;
+    let rest = -x - (rounded - ROUNDER) * std::f64::consts::LN_2;
+    let mut series = 1.0 / 479_001_600.0;
+    for factorial in
+        [39_916_800.0, 3_628_800.0, 362_880.0, 40_320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0]
+    {
+        series = series * rest + 1.0 / factorial;
+    }
+    series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kernel {
+    pub(super) shape: Shape,
+    pub(super) length: f64,
+    /// The variance of one reading's noise.
+    pub(super) noise: f64,
+    /// The logarithm of the stretch along the axes, and along the diagonals.
+    pub(super) stretch: [f64; 2],
+    /// One over the time scale; zero for a field that does not change.
+    pub(super) pace: f64,
+}
+
+impl Kernel {
+    /// Carries points to where distances are in length scales.
+    pub(super) fn metric(&self) -> impl Fn(&Point) -> Point + Sync + use<> {
+        let [a, b] = self.stretch;
+        let size = a.hypot(b).max(f64::MIN_POSITIVE);
+        let plane = (Matrix2::identity() * size.cosh() + Matrix2::new(a, b, b, -a) * (size.sinh() / size))
+            / self.length;
+        let pace = self.pace;
+        move |point| (plane * point.xy()).push(pace * point.z)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn decay_is_the_exponential() {
+        for x in (0..6000).map(|step| f64::from(step) / 100.0) {
+            assert!((super::decay(x) / (-x).exp() - 1.0).abs() < 1e-14, "{x}");
+        }
+    }
+}

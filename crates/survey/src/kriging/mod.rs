@@ -1,0 +1,192 @@
+//! Kriging with everything learnt from the readings, at a cost that grows in step with their number.
+
+mod fit;
+mod kernel;
+mod likelihood;
+mod process;
+mod scales;
+mod simplex;
+mod system;
+mod tree;
+
+use peakflock_core::Vec2;
+use serde::Serialize;
+
+pub use self::kernel::Shape;
+use self::{
+    fit::{Fit, RoughFit},
+    kernel::{Kernel, Point},
+    likelihood::sample_runs,
+    process::{Process, Scaled},
+    scales::{Extent, Warp},
+};
+use crate::{Posterior, Readings, Validation, validation::Trial};
+
+/// Readings are held out in about this many runs of this many neighbours.
+const HELD_OUT_RUNS: [usize; 2] = [64, 32];
+/// Logarithms give better intervals for skewed values, so they are kept unless their error is this much larger.
+const LOG_ALLOWANCE: f64 = 1.02;
+/// A map of the last moment is made only if it still explains this share of the variance where readings were taken.
+const MIN_REMEMBERED: f64 = 0.3;
+
+pub struct Kriging {
+    extent: Extent,
+    warp: Warp,
+    process: Process,
+    /// The field's variance, on the warped scale.
+    variance: f64,
+    /// Whether the field changed too fast for the end of the survey to be mapped by itself.
+    outpaced: bool,
+    validation: Option<Validation>,
+}
+
+/// What was learnt, in the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
+#[derive(Clone, Debug, Serialize)]
+pub struct Fitted {
+    pub kernel: Shape,
+    /// Along the direction in which the field is smoothest, and across it.
+    pub length_scales: [f64; 2],
+    /// That direction, in degrees from the x axis towards the y axis.
+    pub direction: f64,
+    /// `None` if the field is mapped as unchanging.
+    pub time_scale: Option<f64>,
+    pub changes_too_fast: bool,
+    pub field_sd: f64,
+    pub noise_sd: f64,
+    /// If set, the process models ln(value − this).
+    pub log_floor: Option<f64>,
+}
+
+impl Kriging {
+    /// Learns the noise too, unless it is given.
+    pub fn fit(readings: Readings, noise_sd: Option<f64>) -> Self {
+        let extent = Extent::of(readings);
+        let points = extent.points(readings);
+        let fit = |mut warp: Warp| {
+            if warp.sd == 0.0 {
+                warp.sd = noise_sd.unwrap_or(0.0);
+            }
+            let noise = noise_sd.map(|sd| if sd > 0.0 { (sd / warp.sd).powi(2) } else { 0.0 });
+            Self::fit_on(extent, warp, &points, readings.values, noise)
+        };
+        let mut best = fit(Warp::new(readings.values, None));
+        let held_out = best.pick_held_out();
+        best.validate(&held_out, &points, readings.values);
+        // A noise that is given is additive in the values' own units, which a logarithm would not respect.
+        let worth_trying = noise_sd.is_none() && best.validation.is_some();
+        for warp in worth_trying.then(|| Warp::logarithmic(readings.values)).into_iter().flatten() {
+            let mut other = fit(warp);
+            other.validate(&held_out, &points, readings.values);
+            if other.handicapped_error() < best.handicapped_error() {
+                best = other;
+            }
+        }
+        best
+    }
+
+    fn fit_on(extent: Extent, warp: Warp, points: &[Point], values: &[f64], noise: Option<f64>) -> Self {
+        let values: Vec<_> = values.iter().map(|&value| warp.apply(value)).collect();
+        let scaled = Scaled { points, values: &values };
+        let with = |fit: Fit, outpaced| {
+            let process = Process::new(fit.kernel, scaled);
+            Self { extent, warp, process, variance: fit.variance, outpaced, validation: None }
+        };
+        let rough = RoughFit::new(scaled, noise);
+        match rough.changing().map(|fit| with(fit, false)) {
+            Some(changing) if changing.remembered(points) >= MIN_REMEMBERED => changing,
+            changing => with(rough.still(), changing.is_some()),
+        }
+    }
+
+    fn remembered(&self, points: &[Point]) -> f64 {
+        let places: Vec<_> =
+            points.iter().step_by(points.len().div_ceil(199)).map(|point| point.xy().push(0.0)).collect();
+        let unknown = self
+            .process
+            .predict(&places)
+            .into_iter()
+            .map(|(_, variance)| (variance * self.variance).min(1.0));
+        1.0 - unknown.sum::<f64>() / places.len() as f64
+    }
+
+    /// Rows with their weights: one from each pool, or from a sample of the pools.
+    fn pick_held_out(&self) -> Vec<(usize, f64)> {
+        let tree = &self.process.tree;
+        let entries: Vec<_> = match tree.entries.len() {
+            ..=process::EXACT_SITES => tree.entries.clone(),
+            _ => tree
+                .leaves()
+                .map(|leaf| tree.entries[leaf.entries().start.midpoint(leaf.entries().end)])
+                .collect(),
+        };
+        let runs = sample_runs(&entries, HELD_OUT_RUNS[1], HELD_OUT_RUNS[0], |entry| entry.value);
+        runs.into_iter()
+            .flat_map(|(run, weight)| run.iter().map(move |entry| (entry.reading as usize, weight)))
+            .collect()
+    }
+
+    fn validate(&mut self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) {
+        let beliefs =
+            self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
+        let trial = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| Trial {
+            error: self.in_units((mean, variance)).0 - values[row],
+            score: (mean - self.warp.apply(values[row]))
+                / (self.variance * (variance + self.process.kernel.noise)).sqrt(),
+            weight,
+        };
+        self.validation = Validation::of(&rows.iter().zip(beliefs).map(trial).collect::<Vec<_>>(), values);
+    }
+
+    fn handicapped_error(&self) -> f64 {
+        let allowance = if self.warp.floor.is_some() { LOG_ALLOWANCE } else { 1.0 };
+        self.validation.map_or(f64::INFINITY, |validation| validation.rmse / allowance)
+    }
+
+    fn in_units(&self, (mean, variance): (f64, f64)) -> (f64, f64) {
+        self.warp.undo((mean, variance * self.variance), self.process.kernel.noise * self.variance)
+    }
+
+    /// The result of leaving out one place at a time.
+    pub fn validation(&self) -> Option<Validation> {
+        self.validation
+    }
+
+    pub fn fitted(&self) -> Fitted {
+        let Kernel { shape, length, noise, stretch: [a, b], pace } = self.process.kernel;
+        let field_sd = self.variance.sqrt() * self.warp.sd;
+        Fitted {
+            kernel: shape,
+            length_scales: [1.0, -1.0].map(|sign| length * self.extent.size * (sign * a.hypot(b)).exp()),
+            direction: (0.0 - b).atan2(0.0 - a).to_degrees() / 2.0,
+            time_scale: (pace > 0.0).then(|| self.extent.duration / pace),
+            changes_too_fast: self.outpaced,
+            field_sd,
+            noise_sd: field_sd * noise.sqrt(),
+            log_floor: self.warp.floor,
+        }
+    }
+}
+
+impl Posterior for Kriging {
+    fn at(&self, points: &[Vec2]) -> Vec<(f64, f64)> {
+        let points: Vec<_> = points.iter().map(|&position| self.extent.point(position, None)).collect();
+        self.process.predict(&points).into_iter().map(|belief| self.in_units(belief)).collect()
+    }
+}
+
+/// A surface through the readings themselves, which never leaves their range. Readings at one place are averaged.
+pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
+    let readings = Readings { times: None, ..readings };
+    let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
+    let values: Vec<_> = readings.values.iter().map(|&value| warp.apply(value)).collect();
+    let kernel = Kernel { shape: Shape::Exponential, length: 0.1, noise: 0.0, stretch: [0.0; 2], pace: 0.0 };
+    let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
+    let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);
+    let (least, greatest) = (extreme(f64::min), extreme(f64::max));
+    let points: Vec<_> = points.iter().map(|&position| extent.point(position, None)).collect();
+    process
+        .predict(&points)
+        .into_iter()
+        .map(|belief| warp.undo(belief, 0.0).0.clamp(least, greatest))
+        .collect()
+}

@@ -1,0 +1,95 @@
+//! A Gaussian process over any number of readings, solved exactly for one tile at a time.
+
+use rayon::prelude::*;
+
+use super::{
+    kernel::{Kernel, Point},
+    system::{Belief, System},
+    tree::{Entry, Tile, Tree},
+};
+
+/// Up to this many sites there is one tile, and nothing is approximate.
+pub(super) const EXACT_SITES: usize = 320;
+
+/// Readings scaled so that the survey's extent, its duration and the spread of its values are about one.
+#[derive(Clone, Copy)]
+pub(super) struct Scaled<'a> {
+    pub(super) points: &'a [Point],
+    pub(super) values: &'a [f64],
+}
+
+impl Scaled<'_> {
+    pub(super) fn tree(&self, kernel: Kernel, readings: impl Iterator<Item = usize>) -> Tree {
+        let metric = kernel.metric();
+        let entry =
+            |at: usize| Entry { point: metric(&self.points[at]), value: self.values[at], reading: at as u32 };
+        Tree::new(kernel, readings.map(entry).collect())
+    }
+}
+
+pub(super) struct Process {
+    pub(super) kernel: Kernel,
+    pub(super) tree: Tree,
+    root: Tile,
+    /// The most leaves in a tile, and the sites that a tile's system holds.
+    sizes: [usize; 2],
+}
+
+impl Process {
+    pub(super) fn new(kernel: Kernel, readings: Scaled) -> Self {
+        let tree = readings.tree(kernel, 0..readings.values.len());
+        // So many sites remain only where the field is rough for its noise, and then near sites screen the rest.
+        let sizes = match tree.leaf_count() {
+            ..=EXACT_SITES => [EXACT_SITES; 2],
+            leaves if leaves <= 50_000 => [48, 192],
+            _ => [24, 96],
+        };
+        Self { kernel, root: tree.root(), tree, sizes }
+    }
+
+    /// Beliefs about the noise-free field, with variances in units of the field's own.
+    pub(super) fn predict(&self, points: &[Point]) -> Vec<Belief> {
+        self.by_tile(points, |system, _, _, points| system.predict(points))
+    }
+
+    /// The belief at each of these readings' points, without that reading or any that is pooled with it.
+    pub(super) fn predict_held_out(&self, points: &[Point]) -> Vec<Belief> {
+        self.by_tile(points, |system, tile, nodes, points| {
+            let site = |point| {
+                let leaf = self.tree.descend(*tile, point, 1).node;
+                nodes.iter().position(|&node| node == leaf).expect("a tile's own leaves are among its sites")
+            };
+            system.predict_without(points, &points.iter().map(site).collect::<Vec<_>>())
+        })
+    }
+
+    /// The tiles follow from the readings alone, so a point's answer does not depend on what else is asked.
+    fn by_tile(
+        &self,
+        points: &[Point],
+        answer: impl Fn(&System, &Tile, &[usize], &[Point]) -> Vec<Belief> + Sync,
+    ) -> Vec<Belief> {
+        let metric = self.kernel.metric();
+        let tile_of = |index: usize| self.tree.descend(self.root, &metric(&points[index]), self.sizes[0]);
+        let mut order: Vec<_> = (0..points.len()).map(|index| (tile_of(index).node, index)).collect();
+        order.sort_unstable();
+        let groups: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
+        let answers = groups.par_iter().flat_map(|group| {
+            let tile = tile_of(group[0].1);
+            let nodes = self.tree.surroundings(&tile, self.sizes[1]);
+            let sites: Vec<_> = nodes.iter().map(|&node| self.tree.site(node)).collect();
+            let points: Vec<_> = group.iter().map(|&(_, index)| metric(&points[index])).collect();
+            let system = System::new(self.kernel.shape, &sites);
+            points
+                .par_chunks(1024)
+                .flat_map_iter(|points| answer(&system, &tile, &nodes, points))
+                .collect::<Vec<_>>()
+        });
+        let mut beliefs = vec![(0.0, 0.0); points.len()];
+        order
+            .iter()
+            .zip(answers.collect::<Vec<_>>())
+            .for_each(|(&(_, index), belief)| beliefs[index] = belief);
+        beliefs
+    }
+}
