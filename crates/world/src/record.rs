@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{FOUND_REGRET, RadioCounts, Score, SensorCounts};
 
+const MAX_SCORED_MAPS: usize = 64;
+
 /// One agent in one tick.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trace {
@@ -57,6 +59,14 @@ impl Tally {
     /// A hash of every pose and reading.
     pub fn digest(&self) -> String {
         blake3::Hash::from(self.digest).to_string()
+    }
+
+    /// Whose final maps are scored: the owner of the swarm's estimate, and then the others or an even sample.
+    pub fn mapmakers(&self) -> Vec<AgentId> {
+        let owner = self.score.and_then(|score| score.estimate).map(|(id, _)| id);
+        let stride = self.answering.len().div_ceil(MAX_SCORED_MAPS).max(1);
+        let sample = self.answering.iter().step_by(stride).map(|&(id, _)| id);
+        owner.into_iter().chain(sample.filter(|&id| Some(id) != owner)).collect()
     }
 
     pub(crate) fn add(&mut self, record: &Record) {

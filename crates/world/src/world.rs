@@ -222,6 +222,11 @@ impl World {
         record
     }
 
+    /// The true maximum less the true minimum, in the latest tick.
+    pub fn field_range(&self) -> f64 {
+        self.truth.extremes.range()
+    }
+
     pub fn field_changes(&self) -> bool {
         self.truth.changes()
     }
