@@ -121,6 +121,20 @@ impl Grid {
         });
         row * self.counts[0] + column
     }
+
+    /// The bilinear blend of `values`, one for each grid point, and its gradient.
+    pub fn interpolate(&self, values: &[f64], point: Vec2) -> (f64, Vec2) {
+        let spacing = self.spacing();
+        let steps = (self.bounds.clamp(point) - self.bounds.min).component_div(&spacing);
+        let [column, row] = [0, 1].map(|axis| (steps[axis] as usize).min(self.counts[axis] - 2));
+        let (across, up) = (steps.x - column as f64, steps.y - row as f64);
+        let [(low, low_slope), (high, high_slope)] = [row, row + 1].map(|row| {
+            let pair = &values[row * self.counts[0] + column..][..2];
+            (pair[0] + across * (pair[1] - pair[0]), pair[1] - pair[0])
+        });
+        let slope = Vec2::new(low_slope + up * (high_slope - low_slope), high - low);
+        (low + up * (high - low), slope.component_div(&spacing))
+    }
 }
 
 #[cfg(test)]

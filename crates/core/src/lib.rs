@@ -9,6 +9,7 @@ pub mod motion;
 pub mod random;
 mod raster;
 mod region;
+mod setting;
 mod zone;
 
 pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, Maps, Mode, Peak, Report, Sense};
@@ -16,6 +17,7 @@ pub use grid::{Bounds, Grid};
 pub use motion::{Command, Pose};
 pub use raster::{Layer, Mask, Raster};
 pub use region::Region;
+pub use setting::InvalidSetting;
 pub use zone::Zone;
 
 /// A position, velocity or acceleration in the plane.

@@ -1,1 +1,43 @@
-//! A kriged Kalman filter with fast exact maps and learnt hyperparameters.
+//! The kriged Kalman filter of Choi, Lee and Oh, "Swarm Intelligence for Achieving the Global Maximum using
+//! Spatio-Temporal Gaussian Processes" (Eq. 9–19), with fast exact maps.
+//!
+//! [`Filter`] is exact under a fixed [`Model`]. [`Estimator`] wraps one and learns its model as it goes.
+//!
+//! ```
+//! use peakflock_gp::{Filter, Grid, Model, Reading, Vec2};
+//!
+//! let bounds = [0.0, 0.0, 100.0, 100.0].into();
+//! let mut filter = Filter::new(&Model::over(bounds));
+//! filter.update(&[Reading { position: Vec2::new(30.0, 60.0), value: 2.0, noise_variance: 0.01 }]);
+//! filter.advance(1);
+//! let (mean, variance) = filter.predict(Vec2::new(30.0, 60.0));
+//! assert!(mean > 1.9 && variance < 0.02);
+//! let maps = filter.maps(&Grid { bounds, counts: [101, 101] });
+//! assert_eq!(maps.grid.point(peakflock_gp::argmax(&maps.mean)), Vec2::new(30.0, 60.0));
+//! ```
+
+mod archive;
+mod basis;
+mod covariance;
+mod detail;
+mod estimator;
+mod filter;
+mod fit;
+mod hyperparameters;
+mod likelihood;
+mod mapper;
+mod model;
+mod settings;
+mod simd;
+mod table;
+mod warp;
+
+pub use archive::Sample;
+pub use basis::Basis;
+pub use estimator::{Belief, Estimator, fit_model};
+pub use filter::{Filter, Reading};
+pub use mapper::Mapper;
+pub use model::{Model, Scale};
+pub use peakflock_core::{Bounds, Grid, Maps, Vec2};
+pub use settings::ModelSettings;
+pub use simd::{argmax, vectorised};

@@ -1,0 +1,293 @@
+//! A filter that learns its own model: it keeps an archive of what it has read, refits now and then, and
+//! rebuilds itself when the fit has moved.
+
+use peakflock_core::{Bounds, Grid, Maps, Tick, Vec2};
+
+use crate::{
+    Filter, Mapper, Model, ModelSettings, Reading, Sample,
+    archive::{self, Archive},
+    detail::Detail,
+    fit::Fitter,
+    hyperparameters::{Hyperparameters, LENGTHS},
+};
+
+/// Refit when the readings have grown by this factor, or after this many ticks.
+const REFIT_GROWTH: f64 = 1.5;
+const REFIT_TICKS: Tick = 40;
+/// Readings that share a residual cost the cube of their number, so a crowd beyond this is taken as independent.
+const MAX_CORRELATED: usize = 48;
+
+/// The paper's form of model for a finished survey: what `settings` leaves unset is learnt from `samples`,
+/// and all that is finer than the basis goes into the residual.
+pub fn fit_model(settings: &ModelSettings, bounds: Bounds, noise_variance: f64, samples: &[Sample]) -> Model {
+    let basis = settings.basis_over(bounds);
+    let thinned: Vec<Sample> =
+        samples.iter().step_by(samples.len() / archive::CAPACITY + 1).copied().collect();
+    // A model has no warp, and a mean that is set rules one out.
+    let level = Fitter::new(settings, basis, noise_variance).mean_of(&thinned);
+    let settings = ModelSettings { mean: settings.mean.or(Some(level)), ..settings.clone() };
+    let fitted =
+        Fitter::new(&settings, basis, noise_variance).improve(&thinned, None).expect("there is no rival");
+    Model { residual_variance: fitted.detail_variance() + fitted.nugget, ..fitted.model(&settings, basis) }
+}
+
+/// The posterior on the estimator's grid, before any warp is undone. The warp keeps order, so this is what
+/// to navigate by.
+pub struct Belief<'a> {
+    pub maps: &'a Maps,
+    /// The filter's variance alone, without the detail. It runs from `floor_variance`, which no number of
+    /// readings removes for long, to about `floor_variance + unknown_variance`.
+    pub trend_variance: &'a [f64],
+    pub floor_variance: f64,
+    pub unknown_variance: f64,
+    /// The field's mean, and its variance where nothing is known.
+    pub prior_mean: f64,
+    pub prior_variance: f64,
+    /// The variance that the field at one place gains in a tick.
+    pub change_variance: f64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Estimator {
+    settings: ModelSettings,
+    noise_variance: f64,
+    archive: Archive,
+    fitter: Fitter,
+    fitted: Hyperparameters,
+    /// The tick and the number of readings at the last fit, and the span of the values then.
+    last_fit: (Tick, f64, [f64; 2]),
+    readings: f64,
+    span: [f64; 2],
+    filter: Filter,
+    mapper: Mapper,
+    /// Present unless the user has set the residual.
+    detail: Option<(Detail, Maps)>,
+    tick: Option<Tick>,
+    /// Readings on their way to the filter: earlier ticks', and this one's.
+    queues: [Vec<Reading>; 2],
+}
+
+impl Estimator {
+    pub fn new(settings: &ModelSettings, bounds: Bounds, noise_variance: f64) -> Self {
+        let (basis, grid) = (settings.basis_over(bounds), settings.grid_over(bounds));
+        let fitter = Fitter::new(settings, basis, noise_variance);
+        let (fitted, mapper) = (fitter.guess(), Mapper::new(&basis, &grid));
+        let with_detail = || (Detail::new(grid, LENGTHS[0] * basis.width), mapper.maps().clone());
+        let span = [f64::INFINITY, f64::NEG_INFINITY];
+        let mut estimator = Self {
+            settings: settings.clone(),
+            noise_variance,
+            archive: Archive::new(grid),
+            fitter,
+            fitted,
+            last_fit: (0, 0.0, span),
+            readings: 0.0,
+            span,
+            filter: Filter::new(&fitted.model(settings, basis)),
+            detail: settings.residual_variance.is_none().then(with_detail),
+            mapper,
+            tick: None,
+            queues: Default::default(),
+        };
+        estimator.restart_detail();
+        estimator.draw(0);
+        estimator
+    }
+
+    /// Moves on to `tick`, takes in samples of that tick and earlier ones, and redraws the belief.
+    pub fn observe(&mut self, tick: Tick, samples: &[Sample]) {
+        let elapsed = self.tick.map_or(0, |last| tick.saturating_sub(last));
+        // The prior holds at the first reading's tick.
+        if self.tick.is_some() || !samples.is_empty() {
+            self.tick = Some(tick);
+        }
+        let memory_ticks = self.noise_variance / self.filter.model().change_variance();
+        for sample in samples {
+            self.archive.add(*sample, memory_ticks.max(1.0));
+            self.readings += sample.count;
+            self.span = [self.span[0].min(sample.value), self.span[1].max(sample.value)];
+        }
+        if !(self.is_due_a_fit(tick) && self.refit(tick)) {
+            self.filter.advance(elapsed);
+            self.assimilate(tick as f64, samples);
+        }
+        self.draw(tick);
+    }
+
+    fn is_due_a_fit(&self, tick: Tick) -> bool {
+        let (last_tick, readings, [low, high]) = self.last_fit;
+        let is_surprised = self.span[1] - self.span[0] > 1.5 * (high - low);
+        let is_stale = tick >= last_tick + REFIT_TICKS || self.readings > REFIT_GROWTH * readings + 8.0;
+        !self.settings.is_complete() && self.readings > readings && (is_surprised || is_stale)
+    }
+
+    /// Whether the filter was rebuilt.
+    fn refit(&mut self, tick: Tick) -> bool {
+        // A cold search, when most of what is known is new: at the start, and after a restore.
+        let current = (self.readings < 8.0 * self.last_fit.1).then_some(&self.fitted);
+        let better = self.fitter.improve(self.archive.samples(), current);
+        self.last_fit = (tick, self.readings, self.span);
+        better.map(|fitted| self.rebuild(fitted, tick)).is_some()
+    }
+
+    /// Replays the archive under a new model, in steps of time over which the field changes little.
+    fn rebuild(&mut self, fitted: Hyperparameters, tick: Tick) {
+        self.fitted = fitted;
+        self.filter = Filter::new(&fitted.model(&self.settings, self.filter.model().basis));
+        self.restart_detail();
+        let mut samples = self.archive.samples().to_vec();
+        samples.sort_by(|a, b| a.tick.total_cmp(&b.tick));
+        let step = (0.01 / fitted.rate).clamp(1.0, 1e9);
+        let steps_ago = |sample: &Sample| ((tick as f64 - sample.tick) / step).floor();
+        let mut reached = samples[0].tick as Tick;
+        for batch in samples.chunk_by(|a, b| steps_ago(a) == steps_ago(b)) {
+            let end = (batch[batch.len() - 1].tick.ceil() as Tick).clamp(reached, tick.max(reached));
+            self.filter.advance(end - reached);
+            self.assimilate(end as f64, batch);
+            reached = end;
+        }
+        self.filter.advance(tick.saturating_sub(reached));
+    }
+
+    fn restart_detail(&mut self) {
+        let (variance, model) = (self.fitted.detail_variance(), self.filter.model());
+        if let Some((detail, _)) = &mut self.detail {
+            detail.restart(variance, model.change_variance() + 2.0 * self.fitted.rate * variance);
+        }
+    }
+
+    /// The nugget, unless the filter holds it as its residual.
+    fn loose_nugget(&self) -> f64 {
+        if self.filter.model().residual_variance > 0.0 { 0.0 } else { self.fitted.nugget }
+    }
+
+    /// Gives the filter, which stands at `tick`, samples from then or before.
+    fn assimilate(&mut self, tick: f64, samples: &[Sample]) {
+        let (warp, nugget, model) = (self.fitted.warp, self.loose_nugget(), self.filter.model());
+        let [late, current] = &mut self.queues;
+        for sample in samples {
+            let noise_variance =
+                (self.noise_variance * warp.slope(sample.value).powi(2) + nugget) / sample.count;
+            let mut reading =
+                Reading { position: sample.position, value: warp.apply(sample.value), noise_variance };
+            if let Some((detail, _)) = &mut self.detail {
+                reading.noise_variance = detail.add(&reading, sample.tick);
+            }
+            let age = tick - sample.tick;
+            reading.noise_variance += model.change_variance() * age.max(0.0);
+            if age > 0.0 || current.len() == MAX_CORRELATED { &mut *late } else { &mut *current }
+                .push(reading);
+        }
+        if !self.settings.is_complete() {
+            merge_neighbours(
+                late,
+                &Grid {
+                    counts: model.basis.centres.counts.map(|count| 5 * count / 2),
+                    ..model.basis.centres
+                },
+            );
+        }
+        if model.residual_variance == 0.0 {
+            late.append(current);
+        }
+        self.filter.update_independent(late);
+        self.filter.update(current);
+        self.queues.iter_mut().for_each(Vec::clear);
+    }
+
+    fn draw(&mut self, tick: Tick) {
+        let trend = self.mapper.draw(&self.filter);
+        if let Some((detail, refined)) = &mut self.detail {
+            detail.refine(trend, tick as f64, refined);
+        }
+    }
+
+    pub fn belief(&self) -> Belief<'_> {
+        let (model, trend) = (self.filter.model(), self.mapper.maps());
+        Belief {
+            maps: self.detail.as_ref().map_or(trend, |(_, refined)| refined),
+            trend_variance: &trend.variance,
+            floor_variance: model.residual_variance,
+            unknown_variance: self.fitted.trend_variance(),
+            prior_mean: model.mean,
+            prior_variance: self.fitted.trend_variance()
+                + self.fitted.detail_variance()
+                + model.residual_variance,
+            change_variance: model.change_variance(),
+        }
+    }
+
+    /// Where within a cell of the belief's grid its value holds best: amid its readings, if it has any.
+    pub fn place_of(&self, cell: usize) -> Vec2 {
+        let centroid = self.detail.as_ref().and_then(|(detail, _)| detail.centroid(cell));
+        centroid.unwrap_or(self.mapper.maps().grid.point(cell))
+    }
+
+    /// A mean and variance of the belief, in the field's units.
+    pub fn unwarp(&self, mean: f64, variance: f64) -> (f64, f64) {
+        self.fitted.warp.undo_gaussian(mean, variance + self.loose_nugget())
+    }
+
+    /// A value in the field's units, on the belief's scale.
+    pub fn warp(&self, value: f64) -> f64 {
+        self.fitted.warp.apply(value)
+    }
+
+    /// The least and greatest values read so far.
+    pub fn span(&self) -> Option<[f64; 2]> {
+        (self.readings > 0.0).then_some(self.span)
+    }
+
+    /// The posterior of the noise-free field over any grid, in the field's units.
+    pub fn maps(&self, grid: &Grid) -> Maps {
+        let mut maps = self.filter.maps(grid);
+        if let Some((_, refined)) = &self.detail {
+            let added: Vec<f64> = refined
+                .mean
+                .iter()
+                .zip(&self.mapper.maps().mean)
+                .map(|(with, without)| with - without)
+                .collect();
+            for ((point, mean), variance) in grid.points().zip(&mut maps.mean).zip(&mut maps.variance) {
+                *mean += refined.grid.interpolate(&added, point).0;
+                *variance = refined.grid.interpolate(&refined.variance, point).0;
+            }
+        }
+        for (mean, variance) in maps.mean.iter_mut().zip(&mut maps.variance) {
+            (*mean, *variance) = self.unwarp(*mean, *variance);
+        }
+        maps
+    }
+
+    /// All that has been read. Observing it again rebuilds an estimator that believes nearly the same.
+    pub fn samples(&self) -> &[Sample] {
+        self.archive.samples()
+    }
+
+    pub fn is_sound(&self) -> bool {
+        let Maps { mean, variance, .. } = self.belief().maps;
+        self.filter.is_sound()
+            && self.samples().len() <= archive::CAPACITY
+            && mean
+                .iter()
+                .zip(variance)
+                .all(|(mean, variance)| mean.is_finite() && (0.0..f64::INFINITY).contains(variance))
+    }
+}
+
+/// Replaces the readings of each cell by their weighted mean. The cells are well under a basis function's
+/// width, so the trend loses little, and the filter has far fewer readings to take in.
+fn merge_neighbours(readings: &mut Vec<Reading>, cells: &Grid) {
+    readings.sort_by_cached_key(|reading| cells.nearest(reading.position));
+    readings.dedup_by(|next, merged| {
+        let is_same_cell = cells.nearest(next.position) == cells.nearest(merged.position);
+        let total = merged.noise_variance + next.noise_variance;
+        if is_same_cell && total > 0.0 {
+            let share = merged.noise_variance / total;
+            merged.position = merged.position.lerp(&next.position, share);
+            merged.value += share * (next.value - merged.value);
+            merged.noise_variance = share * next.noise_variance;
+        }
+        is_same_cell
+    });
+}

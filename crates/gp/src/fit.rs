@@ -1,0 +1,156 @@
+//! The search for the most probable hyperparameters.
+//!
+//! Every searched quantity is relative to the spread of the samples or to the basis width, so the result
+//! does not depend on units or offsets.
+
+use peakflock_core::Grid;
+
+use crate::{
+    Basis, ModelSettings, Sample, hyperparameters::Hyperparameters, likelihood::Likelihood, warp::Warp,
+};
+
+/// Logarithms of: the four variances and the nugget as shares of the spread, the rate, and the warp's stretch
+/// as a share of the range.
+type Point = [f64; 7];
+const NUGGET: usize = 4;
+const RATE: usize = 5;
+const STRETCH: usize = 6;
+
+/// For each coordinate: the centre and spread of its prior, and its least and greatest values.
+const PRIORS: [[f64; 4]; 7] = [
+    [-4.0, 2.5, -10.0, 1.0],
+    [-0.7, 0.8, -6.0, 2.0],
+    [-1.2, 1.0, -5.0, 2.0],
+    [-1.6, 1.0, -5.0, 2.0],
+    [-6.0, 2.5, -10.0, 0.0],
+    [-10.0, 2.5, -14.0, -1.0],
+    [2.0, 1.0, -4.0, 2.0],
+];
+
+/// A better model is worth a rebuilt filter when it makes the samples e⁴ times as likely.
+const WORTH_REBUILDING: f64 = 4.0;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fitter {
+    settings: ModelSettings,
+    basis: Basis,
+    noise_variance: f64,
+    /// Where the last search ended, and the next begins.
+    point: Point,
+}
+
+/// The samples' values, each weighted so that a crowded place counts no more than a lonely one.
+struct Spread {
+    weighted: Vec<(f64, f64)>,
+    knee: f64,
+    range: f64,
+    /// The last warp asked about, with its mean and variance.
+    moments: Option<(Warp, f64, f64)>,
+}
+
+impl Spread {
+    fn of(samples: &[Sample], places: &Grid) -> Self {
+        let samples = || samples.iter().step_by(samples.len() / 500 + 1);
+        let mut crowds = vec![0.0_f64; places.point_count()];
+        samples().for_each(|sample| crowds[places.nearest(sample.position)] += 1.0);
+        let occupied = crowds.iter().filter(|crowd| **crowd > 0.0).count() as f64;
+        let weight = |sample: &Sample| (occupied * crowds[places.nearest(sample.position)]).recip();
+        let mut weighted: Vec<_> = samples().map(|sample| (sample.value, weight(sample))).collect();
+        weighted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut below = 0.0;
+        let lower_quartile = weighted.iter().find(|(_, weight)| {
+            below += weight;
+            below > 0.2499
+        });
+        let knee = lower_quartile.map_or(0.0, |(value, _)| *value);
+        let range = weighted.last().map_or(0.0, |(value, _)| value - knee);
+        Self { weighted, knee, range, moments: None }
+    }
+
+    fn moments(&mut self, warp: Warp) -> (f64, f64) {
+        if let Some((_, mean, variance)) = self.moments.filter(|(last, ..)| *last == warp) {
+            return (mean, variance);
+        }
+        let (first, second) = self.weighted.iter().fold((0.0, 0.0), |(first, second), &(value, weight)| {
+            let above = warp.apply(value) - self.knee;
+            (first + weight * above, second + weight * above * above)
+        });
+        self.moments = Some((warp, self.knee + first, second - first * first));
+        self.moments(warp)
+    }
+}
+
+impl Fitter {
+    pub(crate) fn new(settings: &ModelSettings, basis: Basis, noise_variance: f64) -> Self {
+        Self { settings: settings.clone(), basis, noise_variance, point: PRIORS.map(|[centre, ..]| centre) }
+    }
+
+    /// What to assume before any reading.
+    pub(crate) fn guess(&self) -> Hyperparameters {
+        self.candidate(&self.point, &mut Spread::of(&[], &self.basis.centres))
+    }
+
+    /// The mean of the field, allowing for samples that crowd together.
+    pub(crate) fn mean_of(&self, samples: &[Sample]) -> f64 {
+        Spread::of(samples, &self.basis.centres).moments(Warp::NONE).0
+    }
+
+    /// The best hyperparameters for `samples`, unless `current` is nearly as good.
+    pub(crate) fn improve(
+        &mut self,
+        samples: &[Sample],
+        current: Option<&Hyperparameters>,
+    ) -> Option<Hyperparameters> {
+        let mut spread = Spread::of(samples, &self.basis.centres);
+        let mut likelihood = Likelihood::new(samples, self.basis.width, self.noise_variance);
+        let mut point = self.point;
+        let mut score = |point: &Point| {
+            let penalty =
+                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| ((x - centre) / width).powi(2));
+            likelihood.of(&self.candidate(point, &mut spread)) - 0.5 * penalty.sum::<f64>()
+        };
+        let mut best = score(&point);
+        let steps: &[f64] = if current.is_some() { &[0.7] } else { &[1.4, 1.4, 0.7, 0.7, 0.35] };
+        for (step, axis) in steps.iter().flat_map(|step| (0..PRIORS.len()).map(move |axis| (step, axis))) {
+            let [_, width, least, greatest] = PRIORS[axis];
+            for stride in [step, &-step].map(|step| step * (width / 1.25).max(1.0)) {
+                let start = point[axis];
+                loop {
+                    let mut trial = point;
+                    trial[axis] = (point[axis] + stride).clamp(least, greatest);
+                    let trial_score = if trial == point { best } else { score(&trial) };
+                    if trial_score <= best + 1e-3 || trial_score.is_nan() {
+                        break;
+                    }
+                    (point, best) = (trial, trial_score);
+                }
+                if point[axis] != start {
+                    break;
+                }
+            }
+        }
+        self.point = point;
+        let found = self.candidate(&point, &mut spread);
+        let is_good_enough = |current| likelihood.of(&found) - likelihood.of(current) < WORTH_REBUILDING;
+        (!current.is_some_and(is_good_enough)).then_some(found)
+    }
+
+    fn candidate(&self, point: &Point, spread: &mut Spread) -> Hyperparameters {
+        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0;
+        let stretch = (spread.range * point[STRETCH].exp()).max(3.0 * self.noise_variance.sqrt());
+        let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
+        let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
+        let (mean, variance) = spread.moments(warp);
+        // Readings that are all alike say that the field is flat so far, not that it is flat everywhere.
+        let variance = variance.max(4.0 * self.noise_variance);
+        let variance = if variance > 0.0 { variance } else { 1e-30 };
+        Hyperparameters {
+            warp,
+            mean,
+            variances: std::array::from_fn(|length| variance * point[length].exp()),
+            nugget: variance * point[NUGGET].exp(),
+            rate: point[RATE].exp(),
+        }
+        .obeying(&self.settings, &self.basis)
+    }
+}
