@@ -19,7 +19,21 @@ pub(crate) struct Trial {
     pub(crate) error: f64,
     /// The error in predicted standard deviations.
     pub(crate) score: f64,
+    /// That standard deviation, in the reading's units.
+    pub(crate) sd: f64,
     pub(crate) weight: f64,
+}
+
+/// Whether one model predicts the same readings better than another: with clearly smaller errors, or with clearly
+/// better intervals and errors that are not clearly larger.
+pub(crate) fn is_better(challenger: &[Trial], holder: &[Trial]) -> bool {
+    // The mean of the paired differences, in standard errors.
+    let advantage = |loss: fn(&Trial) -> f64| {
+        let [mean, sd] = mean_and_sd(holder.iter().zip(challenger).map(|(a, b)| a.weight * (loss(a) - loss(b))));
+        mean / sd * (holder.len() as f64).sqrt()
+    };
+    let errors = advantage(|trial| trial.error.powi(2));
+    errors > 1.0 || (errors > -1.0 && advantage(|trial| trial.score.powi(2) / 2.0 + trial.sd.ln()) > 2.0)
 }
 
 impl Validation {

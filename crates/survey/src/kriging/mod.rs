@@ -20,12 +20,10 @@ use self::{
     process::{Process, Scaled},
     scales::{Extent, Warp},
 };
-use crate::{Posterior, Readings, Validation, validation::Trial};
+use crate::{Posterior, Readings, Validation, validation::{Trial, is_better}};
 
 /// Readings are held out in about this many runs of this many neighbours.
 const HELD_OUT_RUNS: [usize; 2] = [64, 32];
-/// Logarithms give better intervals for skewed values, so they are kept unless their error is this much larger.
-const LOG_ALLOWANCE: f64 = 1.02;
 /// A map of the last moment is made only if it still explains this share of the variance where readings were taken.
 const MIN_REMEMBERED: f64 = 0.3;
 
@@ -71,17 +69,19 @@ impl Kriging {
         };
         let mut best = fit(Warp::new(readings.values, None));
         let held_out = best.pick_held_out();
-        best.validate(&held_out, &points, readings.values);
+        let mut trials = best.try_on(&held_out, &points, readings.values);
         // A noise that is given is additive in the values' own units, which a logarithm would not respect.
-        let worth_trying = noise_sd.is_none() && best.validation.is_some();
+        let worth_trying = noise_sd.is_none() && trials.len() >= Validation::MIN_READINGS;
         for warp in worth_trying.then(|| Warp::logarithmic(readings.values)).into_iter().flatten() {
-            let mut other = fit(warp);
-            other.validate(&held_out, &points, readings.values);
-            if other.handicapped_error() < best.handicapped_error() {
-                best = other;
+            let other = fit(warp);
+            let other_trials = other.try_on(&held_out, &points, readings.values);
+            // Each logarithm is stronger than the last, so one that does not help ends the search.
+            if !is_better(&other_trials, &trials) {
+                break;
             }
+            (best, trials) = (other, other_trials);
         }
-        best
+        Self { validation: Validation::of(&trials, readings.values), ..best }
     }
 
     fn fit_on(extent: Extent, warp: Warp, points: &[Point], values: &[f64], noise: Option<f64>) -> Self {
@@ -105,7 +105,7 @@ impl Kriging {
             .process
             .predict(&places)
             .into_iter()
-            .map(|(_, variance)| (variance * self.variance).min(1.0));
+            .map(|(_, variance)| (variance * self.variance.max(1.0)).min(1.0));
         1.0 - unknown.sum::<f64>() / places.len() as f64
     }
 
@@ -125,21 +125,18 @@ impl Kriging {
             .collect()
     }
 
-    fn validate(&mut self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) {
-        let beliefs =
-            self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
-        let trial = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| Trial {
-            error: self.in_units((mean, variance)).0 - values[row],
-            score: (mean - self.warp.apply(values[row]))
-                / (self.variance * (variance + self.process.kernel.noise)).sqrt(),
-            weight,
+    fn try_on(&self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) -> Vec<Trial> {
+        let beliefs = self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
+        let trial = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| {
+            let sd = (self.variance * (variance + self.process.kernel.noise)).sqrt();
+            Trial {
+                error: self.in_units((mean, variance)).0 - values[row],
+                score: (mean - self.warp.apply(values[row])) / sd,
+                sd: sd * self.warp.slope_back(values[row]),
+                weight,
+            }
         };
-        self.validation = Validation::of(&rows.iter().zip(beliefs).map(trial).collect::<Vec<_>>(), values);
-    }
-
-    fn handicapped_error(&self) -> f64 {
-        let allowance = if self.warp.floor.is_some() { LOG_ALLOWANCE } else { 1.0 };
-        self.validation.map_or(f64::INFINITY, |validation| validation.rmse / allowance)
+        rows.iter().zip(beliefs).map(trial).collect()
     }
 
     fn in_units(&self, (mean, variance): (f64, f64)) -> (f64, f64) {

@@ -62,7 +62,7 @@ impl Warp {
         Self { floor, mean, sd, top: warped.fold(f64::MIN, f64::max) }
     }
 
-    /// The logarithmic scales that are worth trying. Their floors follow the values, so an offset changes nothing.
+    /// The logarithmic scales that are worth trying, mildest first. Their floors follow the values, so an offset changes nothing.
     pub(super) fn logarithmic(values: &[f64]) -> Vec<Self> {
         let [mean, sd] = mean_and_sd(values.iter().copied());
         let skewness =
@@ -73,12 +73,17 @@ impl Warp {
         let median = *values.to_vec().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
         let least = values.iter().copied().fold(f64::MAX, f64::min);
         let background = (median - least).max(0.01 * sd);
-        [0.2, 3.0].map(|depth| Self::new(values, Some(least - depth * background))).to_vec()
+        [3.0, 0.2].map(|depth| Self::new(values, Some(least - depth * background))).to_vec()
     }
 
     pub(super) fn apply(&self, value: f64) -> f64 {
         let warped = self.floor.map_or(value, |floor| (value - floor).ln());
         if self.sd > 0.0 { rounded((warped - self.mean) / self.sd) } else { 0.0 }
+    }
+
+    /// How far a value moves for a step of one on this scale.
+    pub(super) fn slope_back(&self, value: f64) -> f64 {
+        self.sd * self.floor.map_or(1.0, |floor| value - floor)
     }
 
     /// The belief in the readings' own units. `noise` is their variance on this scale.
