@@ -29,7 +29,8 @@ pub(crate) struct Trial {
 pub(crate) fn is_better(challenger: &[Trial], holder: &[Trial]) -> bool {
     // The mean of the paired differences, in standard errors.
     let advantage = |loss: fn(&Trial) -> f64| {
-        let [mean, sd] = mean_and_sd(holder.iter().zip(challenger).map(|(a, b)| a.weight * (loss(a) - loss(b))));
+        let [mean, sd] =
+            mean_and_sd(holder.iter().zip(challenger).map(|(a, b)| a.weight * (loss(a) - loss(b))));
         mean / sd * (holder.len() as f64).sqrt()
     };
     let errors = advantage(|trial| trial.error.powi(2));

@@ -59,7 +59,7 @@ fn decay(x: f64) -> f64 {
     for factorial in
         [39_916_800.0, 3_628_800.0, 362_880.0, 40_320.0, 5040.0, 720.0, 120.0, 24.0, 6.0, 2.0, 1.0, 1.0]
     {
-        series = series * rest + 1.0 / factorial;
+        series = f64::mul_add(series, rest, 1.0 / factorial);
     }
     series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
 }

@@ -8,6 +8,7 @@ mod scales;
 mod simplex;
 mod system;
 mod tree;
+mod waves;
 
 use peakflock_core::Vec2;
 use serde::Serialize;
@@ -20,7 +21,10 @@ use self::{
     process::{Process, Scaled},
     scales::{Extent, Warp},
 };
-use crate::{Posterior, Readings, Validation, validation::{Trial, is_better}};
+use crate::{
+    Posterior, Readings, Validation,
+    validation::{Trial, is_better},
+};
 
 /// Readings are held out in about this many runs of this many neighbours.
 const HELD_OUT_RUNS: [usize; 2] = [64, 32];
@@ -81,6 +85,7 @@ impl Kriging {
             }
             (best, trials) = (other, other_trials);
         }
+        best.process.polish();
         Self { validation: Validation::of(&trials, readings.values), ..best }
     }
 
@@ -126,7 +131,8 @@ impl Kriging {
     }
 
     fn try_on(&self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) -> Vec<Trial> {
-        let beliefs = self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
+        let beliefs =
+            self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
         let trial = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| {
             let sd = (self.variance * (variance + self.process.kernel.noise)).sqrt();
             Trial {

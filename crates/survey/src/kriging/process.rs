@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::{
-    kernel::{Kernel, Point},
+    kernel::{Kernel, Point, Shape},
     system::{Belief, System},
     tree::{Entry, Tile, Tree},
+    waves::Waves,
 };
 
 /// Up to this many sites there is one tile, and nothing is approximate.
@@ -31,6 +32,7 @@ pub(super) struct Process {
     pub(super) kernel: Kernel,
     pub(super) tree: Tree,
     root: Tile,
+    waves: Option<Waves>,
     /// The most leaves in a tile, and the sites that a tile's system holds.
     sizes: [usize; 2],
 }
@@ -44,12 +46,27 @@ impl Process {
             leaves if leaves <= 50_000 => [48, 192],
             _ => [24, 96],
         };
-        Self { kernel, root: tree.root(), tree, sizes }
+        Self { kernel, root: tree.root(), waves: None, tree, sizes }
+    }
+
+    /// Takes the mean from all the readings at once, where that is better than tiles and affordable.
+    pub(super) fn polish(&mut self) {
+        if self.kernel.shape == Shape::Gaussian
+            && self.kernel.pace == 0.0
+            && self.tree.entries.len() > EXACT_SITES
+        {
+            self.waves = Waves::fit(&self.tree.entries, self.kernel.noise);
+        }
     }
 
     /// Beliefs about the noise-free field, with variances in units of the field's own.
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Belief> {
-        self.by_tile(points, |system, _, _, points| system.predict(points))
+        self.by_tile(points, |system, _, _, points| {
+            let polished = |(point, (mean, variance)): (&Point, Belief)| {
+                (self.waves.as_ref().and_then(|waves| waves.mean(point.xy())).unwrap_or(mean), variance)
+            };
+            points.iter().zip(system.predict(points)).map(polished).collect()
+        })
     }
 
     /// The belief at each of these readings' points, without that reading or any that is pooled with it.

@@ -9,6 +9,8 @@ use super::{
 
 /// Readings are pooled for good once that adds less than this share to the variance of their mean.
 const NEGLIGIBLE: f64 = 0.02;
+/// In length scales. A wider pool would lose what its readings say of the slope.
+const MAX_POOL_RADIUS: f64 = 0.12;
 /// A little off the middle, so that readings on a lattice do not lie on the cut.
 const CUT: f64 = 0.498_7;
 
@@ -80,8 +82,8 @@ impl Tree {
         let (centroid, value) = (origin + sum / count, total / count);
         let span = [range.start as u32, range.end as u32];
         self.nodes.push(Node { centroid, value, radius, entries: span, leaves: 1, axis: axis as u8, cut });
-        let negligible =
-            radius < 0.5 && self.kernel.shape.pooling_error(radius) < NEGLIGIBLE * self.kernel.noise / count;
+        let negligible = radius < MAX_POOL_RADIUS
+            && self.kernel.shape.pooling_error(radius) < NEGLIGIBLE * self.kernel.noise / count;
         if negligible || cut <= low[axis] {
             return 1;
         }

@@ -1,0 +1,92 @@
+//! The mean under a Gaussian kernel from all the readings at once, as a sum of sine waves (Solin and Särkkä's
+//! reduced-rank process).
+//!
+//! So smooth a kernel draws on readings many length scales away, which a tile sees only pooled.
+
+use std::f64::consts::{PI, TAU};
+
+use nalgebra::{DMatrix, DVector};
+use peakflock_core::{Bounds, Vec2};
+
+use super::tree::Entry;
+
+const MAX_WAVES: usize = 1000;
+/// The waves vanish this many length scales outside the readings.
+const MARGIN: f64 = 2.5;
+/// Further out than this, the vanishing edge shows.
+const REACH: f64 = 0.5;
+/// Waves are kept while the readings could shrink their variance by this share.
+const FAINTEST: f64 = 0.02;
+const BATCH: usize = 512;
+
+pub(super) struct Waves {
+    /// In length scales, like every place here.
+    domain: Bounds,
+    /// By the number of half periods along x and along y.
+    amplitudes: DMatrix<f64>,
+}
+
+/// The first multiples of each angle, one angle to a column, through `part` of their sines and cosines.
+fn harmonics(angles: &[f64], count: usize, part: impl Fn(f64, f64) -> f64) -> DMatrix<f64> {
+    let mut table = DMatrix::zeros(count, angles.len());
+    for (mut column, angle) in table.column_iter_mut().zip(angles) {
+        let ((step_sin, step_cos), mut sin, mut cos) = (angle.sin_cos(), 0.0, 1.0);
+        for entry in column.iter_mut() {
+            *entry = part(sin, cos);
+            (sin, cos) = (sin * step_cos + cos * step_sin, cos * step_cos - sin * step_sin);
+        }
+    }
+    table
+}
+
+impl Waves {
+    /// `None` if the survey is so many length scales across that it would take too many waves.
+    pub(super) fn fit(entries: &[Entry], noise: f64) -> Option<Self> {
+        let domain = Bounds::around(entries.iter().map(|entry| entry.point.xy()))?.grown(MARGIN);
+        let size = domain.size();
+        let density = entries.len() as f64 / size.add_scalar(1.0 - 2.0 * MARGIN).product();
+        let highest = (2.0 * (TAU * density / noise / FAINTEST).ln()).max(16.0).sqrt();
+        let counts = [size.x, size.y].map(|side| (highest * side / PI) as usize + 1);
+        if PI / 4.0 * (counts[0] as f64 * counts[1] as f64) > MAX_WAVES as f64 {
+            return None;
+        }
+        let frequency = |x: usize, y: usize| PI * (x as f64 / size.x).hypot(y as f64 / size.y);
+        let all = (1..counts[0]).flat_map(|x| (1..counts[1]).map(move |y| (x, y)));
+        let waves: Vec<_> = all.filter(|&(x, y)| frequency(x, y) <= highest).collect();
+
+        // A product of two waves is a sum of four cosines, so sums of cosines are all that the readings need give.
+        let mut cosines = DMatrix::zeros(2 * counts[0], 2 * counts[1]);
+        let mut projections = DMatrix::zeros(counts[0], counts[1]);
+        for batch in entries.chunks(BATCH) {
+            let angles = [0, 1].map(|axis| {
+                batch.iter().map(|entry| PI * domain.fractions(entry.point.xy())[axis]).collect::<Vec<_>>()
+            });
+            let [x, y] = [0, 1].map(|axis| harmonics(&angles[axis], 2 * counts[axis], |_, cos| cos));
+            cosines.gemm(1.0, &x, &y.transpose(), 1.0);
+            let [mut x, y] = [0, 1].map(|axis| harmonics(&angles[axis], counts[axis], |sin, _| sin));
+            x.column_iter_mut().zip(batch).for_each(|(mut column, entry)| column *= entry.value);
+            projections.gemm(1.0, &x, &y.transpose(), 1.0);
+        }
+        let precision = DMatrix::from_fn(waves.len(), waves.len(), |row, column| {
+            let ((x, y), (u, v)) = (waves[row], waves[column]);
+            let along_y = |x: usize| cosines[(x, y.abs_diff(v))] - cosines[(x, y + v)];
+            let prior = || 4.0 / size.product() * TAU * (-frequency(x, y).powi(2) / 2.0).exp();
+            (along_y(x.abs_diff(u)) - along_y(x + u)) / 4.0
+                + if row == column { noise / prior() } else { 0.0 }
+        });
+        let solution =
+            precision.cholesky()?.solve(&DVector::from_fn(waves.len(), |wave, _| projections[waves[wave]]));
+        let mut amplitudes = DMatrix::zeros(counts[0], counts[1]);
+        waves.iter().zip(&solution).for_each(|(&wave, &amplitude)| amplitudes[wave] = amplitude);
+        Some(Self { domain, amplitudes })
+    }
+
+    /// `None` outside the rectangle that the readings cover.
+    pub(super) fn mean(&self, place: Vec2) -> Option<f64> {
+        self.domain.grown(REACH - MARGIN).contains(place).then(|| {
+            let (angles, (columns, rows)) = (PI * self.domain.fractions(place), self.amplitudes.shape());
+            let sines = |angle, count| harmonics(&[angle], count, |sin, _| sin);
+            sines(angles.x, columns).dot(&(&self.amplitudes * sines(angles.y, rows)))
+        })
+    }
+}
