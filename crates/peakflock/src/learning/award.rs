@@ -1,0 +1,149 @@
+//! The `[award]` table, and the recipe by which a worker makes that award for itself.
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering},
+};
+
+use anyhow::Result;
+use peakflock_learn::{Award, AwardError, Benchmark, Builtin, Problem};
+use serde::{Deserialize, Serialize};
+use tokio::sync::Notify;
+
+use super::program::{Invocation, Program};
+use crate::{failure::bad_input, settings::Settings};
+
+const MAX_TIMEOUT_SECONDS: f64 = 1e7;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct AwardTable {
+    command: Option<Vec<String>>,
+    timeout: Option<f64>,
+    builtin: Option<Name>,
+    noise_sd: f64,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Name {
+    A1,
+    A2,
+    Arm,
+    Rastrigin,
+    Ellipsoid,
+    Jump,
+}
+
+/// What a coordinator tells its workers about the award. It is data alone, and never names a program or a path.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) enum Recipe {
+    Builtin(Builtin),
+    /// Whatever program the worker was itself given.
+    Program,
+}
+
+impl AwardTable {
+    pub(super) fn is_named(&self) -> bool {
+        self.command.is_some() || self.builtin.is_some()
+    }
+
+    /// The recipe and, for a built-in award, the bounds, samples and budget that it brings.
+    pub(super) fn recipe(&self, settings: &Settings) -> Result<(Recipe, Option<Problem>)> {
+        if self.noise_sd < 0.0 || (self.noise_sd > 0.0 && self.command.is_some()) {
+            return Err(
+                settings.invalid("award.noise_sd", "must not be negative, and is for built-in awards only")
+            );
+        }
+        let benchmark = match (&self.command, self.builtin) {
+            (Some(_), Some(_)) => {
+                return Err(settings.invalid("award.builtin", "cannot be set as well as award.command"));
+            }
+            (Some(_), None) => return Ok((Recipe::Program, None)),
+            (None, Some(Name::A1)) => Benchmark::A1,
+            (None, Some(Name::A2) | None) => Benchmark::A2,
+            (None, Some(Name::Arm)) => Benchmark::Arm,
+            (None, Some(Name::Rastrigin)) => Benchmark::Rastrigin,
+            (None, Some(Name::Ellipsoid)) => Benchmark::Ellipsoid,
+            (None, Some(Name::Jump)) => Benchmark::Jump,
+        };
+        Ok((Recipe::Builtin(Builtin { benchmark, noise_sd: self.noise_sd }), Some(benchmark.problem())))
+    }
+
+    pub(super) fn program(&self, settings: &Settings) -> Result<Option<Invocation>> {
+        if self.timeout.is_some_and(|seconds| seconds <= 0.0 || seconds > MAX_TIMEOUT_SECONDS) {
+            return Err(settings.invalid(
+                "award.timeout",
+                format!("must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"),
+            ));
+        }
+        if self.command.as_ref().is_some_and(Vec::is_empty) {
+            return Err(
+                settings.invalid("award.command", "must name a program, such as [\"python3\", \"award.py\"]")
+            );
+        }
+        let folder = settings.folder().to_owned();
+        Ok(self.command.clone().map(|words| Invocation { words, folder, timeout: self.timeout }))
+    }
+}
+
+impl Recipe {
+    /// What `model.json` and the summary call the award.
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Builtin(builtin) => format!("{:?}", builtin.benchmark).to_lowercase(),
+            Self::Program => "program".to_owned(),
+        }
+    }
+
+    /// The award, counting what it is asked on `meter`. `program` is this process's own.
+    pub(super) fn open(&self, program: Option<&Invocation>, meter: &Arc<Meter>) -> Result<Metered> {
+        let award: Box<dyn Award + Send> = match (self, program) {
+            (Self::Builtin(builtin), _) => Box::new(*builtin),
+            (Self::Program, Some(program)) => Box::new(Program::new(program.clone(), Arc::clone(meter))),
+            (Self::Program, None) => {
+                return Err(bad_input(
+                    "the coordinator's award is a program, and a worker runs only one that it was given itself: \
+                     pass the problem file, as in `peakflock worker PROBLEM.toml --coordinator HOST:PORT`",
+                ));
+            }
+        };
+        Ok(Metered { award, meter: Arc::clone(meter) })
+    }
+}
+
+/// Evaluations that have been asked for and not yet reported.
+#[derive(Default)]
+pub(super) struct Meter {
+    count: AtomicU64,
+    /// Signalled when the count is worth reporting at once, since this process might die with it.
+    pub(super) urgent: Notify,
+}
+
+impl Meter {
+    pub(super) fn add(&self, evaluations: usize) {
+        self.count.fetch_add(evaluations as u64, Ordering::Relaxed);
+    }
+
+    pub(super) fn take(&self) -> u64 {
+        self.count.swap(0, Ordering::Relaxed)
+    }
+}
+
+pub(super) struct Metered {
+    award: Box<dyn Award + Send>,
+    meter: Arc<Meter>,
+}
+
+impl Award for Metered {
+    fn evaluate(
+        &mut self,
+        observation: &[f64],
+        responses: &[f64],
+        seed: u64,
+        awards: &mut [f64],
+    ) -> Result<(), AwardError> {
+        self.meter.add(awards.len());
+        self.award.evaluate(observation, responses, seed, awards)
+    }
+}

@@ -1,0 +1,111 @@
+//! Workers, coordinators and award programs that die or hang.
+
+use std::{
+    fs,
+    net::TcpListener,
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use serde_json::Value;
+
+use crate::{
+    read, rig,
+    support::{Running, peakflock, refusal, stdout, summary, wait_for},
+};
+
+fn start(folder: &Path, args: &str) -> Running {
+    Running(peakflock(folder, args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+}
+
+fn free_address() -> String {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string()
+}
+
+fn succeeds(mut process: Running) {
+    assert!(wait_for("a process to end", || process.0.try_wait().unwrap()).success());
+}
+
+/// Runs the problem without a fault, then arms the fault. Gives the samples.
+fn rehearse(folder: &Path) -> String {
+    stdout(folder, "learn problem.toml --in-process --out unbroken");
+    fs::remove_file(folder.join("asked")).unwrap();
+    fs::write(folder.join("fault"), "").unwrap();
+    read(folder, "unbroken/samples.csv")
+}
+
+/// The process id of the award program, once it hangs.
+fn stuck(folder: &Path) -> String {
+    wait_for("the award to hang", || fs::read_to_string(folder.join("stuck")).ok().filter(|id| !id.is_empty()))
+}
+
+fn is_alive(id: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output().unwrap().stdout;
+    !state.is_empty() && !state.contains(&b'Z')
+}
+
+#[test]
+fn a_worker_killed_during_an_evaluation_is_replaced_by_a_late_one() {
+    let (rig, address) = (rig("hang"), free_address());
+    let (folder, worker) = (rig.path(), format!("worker problem.toml --coordinator {address}"));
+    let unbroken = rehearse(folder);
+    let early = start(folder, &worker);
+    let coordinator = start(folder, &format!("coordinator problem.toml --listen {address} --out out"));
+    let program = stuck(folder);
+    assert!(refusal(folder, &format!("worker --coordinator {address}")).contains("only one that it was given"));
+    drop(early);
+    wait_for("the orphaned program to be ended", || (!is_alive(&program)).then_some(()));
+    fs::remove_file(folder.join("fault")).unwrap();
+    succeeds(start(folder, &worker));
+    succeeds(coordinator);
+    assert_eq!(read(folder, "out/samples.csv"), unbroken);
+    let summary: Value = serde_json::from_str(&read(folder, "out/summary.json")).unwrap();
+    assert_eq!(summary["evaluations"], read(folder, "asked").len());
+    assert!(summary["repeated_evaluations"].as_u64().unwrap() > 0);
+}
+
+#[test]
+fn a_killed_coordinator_resumes_with_the_same_worker_and_the_same_samples() {
+    let (rig, address) = (rig("hang"), free_address());
+    let (folder, coordinator) = (rig.path(), format!("coordinator problem.toml --listen {address} --out out"));
+    let unbroken = rehearse(folder);
+    let first = start(folder, &coordinator);
+    let worker = start(folder, &format!("worker problem.toml --coordinator {address}"));
+    stuck(folder);
+    wait_for("a checkpoint", || folder.join("out/checkpoint.json").exists().then_some(()));
+    assert!(refusal(folder, "learn problem.toml --out out").contains("another run"));
+    drop(first);
+    fs::remove_file(folder.join("fault")).unwrap();
+    assert!(refusal(folder, &format!("{coordinator} --seed 2")).contains("another problem"));
+    assert_eq!(summary(folder, &coordinator)["resumed"], true);
+    succeeds(worker);
+    assert_eq!(read(folder, "out/samples.csv"), unbroken);
+}
+
+#[test]
+fn a_program_that_keeps_failing_stops_the_run_which_then_resumes() {
+    for (fault, how, expected) in [
+        ("crash", "--workers 2", "the rig is on fire"),
+        ("babble", "--in-process", "answered `loading tables`"),
+        ("hang", "--workers 1 --set award.timeout=0.05", "gave no answer"),
+    ] {
+        let rig = rig(fault);
+        let (folder, unbroken) = (rig.path(), rehearse(rig.path()));
+        let output = peakflock(folder, &format!("learn problem.toml --out out {how}")).output().unwrap();
+        let message = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{message}");
+        assert!(message.contains("after 3 restarts") && message.contains(expected), "{message}");
+        fs::remove_file(folder.join("fault")).unwrap();
+        assert_eq!(summary(folder, "learn problem.toml --out out")["resumed"], true);
+        assert_eq!(read(folder, "out/samples.csv"), unbroken, "{fault}");
+    }
+}
+
+#[test]
+fn a_program_that_crashes_now_and_then_costs_only_the_repeats() {
+    let (steady, shaky) = (rig("none"), rig("stumble"));
+    let summary = summary(shaky.path(), "learn problem.toml --workers 2 --out out");
+    assert_eq!(read(shaky.path(), "out/samples.csv"), rehearse(steady.path()));
+    assert_eq!(summary["evaluations"], read(shaky.path(), "asked").len());
+    assert!(summary["repeated_evaluations"].as_u64().unwrap() > 0);
+}
