@@ -47,6 +47,26 @@ pub struct Belief<'a> {
     pub change_variance: f64,
 }
 
+/// A reading's squared distance from the belief's mean, and the belief's variance, in units of its noise.
+#[derive(Clone, Copy, Debug)]
+pub struct Surprise {
+    miss: f64,
+    doubt: f64,
+}
+
+impl Surprise {
+    /// Whether the belief was already sure of about this value.
+    pub fn is_expected(self) -> bool {
+        self.miss < 16.0 * (1.0 + self.doubt.min(1.0))
+    }
+
+    /// The nats by which the reading moves the belief at its place.
+    pub fn information(self) -> f64 {
+        let gain = 1.0 - (1.0 + self.doubt).recip();
+        0.5 * (self.doubt.ln_1p() - gain + gain * self.miss / (1.0 + self.doubt))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Estimator {
     settings: ModelSettings,
@@ -215,6 +235,14 @@ impl Estimator {
                 + model.residual_variance,
             change_variance: model.change_variance(),
         }
+    }
+
+    /// How a reading compares with the belief.
+    pub fn surprise(&self, position: Vec2, value: f64) -> Surprise {
+        let (maps, warp) = (self.belief().maps, self.fitted.warp);
+        let noise = self.noise_variance * warp.slope(value).powi(2) + self.loose_nugget() + f64::MIN_POSITIVE;
+        let miss = warp.apply(value) - maps.grid.interpolate(&maps.mean, position).0;
+        Surprise { miss: miss * miss / noise, doubt: maps.variance[maps.grid.nearest(position)] / noise }
     }
 
     /// Where within a cell of the belief's grid its value holds best: amid its readings, if it has any.

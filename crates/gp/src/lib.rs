@@ -34,7 +34,7 @@ mod warp;
 
 pub use archive::Sample;
 pub use basis::Basis;
-pub use estimator::{Belief, Estimator, fit_model};
+pub use estimator::{Belief, Estimator, Surprise, fit_model};
 pub use filter::{Filter, Reading};
 pub use mapper::Mapper;
 pub use model::{Model, Scale};

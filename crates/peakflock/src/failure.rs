@@ -25,5 +25,6 @@ pub(crate) fn report(error: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let _ = io::Write::write_fmt(&mut io::stderr(), format_args!("error: {error:#}\n"));
-    ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+    let is_misconfigured = error.downcast_ref().is_some_and(peakflock_net::Error::is_misconfiguration);
+    ExitCode::from(if error.is::<BadInput>() || is_misconfigured { 2 } else { 1 })
 }

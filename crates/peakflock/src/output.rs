@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::{failure::bad_input, options::Destination};
 
-const DEFAULT_PARENT: &str = "peakflock-out";
+pub(crate) const DEFAULT_PARENT: &str = "peakflock-out";
 const SUMMARY: &str = "summary.json";
 
 /// A folder that one job writes its results into.

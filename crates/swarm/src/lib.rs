@@ -1,1 +1,35 @@
-//! One sensing agent's mind: relay, belief, navigation and flocking control.
+//! One sensing agent's mind: what it hears and says, what it believes, where it goes and how it steers.
+//!
+//! An [`Agent`] knows no socket, clock or file, and has no way to reach the true field. Each tick, whatever
+//! carries it calls [`Agent::sense`], delivers the bytes to other agents, and calls [`Agent::act`].
+
+mod agent;
+mod central;
+mod control;
+mod estimate;
+mod mission;
+mod navigation;
+mod peers;
+mod policy;
+mod relay;
+mod route;
+mod screen;
+mod snapshot;
+mod terrain;
+mod tuning;
+
+pub use agent::Agent;
+pub use central::Central;
+pub use mission::{Mission, Strategy};
+pub use policy::{Policy, WrongShape};
+pub use relay::MIN_BUDGET_BYTES;
+pub use snapshot::BadSnapshot;
+pub use tuning::Tuning;
+
+macro_rules! knob {
+    ($name:literal, $default:expr) => {{
+        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
+        *V.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map_or($default, |v| v.parse().unwrap()))
+    }};
+}
+pub(crate) use knob;

@@ -1,0 +1,230 @@
+//! One agent: the state machine that ties hearing, belief, navigation and steering together.
+
+use std::sync::Arc;
+
+use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Pose, Report, Sense, Tick};
+use peakflock_gp::{Estimator, Sample, argmax};
+
+use crate::{
+    BadSnapshot, Mission,
+    control::{Course, Pilot},
+    estimate::{Estimate, score_cells},
+    navigation::{Goal, Navigator, Situation},
+    peers::{MAX_PEERS, Peer, Peers},
+    relay::{Broadcast, Entry, MAX_VALUE, Place, Receipt, Relay},
+    route::Routes,
+    screen::{Evidence, Screen},
+    snapshot::Snapshot,
+    terrain::Terrain,
+};
+
+/// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
+const EARLY_TICKS: Tick = 4;
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    mission: Arc<Mission>,
+    id: AgentId,
+    tick: Option<Tick>,
+    pose: Pose,
+    screen: Screen,
+    relay: Relay,
+    peers: Peers,
+    early: Vec<Broadcast>,
+    /// This tick's new readings, on their way to the estimator.
+    news: Vec<Sample>,
+    estimator: Estimator,
+    terrain: Terrain,
+    routes: Routes,
+    navigator: Navigator,
+    goal: Option<Goal>,
+    counts: Counts,
+    /// Working space, one number for each cell of the map.
+    scores: Vec<f64>,
+}
+
+impl Agent {
+    pub fn new(mission: Arc<Mission>, id: AgentId) -> Self {
+        let estimator = mission.estimator();
+        let grid = estimator.belief().maps.grid;
+        Self {
+            id,
+            tick: None,
+            pose: Pose::at_rest(mission.start),
+            screen: Screen::new(mission.noise_sd),
+            relay: Relay::new(id, 0),
+            peers: Peers::default(),
+            early: Vec::new(),
+            news: Vec::new(),
+            estimator,
+            terrain: Terrain::new(&mission.region, grid),
+            routes: Routes::default(),
+            navigator: Navigator::new(mission.strategy),
+            goal: None,
+            counts: Counts::default(),
+            scores: vec![0.0; grid.point_count()],
+            mission,
+        }
+    }
+
+    /// Begins a tick, and returns the broadcast for it. Ticks may skip; one that goes back counts as a repeat
+    /// of the latest.
+    pub fn sense(&mut self, sense: &Sense) -> Vec<u8> {
+        let tick = *self.tick.insert(sense.tick.max(self.now()));
+        self.pose = sense.pose;
+        self.relay.advance(tick);
+        let bounds = self.mission.region.bounds;
+        let mut broadcast = Broadcast::new(self.id, tick, self.pose, &bounds, self.mission.max_speed);
+        broadcast.target =
+            self.goal.filter(|_| !self.screen.is_stuck()).map(|goal| Place::new(&bounds, goal.target));
+        broadcast.value =
+            sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(self.pose.position));
+        if let Some(value) = broadcast.value {
+            let evidence = Evidence {
+                is_expected: self.estimator.surprise(self.pose.position, value).is_expected(),
+                is_shared: self.mission.agents == 1 || self.peers.mostly_read(value, tick),
+            };
+            broadcast.is_trusted = self.screen.admits(self.pose.position, value, evidence);
+            self.counts.distrusted += u64::from(!broadcast.is_trusted);
+        }
+        self.take(&broadcast.own_entry(), 0);
+        if self.mission.relays() {
+            self.relay.fill(&mut broadcast, self.mission.budget_bytes)
+        } else {
+            broadcast.encode()
+        }
+    }
+
+    /// Ends the tick, given the broadcasts that were heard, in any order.
+    pub fn act<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) -> Action {
+        self.listen(inbox);
+        self.estimator.observe(self.now(), &self.news);
+        self.news.clear();
+
+        let (mission, terrain, position) = (&*self.mission, &self.terrain, self.pose.position);
+        let (belief, tick) = (self.estimator.belief(), self.now());
+        let estimate = Estimate::new(&self.estimator, &mission.region, terrain, &mut self.scores);
+        self.routes.refresh(&mission.region, terrain, position);
+        let situation = Situation {
+            mission,
+            id: self.id,
+            tick,
+            position,
+            belief: &belief,
+            estimate: &estimate,
+            terrain,
+            routes: &self.routes,
+            peers: &self.peers,
+            relay: &self.relay,
+            can_sense: !self.screen.is_stuck(),
+        };
+        let planned = *self.goal.insert(self.navigator.goal(&situation, &mut self.scores));
+        let goal = self.screen.doubted().map_or(planned, |spot| Goal::alone(spot, Mode::Inspect));
+
+        let reference = self.routes.waypoint(&mission.region, terrain, position, goal.target);
+        let course = Course { reference, is_passing: reference != goal.target, in_flock: goal.in_flock };
+        let command =
+            Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
+
+        let confidence = estimate.confidence(&belief, terrain, &mut self.scores);
+        let per_prior = belief.prior_variance.max(f64::MIN_POSITIVE).recip();
+        score_cells(&belief, terrain, &mut self.scores, move |_, variance, _| variance * per_prior);
+        let least_known = argmax(&self.scores);
+        let (_, max_variance) =
+            self.estimator.unwarp(belief.maps.mean[least_known], belief.maps.variance[least_known]);
+        let (mode, target, counts) = (goal.mode, goal.target, self.counts);
+        Action {
+            command,
+            report: Report { estimate: estimate.peak, confidence, max_variance, mode, target, counts },
+        }
+    }
+
+    fn now(&self) -> Tick {
+        self.tick.unwrap_or(0)
+    }
+
+    fn listen<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) {
+        let (now, mut heard) = (self.now(), std::mem::take(&mut self.early));
+        for bytes in inbox {
+            match Broadcast::decode(bytes)
+                .filter(|broadcast| broadcast.tick <= now.saturating_add(EARLY_TICKS))
+            {
+                Some(broadcast) => heard.push(broadcast),
+                None => self.counts.malformed += 1,
+            }
+        }
+        heard.sort_by_key(|broadcast| (broadcast.tick, broadcast.origin));
+        self.early = heard.split_off(heard.partition_point(|broadcast| broadcast.tick <= now));
+        self.early.truncate(MAX_PEERS);
+        heard.retain(|broadcast| broadcast.origin != self.id);
+
+        let Mission { range, max_speed, .. } = *self.mission;
+        let bounds = self.mission.region.bounds;
+        for broadcast in &heard {
+            let (pose, target) =
+                (broadcast.pose(&bounds, max_speed), broadcast.target.map(|place| place.point(&bounds)));
+            self.peers
+                .hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target, value: broadcast.value });
+            self.take(&broadcast.own_entry(), now - broadcast.tick);
+        }
+        self.peers.settle(now, self.pose.position, range - 2.0 * max_speed);
+        for broadcast in &heard {
+            broadcast.relayed.iter().for_each(|entry| self.take(entry, now - broadcast.tick));
+        }
+        for broadcast in &heard {
+            broadcast
+                .wants
+                .iter()
+                .for_each(|wants| self.relay.note(broadcast.origin, wants, now - broadcast.tick));
+        }
+    }
+
+    /// Queues one reading for the estimator, unless it has had it before.
+    fn take(&mut self, entry: &Entry, delay: Tick) {
+        let position = entry.place.point(&self.mission.region.bounds);
+        let worth =
+            || entry.value.map_or(0.0, |value| self.estimator.surprise(position, value).information() as f32);
+        let receipt = self.relay.receive(entry, delay, worth);
+        let Some(value) = entry.value else { return };
+        match receipt {
+            Receipt::New => {
+                self.counts.used += 1;
+                self.news.push(Sample::single(self.now() - delay - Tick::from(entry.age), position, value));
+            }
+            Receipt::Repeated => self.counts.repeated += 1,
+            Receipt::Expired | Receipt::NoRoom => self.counts.expired += 1,
+        }
+    }
+
+    /// The posterior of the noise-free field.
+    pub fn maps(&self, grid: &Grid) -> Maps {
+        self.estimator.maps(grid)
+    }
+
+    pub fn snapshot(&self) -> Vec<u8> {
+        Snapshot::write(self.tick, self.counts, self.estimator.samples())
+    }
+
+    /// An agent that knows what the snapshot's did. It refuses readings up to the snapshot's tick, which it
+    /// can no longer tell from those it has used.
+    pub fn restore(mission: Arc<Mission>, id: AgentId, snapshot: &[u8]) -> Result<Self, BadSnapshot> {
+        let (snapshot, mut agent) = (Snapshot::read(snapshot)?, Self::new(mission, id));
+        if let Some(tick) = snapshot.tick {
+            (agent.tick, agent.counts) = (Some(tick), snapshot.counts);
+            agent.relay = Relay::new(id, tick.saturating_add(1));
+            agent.estimator.observe(tick, &snapshot.samples());
+        }
+        Ok(agent)
+    }
+
+    /// Checks what must hold at every tick, whatever the network has done.
+    pub fn audit(&self) -> Result<(), String> {
+        if !self.estimator.is_sound() {
+            return Err("the covariance is not finite, symmetric and positive".to_owned());
+        }
+        if self.peers.all().len().max(self.early.len()) > MAX_PEERS {
+            return Err("a queue has outgrown its bound".to_owned());
+        }
+        self.relay.audit()
+    }
+}

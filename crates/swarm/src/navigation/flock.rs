@@ -1,0 +1,120 @@
+//! Strategies in which the whole flock follows one objective: the paper's (Eq. 20–26), and the `ucb` and
+//! `gradient` baselines.
+
+use peakflock_core::{
+    Mode, Vec2,
+    motion::{STEP, STEPS_PER_TICK},
+};
+use peakflock_gp::argmax;
+
+use super::{Goal, Situation};
+use crate::{Strategy, estimate::score_cells, knob};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Flock {
+    /// The reference trajectory's state r.
+    reference: Option<Vec2>,
+}
+
+impl Flock {
+    pub(super) fn goal(&mut self, situation: &Situation, scores: &mut [f64]) -> Goal {
+        let (aim, mode) = aim(situation, scores);
+        // Eq. 26, whose time constant T is a share of the time to cross the region.
+        let mission = situation.mission;
+        let lag = (knob!("LAG", 0.05) * mission.region.bounds.scale() / mission.max_speed).max(STEP);
+        let kept = (1.0 - STEP / lag).powi(STEPS_PER_TICK as i32);
+        let reference = *self.reference.insert(aim.lerp(&self.reference.unwrap_or(situation.position), kept));
+        let is_reachable = situation.routes.reaches(situation.terrain.grid.nearest(reference));
+        Goal { target: if is_reachable { reference } else { aim }, mode, in_flock: true }
+    }
+}
+
+/// η of Eq. 25: the place that is best by the strategy's objective.
+fn aim(situation: &Situation, scores: &mut [f64]) -> (Vec2, Mode) {
+    let Situation { mission, belief, terrain, .. } = *situation;
+    let (level, prior) = (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE));
+    let per_sd = prior.sqrt().recip();
+    let trace = |scores: &mut [f64], beta: f64| {
+        score_cells(belief, terrain, scores, move |mean, variance, _| {
+            (mean - level + beta * variance.sqrt()) * per_sd
+        });
+        best_place(situation, scores, 0.0).1
+    };
+    // The largest variance lies in the corners, which the walls keep a flock from.
+    let explore = |scores: &mut [f64]| {
+        let (floor, per_unknown) =
+            (belief.floor_variance, belief.unknown_variance.max(f64::MIN_POSITIVE).recip());
+        score_cells(belief, terrain, scores, move |_, _, variance| (variance - floor) * per_unknown);
+        best_place(situation, scores, knob!("INSET", 1.0) * mission.flock_spacing())
+    };
+    match mission.strategy {
+        Strategy::Avoid => {
+            score_cells(belief, terrain, scores, move |mean, _, _| (level - mean) * per_sd);
+            (best_place(situation, scores, 0.0).1, Mode::Avoid)
+        }
+        // Entropy (Eq. 23) rises with variance (Eq. 22), so the two have one argmax.
+        Strategy::Variance | Strategy::Entropy => (explore(scores).1, Mode::Explore),
+        Strategy::Switching => match explore(scores) {
+            (unknown, place) if unknown > mission.tuning.tolerance => (place, Mode::Explore),
+            _ => (trace(scores, 0.0), Mode::Trace),
+        },
+        Strategy::Blend => {
+            blend(situation, scores);
+            (best_place(situation, scores, 0.5 * mission.flock_spacing()).1, Mode::Explore)
+        }
+        Strategy::Ucb => (trace(scores, mission.tuning.ucb_beta), Mode::Explore),
+        Strategy::Gradient => (uphill(situation), Mode::Trace),
+        _ => (trace(scores, 0.0), Mode::Trace),
+    }
+}
+
+/// Eq. 24. Its terms have different units, so each is first divided by its spread over the region.
+fn blend(situation: &Situation, scores: &mut [f64]) {
+    let Situation { mission, belief, terrain, .. } = *situation;
+    let least = 1e-12 * belief.prior_variance + f64::MIN_POSITIVE;
+    let entropy = move |variance: f64| 0.5 * (variance + least).ln();
+    let spread = |term: &dyn Fn(usize) -> f64| {
+        let values: Vec<f64> = (0..scores.len()).step_by(7).map(term).collect();
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt()
+    };
+    let (mean, variance) = (&belief.maps.mean, belief.trend_variance);
+    let spreads =
+        [spread(&|cell| mean[cell]), spread(&|cell| variance[cell]), spread(&|cell| entropy(variance[cell]))];
+    let (weights, level) = (mission.tuning.weights, belief.prior_mean);
+    let total: f64 = weights.iter().sum();
+    let [of_mean, of_variance, of_entropy] =
+        [0, 1, 2].map(|term| if spreads[term] > 0.0 { weights[term] / (total * spreads[term]) } else { 0.0 });
+    score_cells(belief, terrain, scores, move |mean, _, variance| {
+        let entropy = if of_entropy > 0.0 { of_entropy * entropy(variance) } else { 0.0 };
+        of_mean * (mean - level) + of_variance * variance + entropy
+    });
+}
+
+/// A step up the slope of the mean, as in chemotaxis.
+fn uphill(situation: &Situation) -> Vec2 {
+    let Situation { mission, belief, position, .. } = *situation;
+    let (grid, stride) = (&belief.maps.grid, knob!("STRIDE", 1.0) * mission.flock_spacing());
+    let height = |offset: Vec2| grid.interpolate(&belief.maps.mean, position + 0.5 * stride * offset).0;
+    let slope = Vec2::new(height(Vec2::x()) - height(-Vec2::x()), height(Vec2::y()) - height(-Vec2::y()));
+    grid.bounds.clamp(position + stride * slope.try_normalize(0.0).unwrap_or_default())
+}
+
+/// The best score and its place, among the cells that can be reached and are `inset` from the walls.
+fn best_place(situation: &Situation, scores: &mut [f64], inset: f64) -> (f64, Vec2) {
+    let Situation { terrain, routes, position, .. } = *situation;
+    let [columns, rows] = terrain.grid.counts;
+    let [left, low] = [0, 1]
+        .map(|axis| ((inset / terrain.grid.spacing()[axis]) as usize).min(terrain.grid.counts[axis] / 4));
+    for (row, scores) in scores.chunks_exact_mut(columns).enumerate() {
+        let edge = if (low..rows - low).contains(&row) { left } else { columns };
+        scores[..edge].fill(f64::NEG_INFINITY);
+        scores[columns - edge..].fill(f64::NEG_INFINITY);
+    }
+    if terrain.obstacles.is_some() {
+        let unreached = scores.iter_mut().enumerate().filter(|(cell, _)| !routes.reaches(*cell));
+        unreached.for_each(|(_, score)| *score = f64::NEG_INFINITY);
+    }
+    let cell = argmax(scores);
+    (scores[cell], terrain.spot(cell).filter(|_| scores[cell].is_finite()).unwrap_or(position))
+}

@@ -1,0 +1,73 @@
+//! The survey baseline: agents sweep side by side along lanes, and each sweep runs between the lanes before.
+
+use peakflock_core::{Mode, Vec2};
+
+use super::{Goal, Situation};
+use crate::knob;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lawnmower {
+    /// Lanes begun so far.
+    lanes: u32,
+    /// The rest of this lane, last point first.
+    ahead: Vec<Vec2>,
+}
+
+impl Lawnmower {
+    pub(super) fn goal(&mut self, situation: &Situation) -> Goal {
+        let Situation { mission, terrain, routes, position, .. } = *situation;
+        let near = (1.5 * mission.max_speed).max(0.7 * mission.spacing());
+        // One lane at most is laid in a tick, in case none can be reached.
+        if self.ahead.is_empty() {
+            self.lay_lane(situation);
+        }
+        while let Some(&next) = self.ahead.last() {
+            let cell = terrain.grid.nearest(next);
+            let reachable = terrain.spot(cell).filter(|_| routes.reaches(cell));
+            match reachable.map(|spot| if mission.region.is_free(next) { next } else { spot }) {
+                Some(target) if (target - position).norm() > near => return Goal::alone(target, Mode::Sweep),
+                _ => self.ahead.pop(),
+            };
+        }
+        self.lay_lane(situation);
+        Goal::alone(
+            self.ahead.last().copied().filter(|&next| mission.region.is_free(next)).unwrap_or(position),
+            Mode::Sweep,
+        )
+    }
+
+    fn lay_lane(&mut self, situation: &Situation) {
+        let Situation { mission, id, position, .. } = *situation;
+        let (bounds, agents) = (mission.region.bounds, mission.agents.max(1));
+        let (size, width) = (bounds.size(), mission.tuning.lane_width * bounds.scale());
+        let passes_across = |axis: usize| (size[axis] / (width * f64::from(agents))).ceil().max(1.0);
+        let across = usize::from(passes_across(1) * size.x < passes_across(0) * size.y);
+        let (along, passes) = (1 - across, passes_across(across) as u32);
+
+        // Sweeps go to and fro across the region, starting on the side of the start.
+        let (sweep, pass) = (self.lanes / passes, self.lanes % passes);
+        let starts_high = bounds.fractions(mission.start)[across] > 0.5;
+        let pass = if (sweep % 2 == 1) != starts_high { passes - 1 - pass } else { pass };
+        // The van der Corput sequence 1/2, 1/4, 3/4, … puts each sweep in the widest gap.
+        let shift = f64::from((sweep + 1 + id / agents).reverse_bits()) / 2_f64.powi(32);
+        let mut fractions = Vec2::zeros();
+        fractions[across] = (f64::from(pass * agents + id % agents) + shift) / f64::from(passes * agents);
+
+        let inset = (knob!("ENDS", 0.4) * width / size[along]).min(0.25);
+        let here = bounds.fractions(position)[along];
+        let (mut first, last) = if here < 0.5 { (inset, 1.0 - inset) } else { (1.0 - inset, inset) };
+        if self.lanes == 0 {
+            // The swarm fans out as it sets off, which reaches new ground sooner than lining up first.
+            let aside =
+                (fractions[across] - bounds.fractions(position)[across]).abs() * size[across] / size[along];
+            first += (last - first) * (knob!("FAN", 0.3) * aside).min(0.5);
+        }
+        let points = (2.0 * size[along] / width).ceil().min(1e4) as u32;
+        self.ahead.clear();
+        self.ahead.extend((0..=points).map(|point| {
+            fractions[along] = last + (first - last) * f64::from(point) / f64::from(points);
+            bounds.at(fractions)
+        }));
+        self.lanes += 1;
+    }
+}

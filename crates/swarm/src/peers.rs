@@ -1,0 +1,90 @@
+//! What an agent remembers of the neighbours that it has heard for itself.
+
+use std::collections::BTreeMap;
+
+use peakflock_core::{AgentId, Pose, Tick, Vec2};
+
+/// A neighbour's last word on where it was going is kept this long.
+const MEMORY_TICKS: Tick = 100;
+/// Its pose is extrapolated over this many missed broadcasts.
+const COASTING_TICKS: Tick = 3;
+pub(crate) const MAX_PEERS: usize = 256;
+/// The weight that the estimate of loss keeps from one tick to the next.
+const LOSS_MEMORY: f64 = 0.95;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Peer {
+    pub(crate) tick: Tick,
+    pub(crate) pose: Pose,
+    pub(crate) target: Option<Vec2>,
+    /// What its sensor said, trusted or not.
+    pub(crate) value: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Peers {
+    peers: BTreeMap<AgentId, Peer>,
+    /// Neighbours that were heard last tick from well within range, and so should be heard again.
+    expected: Vec<AgentId>,
+    /// Fading counts of broadcasts that were expected, and of those that were missed.
+    tally: [f64; 2],
+}
+
+impl Peers {
+    pub(crate) fn hear(&mut self, id: AgentId, peer: Peer) {
+        let known = self.peers.entry(id).or_insert(peer);
+        if peer.tick > known.tick {
+            *known = peer;
+        }
+    }
+
+    /// Ends a tick's hearing. A neighbour within `sure_range` of `position` cannot leave range by the next.
+    pub(crate) fn settle(&mut self, now: Tick, position: Vec2, sure_range: f64) {
+        let is_missed = |id: &&AgentId| self.peers.get(id).is_none_or(|peer| peer.tick < now);
+        let counts = [self.expected.len(), self.expected.iter().filter(is_missed).count()];
+        if counts[0] > 0 {
+            self.tally = [0, 1].map(|kind| LOSS_MEMORY * self.tally[kind] + counts[kind] as f64);
+        }
+        let is_near = |peer: &Peer| peer.tick == now && (peer.pose.position - position).norm() < sure_range;
+        self.expected.clear();
+        self.expected.extend(self.peers.iter().filter(|(_, peer)| is_near(peer)).map(|(id, _)| id));
+
+        self.peers.retain(|_, peer| now - peer.tick <= MEMORY_TICKS);
+        if self.peers.len() > MAX_PEERS {
+            let mut ranked: Vec<_> = std::mem::take(&mut self.peers).into_iter().collect();
+            let rank = |peer: &Peer| (now - peer.tick, (peer.pose.position - position).norm().to_bits());
+            ranked.sort_by_key(|(_, peer)| rank(peer));
+            self.peers.extend(ranked.into_iter().take(MAX_PEERS));
+        }
+    }
+
+    /// The chance that a broadcast from within range is missed.
+    pub(crate) fn loss(&self) -> f64 {
+        self.tally[1] / (self.tally[0] + 1.0)
+    }
+
+    pub(crate) fn all(&self) -> &BTreeMap<AgentId, Peer> {
+        &self.peers
+    }
+
+    /// The neighbours heard lately, each where it should be by now.
+    pub(crate) fn around(&self, now: Tick) -> impl Iterator<Item = (AgentId, Pose)> {
+        self.peers.iter().filter(move |(_, peer)| now - peer.tick <= COASTING_TICKS).map(
+            move |(&id, peer)| {
+                (
+                    id,
+                    Pose {
+                        position: peer.pose.position + (now - peer.tick) as f64 * peer.pose.velocity,
+                        ..peer.pose
+                    },
+                )
+            },
+        )
+    }
+
+    /// Whether most neighbours' sensors said exactly `value` just now.
+    pub(crate) fn mostly_read(&self, value: f64, now: Tick) -> bool {
+        let recent = || self.peers.values().filter(|peer| now - peer.tick <= COASTING_TICKS);
+        2 * recent().filter(|peer| peer.value == Some(value)).count() > recent().count()
+    }
+}

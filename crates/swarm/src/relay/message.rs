@@ -1,0 +1,115 @@
+//! The broadcast: everything one agent says in one tick. It stands alone, so any one may be lost.
+
+use peakflock_core::{AgentId, Bounds, Pose, Tick, Vec2, codec};
+use serde::{Deserialize, Serialize};
+
+use super::ages::WINDOW;
+
+/// Squares and sums of readings must stay finite.
+pub(crate) const MAX_VALUE: f64 = 1e60;
+const CHECKSUM_BYTES: usize = 4;
+
+/// A point of the region, to one part in 65,535 of each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Place([[u8; 2]; 2]);
+
+impl Place {
+    pub(crate) fn new(bounds: &Bounds, point: Vec2) -> Self {
+        let fractions: [f64; 2] = bounds.fractions(point).into();
+        // Rounding at a half would turn on the last bit for a point such as the region's middle.
+        Self(fractions.map(|fraction| ((fraction * f64::from(u16::MAX) + 0.49) as u16).to_le_bytes()))
+    }
+
+    pub(crate) fn point(self, bounds: &Bounds) -> Vec2 {
+        bounds.at(self.0.map(|bytes| f64::from(u16::from_le_bytes(bytes)) / f64::from(u16::MAX)).into())
+    }
+}
+
+/// What one agent read at one tick. An agent reads once a tick, so the tick is its sequence number, and that
+/// holds across restarts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) origin: AgentId,
+    /// Ticks before the broadcast's own.
+    pub(crate) age: u16,
+    pub(crate) place: Place,
+    /// A tick without a trusted reading is passed on too, so that nobody goes on asking for it.
+    pub(crate) value: Option<f64>,
+}
+
+/// Which readings the sender lacks, for the origins from `first` to `last`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Wants {
+    pub(crate) first: AgentId,
+    pub(crate) last: AgentId,
+    /// Of origins that are not listed, it wants what is younger than this.
+    pub(crate) unlisted_age: u16,
+    /// Each origin, in order, with ranges of ages.
+    pub(crate) gaps: Vec<(AgentId, Vec<[u16; 2]>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Broadcast {
+    pub(crate) origin: AgentId,
+    pub(crate) tick: Tick,
+    pub(crate) place: Place,
+    /// In 127ths of the speed limit.
+    pub(crate) velocity: [i8; 2],
+    /// Where the sender is going to look. It claims nothing while its sensor is faulty.
+    pub(crate) target: Option<Place>,
+    /// What the sensor said, and whether the sender believes it.
+    pub(crate) value: Option<f64>,
+    pub(crate) is_trusted: bool,
+    pub(crate) wants: Option<Wants>,
+    pub(crate) relayed: Vec<Entry>,
+}
+
+impl Broadcast {
+    pub(crate) fn new(origin: AgentId, tick: Tick, pose: Pose, bounds: &Bounds, max_speed: f64) -> Self {
+        Self {
+            origin,
+            tick,
+            place: Place::new(bounds, pose.position),
+            velocity: [0, 1].map(|axis| (127.0 * pose.velocity[axis] / max_speed).round() as i8),
+            target: None,
+            value: None,
+            is_trusted: false,
+            wants: None,
+            relayed: Vec::new(),
+        }
+    }
+
+    pub(crate) fn pose(&self, bounds: &Bounds, max_speed: f64) -> Pose {
+        let velocity = Vec2::from(self.velocity.map(f64::from)) * (max_speed / 127.0);
+        Pose { position: self.place.point(bounds), velocity }
+    }
+
+    pub(crate) fn own_entry(&self) -> Entry {
+        Entry {
+            origin: self.origin,
+            age: 0,
+            place: self.place,
+            value: self.value.filter(|_| self.is_trusted),
+        }
+    }
+
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        let mut bytes = codec::encode(self);
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Nothing, if the bytes were damaged on the way or hold a number that no sensor gives.
+    pub(crate) fn decode(bytes: &[u8]) -> Option<Self> {
+        let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;
+        let is_whole = crc32fast::hash(body).to_le_bytes() == *checksum;
+        let broadcast: Self = codec::decode(is_whole.then_some(body)?).ok()?;
+        let is_plausible = |value: Option<f64>| value.is_none_or(|value| value.abs() <= MAX_VALUE);
+        let is_sound = |entry: &Entry| {
+            is_plausible(entry.value)
+                && usize::from(entry.age) < WINDOW
+                && Tick::from(entry.age) <= broadcast.tick
+        };
+        (is_plausible(broadcast.value) && broadcast.relayed.iter().all(is_sound)).then_some(broadcast)
+    }
+}

@@ -1,0 +1,129 @@
+//! Finding the way round obstacles.
+
+use peakflock_core::{Region, Vec2};
+
+use crate::terrain::{Obstacles, STEPS, Terrain, neighbour};
+
+/// The cost of a step along the finer axis of the grid. With 7 for a diagonal, it is within 1% of Euclid.
+const UNIT_COST: f64 = 5.0;
+/// The tree of routes is grown again once the agent is this many cells from its root.
+const STALE_CELLS: f64 = 6.0;
+/// How many cells of a route are tried for a straight line.
+const LOOK_AHEAD: usize = 24;
+const UNREACHED: u32 = u32::MAX;
+
+/// The shortest routes from where the agent lately was to every cell.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Routes {
+    root: Option<Vec2>,
+    costs: Vec<u32>,
+    parents: Vec<u32>,
+    /// Dial's queue: the cells waiting at each cost, modulo its length.
+    buckets: Vec<Vec<u32>>,
+}
+
+impl Routes {
+    pub(crate) fn refresh(&mut self, region: &Region, terrain: &Terrain, position: Vec2) {
+        let is_fresh = |root: Vec2| (root - position).norm() < STALE_CELLS * terrain.grid.spacing().max();
+        if let Some(obstacles) = terrain.obstacles.as_ref().filter(|_| !self.root.is_some_and(is_fresh)) {
+            self.grow(region, terrain, obstacles, position);
+        }
+    }
+
+    fn grow(&mut self, region: &Region, terrain: &Terrain, obstacles: &Obstacles, position: Vec2) {
+        let (grid, spacing) = (&terrain.grid, terrain.grid.spacing());
+        let cost = |offset: Vec2| (UNIT_COST * offset.norm() / spacing.min()).round().min(1e3) as u32;
+        let step_costs =
+            STEPS.map(|step| cost(Vec2::from(step.map(|steps| steps as f64)).component_mul(&spacing)));
+        let jumps = STEPS.map(|[across, up]| across + up * grid.counts[0] as isize);
+        let length = 2 * step_costs[1] as usize + 1;
+        self.root = Some(position);
+        self.costs.clear();
+        self.costs.resize(grid.point_count(), UNREACHED);
+        self.parents.resize(grid.point_count(), 0);
+        self.buckets.resize(length, Vec::new());
+
+        let (middle, mut waiting) = (grid.nearest(position), 0);
+        for cell in STEPS.iter().filter_map(|&step| neighbour(grid, middle, step)).chain([middle]) {
+            if let Some(spot) = terrain.spot(cell).filter(|&spot| region.path_is_free(position, spot)) {
+                (self.costs[cell], self.parents[cell]) =
+                    (cost(spot - position).min(length as u32 - 1), cell as u32);
+                self.buckets[self.costs[cell] as usize].push(cell as u32);
+                waiting += 1;
+            }
+        }
+        let mut reached = 0;
+        while waiting > 0 {
+            let Some(cell) = self.buckets[reached as usize % length].pop() else {
+                reached += 1;
+                continue;
+            };
+            waiting -= 1;
+            let exits = if self.costs[cell as usize] == reached { obstacles.exits[cell as usize] } else { 0 };
+            for direction in (0..STEPS.len()).filter(|direction| exits >> direction & 1 == 1) {
+                let (next, total) =
+                    ((cell as usize).wrapping_add_signed(jumps[direction]), reached + step_costs[direction]);
+                if total < self.costs[next] {
+                    (self.costs[next], self.parents[next]) = (total, cell);
+                    self.buckets[total as usize % length].push(next as u32);
+                    waiting += 1;
+                }
+            }
+        }
+    }
+
+    pub(crate) fn reaches(&self, cell: usize) -> bool {
+        self.costs.get(cell) != Some(&UNREACHED)
+    }
+
+    /// How much farther the route to `cell` is than the straight line; infinite if there is none.
+    pub(crate) fn detour(&self, terrain: &Terrain, cell: usize) -> f64 {
+        match (self.root, self.costs.get(cell)) {
+            (_, Some(&UNREACHED)) => f64::INFINITY,
+            (Some(root), Some(&cost)) => {
+                let length = f64::from(cost) / UNIT_COST * terrain.grid.spacing().min();
+                (length - 1.08 * (terrain.grid.point(cell) - root).norm()).max(0.0)
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// The next point to head for on the way to `target`, or to the nearest place to it that can be reached.
+    pub(crate) fn waypoint(
+        &mut self,
+        region: &Region,
+        terrain: &Terrain,
+        position: Vec2,
+        target: Vec2,
+    ) -> Vec2 {
+        let Some(obstacles) = terrain.obstacles.as_ref().filter(|_| !region.path_is_free(position, target))
+        else {
+            return target;
+        };
+        let ahead = self.visible_along_route(region, terrain, position, target).or_else(|| {
+            self.grow(region, terrain, obstacles, position);
+            self.visible_along_route(region, terrain, position, target)
+        });
+        ahead.unwrap_or(position)
+    }
+
+    fn visible_along_route(
+        &self,
+        region: &Region,
+        terrain: &Terrain,
+        position: Vec2,
+        target: Vec2,
+    ) -> Option<Vec2> {
+        let grid = &terrain.grid;
+        let gap = |cell: &usize| (grid.point(*cell) - target).norm_squared();
+        let nearest_reached = || {
+            (0..self.costs.len()).filter(|&cell| self.reaches(cell)).min_by(|a, b| gap(a).total_cmp(&gap(b)))
+        };
+        let end = Some(grid.nearest(target)).filter(|&cell| self.reaches(cell)).or_else(nearest_reached)?;
+        let parent = |&cell: &usize| Some(*self.parents.get(cell)? as usize).filter(|&parent| parent != cell);
+        let route: Vec<usize> = std::iter::successors(Some(end), parent).collect();
+        let spots =
+            route[route.len().saturating_sub(LOOK_AHEAD)..].iter().filter_map(|&cell| terrain.spot(cell));
+        spots.into_iter().find(|&spot| region.path_is_free(position, spot))
+    }
+}

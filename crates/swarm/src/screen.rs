@@ -1,0 +1,144 @@
+//! An agent's check on its own sensor, before a reading goes anywhere.
+//!
+//! One reading cannot tell a spike from a narrow peak, but a second look can: the peak is still there. So an
+//! agent that reads something startling goes back to the spot, and believes it if it reads the same again.
+
+use peakflock_core::Vec2;
+
+/// A step between readings is startling at this many times their usual size.
+const STARTLING: f64 = 5.0;
+/// Second looks that must agree, for a sensor with a clean record and for each spike on its record.
+const CONFIRMATIONS: f64 = 2.0;
+/// A sensor with this many spikes on its record is no longer worth a second look.
+const MAX_SPIKES: f64 = 2.5;
+/// How much of a spike leaves the record in each tick.
+const FORGIVENESS: f64 = 0.01;
+/// A sensor counts as stuck after this many repeats of one value.
+const STUCK_REPEATS: u32 = 3;
+
+#[derive(Clone, Copy, Debug)]
+struct Doubt {
+    position: Vec2,
+    value: f64,
+    looks_left: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Screen {
+    noise_sd: f64,
+    /// The last value that was read, and the last that was believed.
+    last: Option<f64>,
+    believed: f64,
+    /// The mean square of recent steps between believed values.
+    usual_step: f64,
+    repeats: u32,
+    /// A value that this sensor may truly repeat, such as the zero of a gas detector.
+    resting_value: Option<f64>,
+    spikes: f64,
+    doubt: Option<Doubt>,
+}
+
+/// What else the agent knows about a reading.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Evidence {
+    /// The map already predicts it closely.
+    pub(crate) is_expected: bool,
+    /// Most other sensors say exactly the same, or there are no others to say.
+    pub(crate) is_shared: bool,
+}
+
+impl Screen {
+    pub(crate) fn new(noise_sd: f64) -> Self {
+        Self {
+            noise_sd,
+            last: None,
+            believed: 0.0,
+            usual_step: 0.0,
+            repeats: 0,
+            resting_value: None,
+            spikes: 0.0,
+            doubt: None,
+        }
+    }
+
+    /// Whether to believe a reading.
+    pub(crate) fn admits(&mut self, position: Vec2, value: f64, evidence: Evidence) -> bool {
+        self.spikes = (self.spikes - FORGIVENESS).max(0.0);
+        // The first reading has nothing to be checked against.
+        let Some(last) = self.last.replace(value) else {
+            self.believed = value;
+            return false;
+        };
+        let step = value - self.believed;
+        let is_startling =
+            step.powi(2) > STARTLING.powi(2) * self.usual_step.max(2.0 * self.noise_sd.powi(2));
+        if value == last && evidence.is_shared && !is_startling {
+            self.resting_value = Some(value);
+        }
+        // Noise never gives the same number twice.
+        if value == last && self.noise_sd > 0.0 && self.resting_value != Some(value) {
+            self.repeats = self.repeats.saturating_add(1);
+            self.doubt = self.doubt.filter(|_| !self.is_stuck());
+            return false;
+        }
+        self.repeats = 0;
+        if !self.settles_doubt(value) && is_startling && !evidence.is_expected {
+            if self.doubt.is_none() && self.spikes < MAX_SPIKES {
+                let looks_left = (CONFIRMATIONS * (1.0 + self.spikes.round())) as u32;
+                self.doubt = Some(Doubt { position, value, looks_left });
+            }
+            return false;
+        }
+        self.doubt = None;
+        self.usual_step += 0.1 * (step.powi(2) - self.usual_step);
+        self.believed = value;
+        true
+    }
+
+    /// Weighs a second look. It is true once enough of them agree.
+    fn settles_doubt(&mut self, value: f64) -> bool {
+        let Some(doubt) = &mut self.doubt else { return false };
+        if (value - doubt.value).abs() > 0.5 * (doubt.value - self.believed).abs() {
+            self.spikes += 1.0;
+            self.doubt = None;
+            return false;
+        }
+        doubt.looks_left -= 1;
+        doubt.looks_left == 0
+    }
+
+    /// The spot that needs a second look.
+    pub(crate) fn doubted(&self) -> Option<Vec2> {
+        self.doubt.map(|doubt| doubt.position)
+    }
+
+    pub(crate) fn is_stuck(&self) -> bool {
+        self.repeats >= STUCK_REPEATS
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The values that are believed, from a sensor with noise 0.05.
+    fn believed(values: &[f64], evidence: Evidence) -> Vec<f64> {
+        let mut screen = Screen::new(0.05);
+        values.iter().copied().filter(|&value| screen.admits(Vec2::zeros(), value, evidence)).collect()
+    }
+
+    #[test]
+    fn what_is_believed() {
+        let (alone, shared) = (Evidence::default(), Evidence { is_shared: true, ..Evidence::default() });
+        for (case, values, evidence, expected) in [
+            ("a spike", &[0.0, 0.1, 5.0, 0.05, 0.0][..], alone, &[0.1, 0.05, 0.0][..]),
+            ("two spikes running", &[0.0, 0.1, 5.0, 5.1, 0.05], alone, &[0.1, 0.05]),
+            ("a peak that is still there", &[0.0, 0.1, 5.0, 5.1, 4.9, 5.05], alone, &[0.1, 4.9, 5.05]),
+            ("a sensor that sticks", &[0.0, 0.1, 5.0, 5.0, 5.0, 5.0, 5.0, 0.2], shared, &[0.1, 0.2]),
+            ("one stuck from the start", &[5.0, 5.0, 5.0], alone, &[]),
+            ("clean air", &[0.0, 0.0, 0.0, 0.1], shared, &[0.0, 0.0, 0.1]),
+        ] {
+            assert_eq!(believed(values, evidence), expected, "{case}");
+        }
+    }
+}

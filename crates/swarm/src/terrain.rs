@@ -1,0 +1,88 @@
+//! The region on the map's grid: which cells can be entered, how they join, and how far each is from a wall.
+
+use peakflock_core::{Grid, Region, Vec2, random::stream};
+use rand::RngExt;
+
+/// The steps to a cell's eight neighbours. Opposite steps are four apart.
+pub(crate) const STEPS: [[isize; 2]; 8] =
+    [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
+
+#[derive(Clone, Debug)]
+pub(crate) struct Terrain {
+    pub(crate) grid: Grid,
+    /// Added to a standardised score: −∞ where a cell cannot be entered, and elsewhere a trace of noise, so
+    /// that ties are not left to rounding, which depends on units.
+    pub(crate) bias: Vec<f64>,
+    /// Absent in an open rectangle.
+    pub(crate) obstacles: Option<Obstacles>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Obstacles {
+    /// A free point in each cell that has one.
+    spots: Vec<Option<Vec2>>,
+    /// For each cell, one bit for each of [`STEPS`] that can be taken.
+    pub(crate) exits: Vec<u8>,
+    /// The distance to the nearest obstacle.
+    pub(crate) clearance: Vec<f64>,
+}
+
+impl Terrain {
+    pub(crate) fn new(region: &Region, grid: Grid) -> Self {
+        let obstacles = (!region.is_open()).then(|| Obstacles::new(region, &grid));
+        let mut random = stream(0, "ties", &[]);
+        let is_free =
+            |cell: usize| obstacles.as_ref().is_none_or(|obstacles| obstacles.spots[cell].is_some());
+        let bias = |cell| if is_free(cell) { 1e-7 * random.random::<f64>() } else { f64::NEG_INFINITY };
+        Self { grid, bias: (0..grid.point_count()).map(bias).collect(), obstacles }
+    }
+
+    /// A free point of the cell, if it has one.
+    pub(crate) fn spot(&self, cell: usize) -> Option<Vec2> {
+        self.obstacles.as_ref().map_or_else(|| Some(self.grid.point(cell)), |obstacles| obstacles.spots[cell])
+    }
+}
+
+pub(crate) fn neighbour(grid: &Grid, cell: usize, step: [isize; 2]) -> Option<usize> {
+    let [columns, rows] = grid.counts;
+    let column = (cell % columns).checked_add_signed(step[0]).filter(|&column| column < columns)?;
+    let row = (cell / columns).checked_add_signed(step[1]).filter(|&row| row < rows)?;
+    Some(row * columns + column)
+}
+
+impl Obstacles {
+    fn new(region: &Region, grid: &Grid) -> Self {
+        let offset =
+            |step: [isize; 2]| Vec2::from(step.map(|steps| steps as f64)).component_mul(&grid.spacing());
+        // A channel or a shore may pass through a cell and miss its middle.
+        let spot = |middle: Vec2| {
+            let points = [Vec2::zeros()].into_iter().chain(STEPS.map(|step| 0.37 * offset(step)));
+            points.map(|shift| middle + shift).find(|&point| region.is_free(point))
+        };
+        let spots: Vec<_> = grid.points().map(spot).collect();
+        let mut exits = vec![0; spots.len()];
+        for (cell, from) in spots.iter().enumerate().filter_map(|(cell, spot)| Some((cell, (*spot)?))) {
+            for (direction, &step) in STEPS[..4].iter().enumerate() {
+                let is_joined = |other: &usize| spots[*other].is_some_and(|to| region.path_is_free(from, to));
+                if let Some(other) = neighbour(grid, cell, step).filter(is_joined) {
+                    exits[cell] |= 1 << direction;
+                    exits[other] |= 1 << (direction + 4);
+                }
+            }
+        }
+
+        // A chamfer distance: one sweep up the grid and one back down.
+        let (far, inside) = (grid.bounds.size().norm(), -0.5 * grid.spacing().min());
+        let start = |(middle, spot): (Vec2, &Option<Vec2>)| if *spot == Some(middle) { far } else { inside };
+        let mut clearance: Vec<f64> = grid.points().zip(&spots).map(start).collect();
+        let forwards = (0..spots.len()).map(|cell| (cell, &STEPS[4..]));
+        for (cell, steps) in forwards.chain((0..spots.len()).rev().map(|cell| (cell, &STEPS[..4]))) {
+            for &step in steps {
+                if let Some(other) = neighbour(grid, cell, step) {
+                    clearance[cell] = clearance[cell].min(clearance[other] + offset(step).norm());
+                }
+            }
+        }
+        Self { spots, exits, clearance }
+    }
+}
