@@ -1,0 +1,182 @@
+//! A comparison as a table on the terminal, as CSV files and as a report.
+
+use std::fmt::{self, Display};
+
+use anyhow::Result;
+use peakflock_view::{Contender, Table, compare_report};
+use serde_json::{Map, Value};
+
+use super::{
+    Comparison,
+    outcome::{Case, Run},
+    statistics::Estimate,
+};
+use crate::{figures::beside, output::Results, view::write_report};
+
+pub(super) const CASES: &str = "compare.csv";
+pub(super) const RUNS: &str = "runs.csv";
+
+type Column = (&'static str, fn(&Case) -> String);
+
+const SEARCH: [Column; 5] = [
+    ("found", |case| format!("{}/{}", case.found, case.runs)),
+    ("ticks to peak", |case| with_interval(case.ticks_to_peak, |ticks| ticks.to_string())),
+    ("mean regret", |case| with_interval(case.mean_regret, |regret| format!("{regret:.3}"))),
+    ("after tick 60", |case| with_interval(case.regret_after_60, |regret| format!("{regret:.3}"))),
+    ("regret / first's", |case| with_interval(case.regret_ratio, |ratio| format!("{ratio:.2}"))),
+];
+
+const BELIEF: [Column; 5] = [
+    ("map rmse", |case| with_interval(case.rmse, |rmse| beside(rmse, 10.0 * rmse))),
+    ("centralised", |case| alone(case.central_rmse, |rmse| beside(rmse, 10.0 * rmse))),
+    ("95% covers", |case| alone(case.coverage, |share| format!("{:.1}%", 100.0 * share))),
+    ("confidence", |case| alone(case.confidence, |share| format!("{:.1}%", 100.0 * share))),
+    ("calibration error", |case| format!("{:.3}", case.calibration_error)),
+];
+
+fn alone(estimate: Option<Estimate>, text: fn(f64) -> String) -> String {
+    estimate.map_or("-".to_owned(), |estimate| text(estimate.value))
+}
+
+fn with_interval(estimate: Option<Estimate>, text: fn(f64) -> String) -> String {
+    match estimate.and_then(|estimate| estimate.low.zip(estimate.high)) {
+        Some((low, high)) => format!("{} [{}, {}]", alone(estimate, text), text(low), text(high)),
+        None => alone(estimate, text),
+    }
+}
+
+impl Comparison {
+    fn table(&self, columns: &[Column]) -> Table {
+        let names = self.sweep.iter().map(String::as_str).chain(["strategy"]);
+        let header = names.chain(columns.iter().map(|(name, _)| *name)).map(str::to_owned).collect();
+        let row = |case: &Case| {
+            let names = case.value_text().into_iter().chain([case.strategy.to_string()]);
+            names.chain(columns.iter().map(|(_, cell)| cell(case))).collect()
+        };
+        Table { header, rows: self.cases.iter().map(row).collect() }
+    }
+
+    fn seed_range(&self) -> String {
+        format!("{} to {}", self.first_seed, self.first_seed + u64::from(self.seeds) - 1)
+    }
+
+    /// The columns that say which case a row of a CSV file is about.
+    fn labels(&self, case: &Case) -> Map<String, Value> {
+        let swept = self.sweep.clone().zip(case.value_text().map(inert));
+        let labels = swept.into_iter().chain([("strategy".to_owned(), case.strategy.to_string())]);
+        labels.map(|(name, text)| (name, text.into())).collect()
+    }
+}
+
+/// Keeps a spreadsheet from taking a user's text for a formula.
+fn inert(text: String) -> String {
+    if text.starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err() {
+        format!("'{text}")
+    } else {
+        text
+    }
+}
+
+impl Display for Comparison {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(
+            out,
+            "{}, seeds {}. Brackets hold 95% confidence intervals.",
+            self.field,
+            self.seed_range()
+        )?;
+        for Table { header, rows } in [self.table(&SEARCH), self.table(&BELIEF)] {
+            let lines = || [&header].into_iter().chain(&rows);
+            let width = |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
+            for line in lines() {
+                let cells = line.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column)));
+                write!(out, "\n{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+/// `runs` holds each case's runs.
+pub(super) fn write(results: &Results, comparison: &Comparison, runs: Vec<Vec<Run>>) -> Result<()> {
+    write_csv(
+        results,
+        CASES,
+        comparison.cases.iter().map(|case| Ok(case_row(comparison.labels(case), case))),
+    )?;
+    let each_run =
+        comparison.cases.iter().zip(&runs).flat_map(|(case, runs)| runs.iter().map(move |run| (case, run)));
+    let run_row = |(case, run)| {
+        let measures: Map<_, _> = serde_json::from_value(serde_json::to_value::<&Run>(run)?)?;
+        Ok(comparison.labels(case).into_iter().chain(measures).collect())
+    };
+    write_csv(results, RUNS, each_run.map(run_row))?;
+
+    let contender = |(case, runs): (&Case, Vec<Run>)| {
+        let scores =
+            |score: fn(&Run) -> Option<f64>| runs.iter().map(|run| score(run).unwrap_or(f64::NAN)).collect();
+        let swept = comparison.sweep.as_ref().zip(case.value_text());
+        Contender {
+            name: swept.map_or(case.strategy.to_string(), |(key, value)| {
+                format!("{}, {key}={value}", case.strategy)
+            }),
+            scores: vec![
+                scores(|run| run.found.then_some(run.ticks_to_peak as f64)),
+                scores(|run| Some(run.mean_regret)),
+                scores(|run| run.rmse),
+            ],
+            regret: runs.into_iter().map(|run| run.regret).collect(),
+        }
+    };
+    let contenders: Vec<_> = comparison.cases.iter().zip(runs).map(contender).collect();
+    let facts = [("Seeds", comparison.seed_range()), ("Brackets", "95% confidence intervals".to_owned())];
+    let page = compare_report(
+        &format!("Strategies on {}", comparison.field),
+        facts.map(|(label, text)| (label.to_owned(), text)).into(),
+        &["Ticks to peak", "Mean regret", "Map error (rmse)"],
+        &contenders,
+        comparison.table(&[SEARCH, BELIEF].concat()),
+    );
+    write_report(results, &page)
+}
+
+fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
+    row.insert("runs".to_owned(), case.runs.into());
+    row.insert("found".to_owned(), case.found.into());
+    for (name, estimate) in [
+        ("found_share", Some(case.found_share)),
+        ("ticks_to_peak", case.ticks_to_peak),
+        ("mean_regret", case.mean_regret),
+        ("regret_after_60", case.regret_after_60),
+        ("regret_ratio", case.regret_ratio),
+        ("rmse", case.rmse),
+        ("central_rmse", case.central_rmse),
+        ("coverage", case.coverage),
+        ("confidence", case.confidence),
+    ] {
+        row.insert(name.to_owned(), estimate.map(|estimate| estimate.value).into());
+        row.insert(format!("{name}_low"), estimate.and_then(|estimate| estimate.low).into());
+        row.insert(format!("{name}_high"), estimate.and_then(|estimate| estimate.high).into());
+    }
+    row.insert("calibration_error".to_owned(), case.calibration_error.into());
+    row
+}
+
+fn write_csv(
+    results: &Results,
+    name: &str,
+    rows: impl Iterator<Item = Result<Map<String, Value>>>,
+) -> Result<()> {
+    results.write(name, |file| {
+        let mut writer = csv::Writer::from_writer(file);
+        for (index, row) in rows.enumerate() {
+            let row = row?;
+            if index == 0 {
+                writer.write_record(row.keys())?;
+            }
+            writer.serialize(row.values().collect::<Vec<_>>())?;
+        }
+        Ok(writer.flush()?)
+    })
+}

@@ -1,0 +1,210 @@
+//! The outcome of a run: as JSON, in plain words, and as the report's headline figures.
+
+use std::fmt::{self, Display};
+
+use peakflock_core::{AgentId, Counts, Peak, Tick};
+use peakflock_geo::Frame;
+use peakflock_view::Facts;
+use peakflock_world::{Accuracy, RadioCounts, World};
+use serde::Serialize;
+
+use crate::figures::{beside, figure, place};
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize)]
+pub(super) struct Summary {
+    format: u32,
+    field: String,
+    strategy: String,
+    seed: u64,
+    ticks: Tick,
+    agents: usize,
+    agents_finished: usize,
+    truth: Option<Peak>,
+    estimate: Option<Peak>,
+    confidence: f64,
+    /// From the estimate to the truth, in the local frame.
+    distance: Option<f64>,
+    regret: f64,
+    mean_regret: f64,
+    ticks_to_peak: Option<Tick>,
+    rmse: Option<f64>,
+    coverage: Option<f64>,
+    closest_approach: Option<f64>,
+    wall_contacts: u64,
+    radio: RadioCounts,
+    faults: FaultCounts,
+    readings: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transport: Option<serde_json::Value>,
+    digest: String,
+    #[serde(skip)]
+    style: Style,
+}
+
+#[derive(Serialize)]
+struct FaultCounts {
+    crashes: u64,
+    restarts: u64,
+    stuck_readings: u64,
+    spiked_readings: u64,
+    unanswered_ticks: u64,
+    silent_agents: Vec<AgentId>,
+    missing_agents: Vec<AgentId>,
+}
+
+/// How to print numbers so that they are as fine as the region and the field call for.
+struct Style {
+    is_lon_lat: bool,
+    /// The region's size, in the local frame and in the file's coordinates.
+    scale: f64,
+    extent: f64,
+    field_range: f64,
+}
+
+impl Summary {
+    pub(super) fn new(
+        world: &World,
+        frame: &Frame,
+        accuracy: Option<Accuracy>,
+        field: &str,
+        strategy: &str,
+        transport: Option<serde_json::Value>,
+    ) -> Self {
+        let (setup, tally) = (world.setup(), world.tally());
+        let truth = tally.score.map(|score| score.truth);
+        let estimate = tally.score.and_then(|score| score.estimate).map(|(_, peak)| peak);
+        let in_file = |peak: Peak| Peak::new(frame.to_file(peak.position()), peak.value);
+        let admitted: Vec<_> = world.admitted().collect();
+        let total = |count: fn(&Counts) -> u64| {
+            tally.answering.iter().fold(0_u64, |sum, (_, counts)| sum.saturating_add(count(counts)))
+        };
+        Self {
+            format: FORMAT,
+            field: field.to_owned(),
+            strategy: strategy.to_owned(),
+            seed: setup.seed,
+            ticks: world.tick(),
+            agents: admitted.len(),
+            agents_finished: tally.answering.len(),
+            truth: truth.map(in_file),
+            estimate: estimate.map(in_file),
+            confidence: tally.score.map_or(0.0, |score| score.confidence),
+            distance: truth.zip(estimate).map(|(a, b)| (a.position() - b.position()).norm()),
+            regret: tally.score.map_or(1.0, |score| score.regret),
+            mean_regret: tally.mean_regret,
+            ticks_to_peak: tally.ticks_to_peak,
+            rmse: accuracy.map(|accuracy| accuracy.rmse),
+            coverage: accuracy.map(|accuracy| accuracy.coverage),
+            closest_approach: tally.closest_approach,
+            wall_contacts: tally.wall_contacts,
+            radio: tally.radio,
+            faults: FaultCounts {
+                crashes: tally.crashes,
+                restarts: tally.restarts,
+                stuck_readings: tally.sensors.stuck,
+                spiked_readings: tally.sensors.spiked,
+                unanswered_ticks: tally.unanswered,
+                silent_agents: tally.silent_agents.iter().copied().collect(),
+                missing_agents: (0..setup.agents).filter(|id| admitted.binary_search(id).is_err()).collect(),
+            },
+            readings: Counts {
+                used: total(|counts| counts.used),
+                repeated: total(|counts| counts.repeated),
+                expired: total(|counts| counts.expired),
+                distrusted: total(|counts| counts.distrusted),
+                malformed: total(|counts| counts.malformed),
+            },
+            transport,
+            digest: tally.digest(),
+            style: Style {
+                is_lon_lat: frame.is_lon_lat(),
+                scale: setup.region.bounds.scale(),
+                extent: frame.file_bounds(setup.region.bounds).scale(),
+                field_range: world.field_range(),
+            },
+        }
+    }
+
+    pub(super) fn facts(&self) -> Facts {
+        let or_none = |text: Option<String>| text.unwrap_or_else(|| "none".to_owned());
+        let facts = [
+            ("Estimated peak", or_none(self.estimate.map(|peak| self.style.peak(peak)))),
+            ("Confidence", percent(self.confidence)),
+            ("True peak", or_none(self.truth.map(|peak| self.style.peak(peak)))),
+            ("Found at tick", self.ticks_to_peak.map_or("never".to_owned(), |tick| tick.to_string())),
+            ("Mean regret", format!("{:.3}", self.mean_regret)),
+            ("Map error", or_none(self.rmse.map(figure))),
+            ("Agents finished", format!("{} of {}", self.agents_finished, self.agents)),
+        ];
+        facts.map(|(label, text)| (label.to_owned(), text)).into()
+    }
+
+    /// A sentence for each kind of thing that went wrong.
+    fn troubles(&self) -> Vec<String> {
+        let (faults, radio) = (&self.faults, &self.radio);
+        let spoilt = faults.stuck_readings + faults.spiked_readings;
+        let troubles = [
+            (!faults.missing_agents.is_empty())
+                .then(|| format!("These agents never came: {}.", listed(&faults.missing_agents))),
+            (faults.unanswered_ticks > 0).then(|| {
+                let (agents, ticks) = (listed(&faults.silent_agents), faults.unanswered_ticks);
+                format!("Silent agents were left out {ticks} times, so the seed alone will not replay this run: {agents}.")
+            }),
+            (self.agents_finished < self.agents || faults.restarts > 0).then(|| {
+                format!("{} of {} agents finished; restarts: {}.", self.agents_finished, self.agents, faults.restarts)
+            }),
+            (radio.dropped() > 0).then(|| {
+                format!("The radio dropped {} of its deliveries.", percent(radio.dropped() as f64 / radio.offered as f64))
+            }),
+            (spoilt > 0).then(|| format!("Faulty sensors spoilt {spoilt} readings.")),
+        ];
+        troubles.into_iter().flatten().collect()
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let style = &self.style;
+        match self.estimate {
+            Some(estimate) => {
+                let (peak, sure) = (style.peak(estimate), percent(self.confidence));
+                writeln!(out, "The swarm thinks the peak is {peak}, and is {sure} sure.")?;
+            }
+            None => writeln!(out, "No agent was left to say where the peak is.")?,
+        }
+        if let Some(truth) = self.truth {
+            let unit = if style.is_lon_lat { " m" } else { "" };
+            let away =
+                self.distance.map(|distance| format!(", {}{unit} away", beside(distance, style.scale)));
+            writeln!(out, "The true peak is {}{}.", style.peak(truth), away.unwrap_or_default())?;
+        }
+        let (ticks, shortfall) = (self.ticks, 100.0 * self.regret);
+        match self.ticks_to_peak {
+            Some(tick) => write!(out, "The swarm had the peak from tick {tick} of {ticks}")?,
+            None => write!(out, "The swarm did not have the peak after {ticks} ticks")?,
+        }
+        write!(out, ": the field at its estimate is {shortfall:.1}% of the range under the maximum.")?;
+        self.troubles().iter().try_for_each(|trouble| write!(out, "\n{trouble}"))
+    }
+}
+
+impl Style {
+    fn peak(&self, peak: Peak) -> String {
+        let axes = if self.is_lon_lat { "longitude, latitude " } else { "" };
+        format!("{} at {axes}{}", beside(peak.value, self.field_range), place(peak.position(), self.extent))
+    }
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", (100.0 * share).floor())
+}
+
+fn listed(agents: &[AgentId]) -> String {
+    const SHOWN: usize = 12;
+    let shown: Vec<_> = agents.iter().take(SHOWN).map(AgentId::to_string).collect();
+    let more =
+        if agents.len() > SHOWN { format!(" and {} more", agents.len() - SHOWN) } else { String::new() };
+    shown.join(", ") + &more
+}

@@ -1,0 +1,195 @@
+//! The limits of a scenario, and the error that names the key which breaks one.
+
+use std::{fmt::Display, ops::RangeInclusive};
+
+use peakflock_core::{Bounds, InvalidSetting, MAX_BROADCAST_BYTES, Tick};
+use peakflock_swarm::MIN_BUDGET_BYTES;
+use peakflock_world::{MAX_AGENTS, Radio, faults::Fault};
+
+use crate::{FieldKind, Obstacle, Scenario};
+
+const MAX_TICKS: Tick = 10_000_000;
+const MAX_DELAY: Tick = 100;
+const MAX_PACE: f64 = 1000.0;
+/// Obstacles, and faults of one kind.
+const MAX_ENTRIES: usize = 1000;
+/// The largest length or coordinate, and the inverse of the smallest region. Their squares stay far from overflow.
+const MAX_LENGTH: f64 = 1e12;
+const MAX_VALUE: f64 = 1e100;
+const MAX_ASPECT: f64 = 1000.0;
+
+/// A key whose value cannot be used.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{key}: {reason}")]
+pub struct Invalid {
+    pub key: String,
+    pub reason: String,
+}
+
+impl Invalid {
+    pub(crate) fn new(key: impl Display, reason: impl Display) -> Self {
+        Self { key: key.to_string(), reason: reason.to_string() }
+    }
+
+    fn in_table(table: &str) -> impl Fn(InvalidSetting) -> Self {
+        move |setting| Self::new(format_args!("{table}.{}", setting.key), setting.reason)
+    }
+}
+
+pub(crate) fn require(holds: bool, key: impl Display, reason: impl Display) -> Result<(), Invalid> {
+    if holds { Ok(()) } else { Err(Invalid::new(key, reason)) }
+}
+
+fn within<T: PartialOrd + Display>(
+    key: impl Display,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Invalid> {
+    let reason = format_args!("must be from {} to {}, not {value}", range.start(), range.end());
+    require(range.contains(&value), key, reason)
+}
+
+fn length(key: impl Display, value: f64) -> Result<(), Invalid> {
+    require(value > 0.0, &key, format_args!("must be more than 0, not {value}"))?;
+    require(value <= MAX_LENGTH, key, format_args!("must be at most {MAX_LENGTH:e}"))
+}
+
+pub(crate) fn bounds(bounds: Bounds) -> Result<(), Invalid> {
+    let (key, size) = ("region.bounds", bounds.size());
+    require(
+        bounds.is_proper(),
+        key,
+        "must be [xmin, ymin, xmax, ymax], with each minimum under its maximum",
+    )?;
+    let reach = bounds.min.amax().max(bounds.max.amax());
+    require(reach <= MAX_LENGTH, key, format_args!("coordinates must be at most {MAX_LENGTH:e}"))?;
+    require(
+        size.min() >= (1e3 * reach).max(1.0) / MAX_LENGTH,
+        key,
+        "the region is too small for its coordinates",
+    )?;
+    let aspect = format_args!("one side may be at most {MAX_ASPECT} times the other");
+    require(size.max() <= MAX_ASPECT * size.min(), key, aspect)
+}
+
+impl Scenario {
+    /// Checks all that can be checked without the files that the scenario names.
+    pub fn check(&self) -> Result<(), Invalid> {
+        within("ticks", self.ticks, 1..=MAX_TICKS)?;
+        self.check_field()?;
+        self.check_swarm()?;
+        require(self.region.obstacles.len() <= MAX_ENTRIES, "region.obstacles", too_many())?;
+        for (index, one) in self.region.obstacles.iter().enumerate() {
+            obstacle(&format!("region.obstacles[{index}]"), one)?;
+        }
+        radio("radio", &self.radio)?;
+        self.check_faults()?;
+        self.model.check().map_err(Invalid::in_table("model"))?;
+        self.navigation.check().map_err(Invalid::in_table("navigation"))
+    }
+
+    fn check_field(&self) -> Result<(), Invalid> {
+        let kind = self.field_kind();
+        match (kind, &self.field.path) {
+            (FieldKind::File, None) => return Err(Invalid::new("field.kind", "\"file\" needs field.path")),
+            (FieldKind::File, Some(_)) | (_, None) => {}
+            (_, Some(_)) => {
+                return Err(Invalid::new(
+                    "field.path",
+                    format_args!("needs kind = \"file\", not \"{kind}\""),
+                ));
+            }
+        }
+        if let Some(noise_sd) = self.sensor.noise_sd {
+            require(noise_sd >= 0.0, "sensor.noise_sd", format_args!("must be 0 or more, not {noise_sd}"))?;
+            value("sensor.noise_sd", Some(noise_sd))?;
+        }
+        within("field.pace", self.field.pace, 0.0..=MAX_PACE)
+    }
+
+    fn check_swarm(&self) -> Result<(), Invalid> {
+        let swarm = &self.swarm;
+        within("swarm.agents", swarm.agents, 1..=MAX_AGENTS)?;
+        swarm.range.map_or(Ok(()), |range| length("swarm.range", range))?;
+        swarm.max_speed.map_or(Ok(()), |speed| length("swarm.max_speed", speed))
+    }
+
+    fn check_faults(&self) -> Result<(), Invalid> {
+        let faults = &self.faults;
+        self.check_each("crash", &faults.crash, |_, _| Ok(()))?;
+        self.check_each("partition", &faults.partition, |_, _| Ok(()))?;
+        self.check_each("stuck", &faults.stuck, |key, stuck| {
+            value(format_args!("{key}.value"), stuck.value)
+        })?;
+        self.check_each("spike", &faults.spike, |key, spike| {
+            within(format_args!("{key}.chance"), spike.chance, 0.0..=1.0)?;
+            value(format_args!("{key}.size"), spike.size)
+        })?;
+        self.check_each("radio", &faults.radio, |key, change| radio(key, &self.radio.changed_by(change)))
+    }
+
+    fn check_each<F: Fault>(
+        &self,
+        kind: &str,
+        faults: &[F],
+        details: impl Fn(&str, &F) -> Result<(), Invalid>,
+    ) -> Result<(), Invalid> {
+        require(faults.len() <= MAX_ENTRIES, format_args!("faults.{kind}"), too_many())?;
+        for (index, fault) in faults.iter().enumerate() {
+            let (key, (from, until)) = (format!("faults.{kind}[{index}]"), fault.span());
+            let is_ordered = until.is_none_or(|until| from < until);
+            require(
+                is_ordered,
+                format_args!("{key}.until"),
+                format_args!("must be after from, which is {from}"),
+            )?;
+            if let Some(agents) = fault.agents() {
+                require(!agents.is_empty(), &key, "needs a list of agents, such as agents = [0, 1]")?;
+                let last = self.swarm.agents - 1;
+                let reason = format_args!("the agents are numbered from 0 to {last}");
+                require(agents.iter().all(|&id| id <= last), format_args!("{key}.agents"), reason)?;
+            }
+            details(&key, fault)?;
+        }
+        Ok(())
+    }
+}
+
+fn too_many() -> String {
+    format!("may have at most {MAX_ENTRIES} entries")
+}
+
+fn value(key: impl Display, value: Option<f64>) -> Result<(), Invalid> {
+    let is_usable = value.is_none_or(|value| value.abs() <= MAX_VALUE);
+    require(is_usable, key, format_args!("must be at most {MAX_VALUE:e} in size"))
+}
+
+fn obstacle(key: &str, obstacle: &Obstacle) -> Result<(), Invalid> {
+    match obstacle {
+        Obstacle { centre: Some(_), radius: Some(radius), polygon: None } => {
+            length(format_args!("{key}.radius"), *radius)
+        }
+        Obstacle { centre: None, radius: None, polygon: Some(corners) } => {
+            require(corners.len() >= 3, format_args!("{key}.polygon"), "needs at least three corners")
+        }
+        _ => Err(Invalid::new(key, "needs either centre and radius, or polygon")),
+    }
+}
+
+fn radio(table: &str, radio: &Radio) -> Result<(), Invalid> {
+    let chances = [
+        ("loss", radio.loss),
+        ("burst_loss", radio.burst_loss),
+        ("duplication", radio.duplication),
+        ("reordering", radio.reordering),
+        ("corruption", radio.corruption),
+    ];
+    for (name, chance) in chances {
+        within(format_args!("{table}.{name}"), chance, 0.0..=1.0)?;
+    }
+    within(format_args!("{table}.burst_ticks"), radio.burst_ticks, 1..=MAX_TICKS)?;
+    within(format_args!("{table}.delay"), radio.delay, 0..=MAX_DELAY)?;
+    within(format_args!("{table}.jitter"), radio.jitter, 0..=MAX_DELAY)?;
+    let budget = radio.budget_bytes.unwrap_or(MAX_BROADCAST_BYTES);
+    within(format_args!("{table}.budget_bytes"), budget, MIN_BUDGET_BYTES..=MAX_BROADCAST_BYTES)
+}

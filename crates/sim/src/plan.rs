@@ -1,0 +1,69 @@
+//! A scenario with every default filled in, split into what the world knows and what the agents are told.
+
+use std::sync::Arc;
+
+use peakflock_core::Bounds;
+use peakflock_swarm::{Mission, Policy, Strategy};
+use peakflock_world::{Field, Setup};
+
+use crate::{Invalid, Scenario, Site, check::require, site::USUAL_BOUNDS};
+
+/// Shares of the region's scale.
+const RANGE: f64 = 0.25;
+const MAX_SPEED: f64 = 0.02;
+/// The noise on a built-in field in the usual region, and its share of the field's range anywhere else.
+const USUAL_NOISE_SD: f64 = 0.05;
+const NOISE_SHARE: f64 = 0.02;
+
+#[derive(Clone)]
+pub struct Plan {
+    pub setup: Arc<Setup>,
+    pub mission: Arc<Mission>,
+}
+
+impl Scenario {
+    /// `policy` is the model that `swarm.policy` names.
+    pub fn plan(&self, site: &Site, policy: Option<&Policy>) -> Result<Plan, Invalid> {
+        self.check()?;
+        let (region, swarm, strategy) = (&site.region, &self.swarm, self.strategy());
+        let has_policy = strategy != Strategy::Policy || policy.is_some();
+        require(has_policy, "swarm.strategy", "\"policy\" needs swarm.policy, the path of a learnt model")?;
+        let range = swarm.range.unwrap_or(RANGE * region.bounds.scale());
+        let max_speed = swarm.max_speed.unwrap_or(MAX_SPEED * region.bounds.scale());
+        let is_usual = matches!(site.field, Field::BuiltIn(_)) && region.bounds == Bounds::from(USUAL_BOUNDS);
+        let noise_sd = match self.sensor.noise_sd {
+            Some(noise_sd) => noise_sd,
+            None if is_usual => USUAL_NOISE_SD,
+            None => NOISE_SHARE * site.field.range(self.seed, region),
+        };
+        let defaults = Mission::new(region.clone(), swarm.agents, range, max_speed, noise_sd);
+        let mission = Mission {
+            seed: self.seed,
+            ticks: Some(self.ticks),
+            start: site.start,
+            strategy,
+            relay: swarm.relay,
+            budget_bytes: self.radio.budget_bytes.unwrap_or(defaults.budget_bytes),
+            tuning: self.navigation.clone(),
+            model: self.model.clone(),
+            policy: policy.filter(|_| strategy == Strategy::Policy).cloned(),
+            ..defaults
+        };
+        let setup = Setup {
+            seed: self.seed,
+            ticks: self.ticks,
+            region: region.clone(),
+            field: site.field.clone(),
+            pace: self.field.pace,
+            noise_sd,
+            agents: swarm.agents,
+            start: site.start,
+            spacing: mission.spacing(),
+            range,
+            max_speed,
+            radio: self.radio,
+            faults: self.faults.clone(),
+        };
+        Ok(Plan { setup: Arc::new(setup), mission: Arc::new(mission) })
+    }
+}

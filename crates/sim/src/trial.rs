@@ -1,0 +1,41 @@
+//! One whole run, measured beside the filter that hears everything.
+
+use peakflock_swarm::Central;
+use peakflock_world::{Accuracy, Tally, Trace};
+
+use crate::{Plan, Simulation, Threads};
+
+pub struct Trial {
+    pub tally: Tally,
+    /// The swarm's regret in each tick, and its own confidence.
+    pub regret: Vec<f64>,
+    pub confidence: Vec<f64>,
+    /// Of the agents' final maps, if any agent was left.
+    pub accuracy: Option<Accuracy>,
+    /// Of one filter that got every reading in its own tick: the limit for these tracks.
+    pub central: Option<Accuracy>,
+}
+
+impl Trial {
+    pub fn run(plan: &Plan) -> Self {
+        let mut simulation = Simulation::new(plan, Threads::One);
+        let mut central = Central::new(plan.mission.clone());
+        let (mut regret, mut confidence) = (Vec::new(), Vec::new());
+        for record in simulation.by_ref() {
+            let reading = |trace: &Trace| Some((trace.id, trace.pose.position, trace.reading?));
+            central.hear(record.tick, &record.agents.iter().filter_map(reading).collect::<Vec<_>>());
+            regret.push(record.score.regret);
+            confidence.push(record.score.confidence);
+        }
+        let grid = simulation.world().scoring_grid();
+        let maps = simulation.maps(&simulation.world().tally().mapmakers(), &grid);
+        let world = simulation.world();
+        Self {
+            tally: world.tally().clone(),
+            regret,
+            confidence,
+            accuracy: world.accuracy(maps.iter().map(|(_, maps)| maps)),
+            central: world.accuracy([&central.maps(&grid)]),
+        }
+    }
+}
