@@ -26,9 +26,7 @@ impl Choice {
             (_, 0) => refuse!("the file holds no values to map"),
             (None, 1) => Ok(0),
             (None, _) => refuse!("the file holds several variables; pick one with --variable: {candidates}"),
-            (Some(name), _) => match position_of(names, name)
-                .or_else(|| position_of(names, &format!("band{name}")))
-            {
+            (Some(name), _) => match position_of(names, name) {
                 Some(index) => Ok(index),
                 None => {
                     refuse!("there is no variable {}; --variable takes one of: {candidates}", quoted(name))

@@ -140,7 +140,7 @@ fn describe_grid(mut stack: Stack, level: Option<&str>) -> Result<(Variable, Vec
         time: (stack.times.len() > 1).then(|| TimeSpan::of(&stack.times, stack.time_units)),
         shape: Shape::Grid {
             cells,
-            regular: stack.axes.iter().all(|axis| axis.is_even),
+            regular: stack.places.is_none() && stack.axes.iter().all(|axis| axis.is_even),
             levels: stack.levels,
         },
         variable: stack.name,

@@ -18,7 +18,7 @@ pub use contents::{Contents, Shape, TimeSpan, Values, Variable};
 pub use crs::Crs;
 pub use error::{Error, Result};
 pub use frame::Frame;
-pub use grid::{Field, Levels, Stack};
+pub use grid::{Field, Levels, Stack, cell_centres};
 pub use outlines::Outlines;
 pub use samples::{Samples, read_points};
 pub use source::{Dataset, Source};

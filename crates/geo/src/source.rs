@@ -82,7 +82,10 @@ impl Dataset {
             Format::Table(table) => return Samples::read(table, choice).map(Source::Samples),
             Format::Grids(file) => file,
         };
-        let variable = choice.variable_among(&file.variables())?;
+        // Bands are known by their numbers too.
+        let names = file.variables();
+        let numbered = (0..names.len()).find(|index| choice.variable == Some((index + 1).to_string()));
+        let variable = numbered.map_or_else(|| choice.variable_among(&names), Ok)?;
         let mut stack = file.stack(variable)?;
         if let Some(crs) = &choice.crs {
             // The only notes so far are guesses at the system.
@@ -90,7 +93,7 @@ impl Dataset {
         }
         let last = stack.axes[0].count() * stack.axes[1].count() - 1;
         let in_degrees = |cell| could_be_degrees(stack.centre(cell).component_div(&Vec2::new(2.0, 1.001)));
-        if stack.crs == Crs::LonLat && !(in_degrees(0) && in_degrees(last)) {
+        if stack.crs == Crs::LonLat && stack.places.is_none() && !(in_degrees(0) && in_degrees(last)) {
             let bounds = <[f64; 4]>::from(stack.bounds());
             refuse!(
                 "the grid covers {bounds:?}, which cannot be degrees; name its system with --crs, or pass --crs none"

@@ -4,7 +4,7 @@ use std::{fs::File, path::Path};
 
 use anyhow::Result;
 use peakflock_core::{Bounds, Grid, Layer, Raster, Vec2, Zone};
-use peakflock_geo::{Crs, Dataset, Field, Frame, Outlines, Samples, Source};
+use peakflock_geo::{Crs, Dataset, Field, Frame, Outlines, Samples, Source, cell_centres};
 use peakflock_survey::{Readings, interpolate};
 
 use crate::failure::bad_input;
@@ -133,15 +133,12 @@ fn interpolated(path: &Path, mut samples: Samples, window: Option<Bounds>) -> Re
     let (frame, positions, bounds) = localise(path, &samples, window)?;
     let mut raster =
         Raster { bounds, counts: Grid::about(bounds, INTERPOLATED_SIDE).counts, layers: Vec::new() };
-    let centres: Vec<_> = (0..raster.counts[0] * raster.counts[1]).map(|cell| raster.centre(cell)).collect();
+    let cells = cell_centres(&raster);
+    let centres: Vec<_> = cells.points().collect();
     let mut values =
         interpolate(Readings { positions: &positions, values: &samples.values, times: None }, &centres);
     let inside = positions.iter().zip(&samples.values).filter(|(position, _)| bounds.contains(**position));
     if let Some((&position, &value)) = inside.max_by(|a, b| a.1.total_cmp(b.1)) {
-        let cells = Grid {
-            bounds: Bounds { min: centres[0], max: centres[centres.len() - 1] },
-            counts: raster.counts,
-        };
         values[cells.nearest(position)] = value;
     }
     raster.layers.push(Layer { time: 0.0, values });

@@ -1,13 +1,17 @@
 //! Maps of a finished survey, from a handful of readings to millions.
+//!
+//! With a `[model]` of the user's, a [`Survey`] runs the agents' filter. Without one, it learns a kriging model.
 
+mod filtered;
 mod kriging;
 mod peak;
+mod survey;
 mod validation;
 
-pub use kriging::Kriging as Survey;
-pub use kriging::{Fitted, Kriging, Shape, interpolate};
-pub use peak::highest_point;
+pub use filtered::FilterModel;
+pub use kriging::{KrigingModel, Shape, interpolate};
 use peakflock_core::Vec2;
+pub use survey::{Method, Survey};
 pub use validation::Validation;
 
 /// At least one reading, in a frame where distances mean the same in every direction. All numbers are finite.
@@ -18,8 +22,7 @@ pub struct Readings<'a> {
     pub times: Option<&'a [f64]>,
 }
 
-/// What a survey says of the noise-free field.
-pub trait Posterior {
-    /// The mean and the variance at each point.
-    fn at(&self, points: &[Vec2]) -> Vec<(f64, f64)>;
+/// A number in [0, 1) for each row. Steps of the golden ratio spread evenly, and fall in with no pattern in the rows.
+fn scattered(row: usize) -> f64 {
+    (row as f64 * 0.618_033_988_749_895).fract()
 }

@@ -41,14 +41,14 @@ impl Validation {
     /// With fewer readings than this, holding one out shows nothing.
     pub(crate) const MIN_READINGS: usize = 5;
 
-    pub(crate) fn of(trials: &[Trial], values: &[f64]) -> Option<Self> {
+    pub(crate) fn of(trials: &[Trial], values: impl ExactSizeIterator<Item = f64> + Clone) -> Option<Self> {
         let weight: f64 = trials.iter().map(|trial| trial.weight).sum();
         let mean =
             |of: fn(&Trial) -> f64| trials.iter().map(|trial| trial.weight * of(trial)).sum::<f64>() / weight;
         (trials.len() >= Self::MIN_READINGS).then(|| Self {
             readings: trials.len(),
             rmse: mean(|trial| trial.error.powi(2)).sqrt(),
-            flat_rmse: mean_and_sd(values.iter().copied())[1],
+            flat_rmse: mean_and_sd(values)[1],
             coverage: mean(|trial| f64::from(trial.score.abs() <= 1.96)),
         })
     }

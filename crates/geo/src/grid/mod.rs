@@ -2,18 +2,21 @@
 
 pub(crate) mod ascii;
 mod axis;
+mod curved;
 mod field;
 pub(crate) mod geotiff;
 pub(crate) mod lattice;
 pub(crate) mod netcdf;
+mod straight;
 
 use peakflock_core::{Bounds, Vec2};
 
 pub(crate) use self::axis::Axis;
-pub use self::field::Field;
+pub use self::field::{Field, cell_centres};
 use crate::{
     Crs, Result,
     error::{listed, quoted, refuse},
+    frame::lon_lat_extent,
 };
 
 /// The most values held at once: 1 GiB of them, or one layer of 11,585 cells a side.
@@ -37,6 +40,8 @@ pub struct Stack {
     pub(crate) units: Option<String>,
     pub(crate) crs: Crs,
     pub(crate) axes: [Axis; 2],
+    /// The centre of each cell of a curvilinear grid, whose axes then only count the cells.
+    pub(crate) places: Option<Vec<Vec2>>,
     /// One for each layer, in the file's order.
     pub(crate) times: Vec<f64>,
     pub(crate) time_units: Option<String>,
@@ -83,19 +88,28 @@ impl Stack {
     /// A variable with a single layer.
     pub(crate) fn flat(name: String, crs: Crs, axes: [Axis; 2], read: ReadLayer) -> Self {
         let (times, levels, notes) = (vec![0.0], Vec::new(), Vec::new());
-        Self { name, units: None, crs, axes, times, time_units: None, levels, read, notes }
+        Self { name, units: None, crs, axes, places: None, times, time_units: None, levels, read, notes }
     }
 
     /// The outer edges, in the file's coordinates.
     pub(crate) fn bounds(&self) -> Bounds {
+        let known = |places: &Vec<Vec2>| {
+            places.iter().copied().filter(|place| !place.sum().is_nan()).collect::<Vec<_>>()
+        };
         let [[west, east], [south, north]] = self.axes.each_ref().map(Axis::span);
-        [west, south, east, north].into()
+        self.places
+            .as_ref()
+            .and_then(|places| lon_lat_extent(&known(places)))
+            .unwrap_or([west, south, east, north].into())
     }
 
     /// The centre of a cell of a layer.
     pub(crate) fn centre(&self, cell: usize) -> Vec2 {
         let [x, y] = &self.axes;
-        Vec2::new(x.centres[cell % x.count()], y.centres[cell / x.count()])
+        match &self.places {
+            Some(places) => places[cell],
+            None => Vec2::new(x.centres[cell % x.count()], y.centres[cell / x.count()]),
+        }
     }
 
     /// The index on each further axis that `labels` picks.

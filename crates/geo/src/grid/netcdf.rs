@@ -1,10 +1,12 @@
 //! NetCDF files, classic and 4, that follow the CF conventions.
 
-use netcdf_reader::{NcFile, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable};
+use netcdf_reader::{NcDimension, NcFile, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable};
+use peakflock_core::Vec2;
 
 use super::{Axis, GridFile, Levels, MAX_SIDE, Stack, blank, checked_counts};
 use crate::{
     Crs, Error, Result,
+    crs::could_be_degrees,
     error::{quoted, refuse},
 };
 
@@ -128,6 +130,32 @@ impl NetCdf {
         })
     }
 
+    /// The longitude and latitude of each cell, if variables over these two dimensions give them.
+    fn places(&self, dimensions: [&NcDimension; 2]) -> Result<Option<Vec<Vec2>>> {
+        let is_over = |variable: &NcVariable| {
+            let key = |dimension: &NcDimension| (dimension.name.clone(), dimension.size);
+            variable
+                .dimensions
+                .iter()
+                .filter(|dimension| dimension.size != 1)
+                .map(key)
+                .eq(dimensions.map(key))
+        };
+        let find = |role| {
+            self.variables.iter().find(|variable| role_of(variable) == Some(role) && is_over(variable))
+        };
+        let (Some(longitude), Some(latitude)) = (find(Role::Longitude), find(Role::Latitude)) else {
+            return Ok(None);
+        };
+        let read = |variable: &NcVariable| {
+            self.file.read_variable_unpacked_masked(&variable.name).map_err(unreadable)
+        };
+        let place = |(&x, &y)| {
+            Some(Vec2::new(x, y)).filter(|&at| could_be_degrees(at)).unwrap_or(Vec2::repeat(f64::NAN))
+        };
+        Ok(Some(read(longitude)?.iter().zip(&read(latitude)?).map(place).collect()))
+    }
+
     fn crs(&self, variable: &NcVariable, x: &Dimension) -> Crs {
         let mapping = text(variable, "grid_mapping");
         let mapping = self.variables.iter().find(|other| Some(&other.name) == mapping.as_ref());
@@ -167,6 +195,12 @@ impl GridFile for NetCdf {
         };
         let [columns, rows] = checked_counts(variable.dimensions[x].size, variable.dimensions[y].size)?;
         let crs = self.crs(&variable, &dimensions[x]);
+        // Axes in metres are better than places, which would have to be resampled.
+        let is_metric =
+            matches!(crs, Crs::Projected(_)) || matches!(dimensions[x].units.as_deref(), Some("m" | "km"));
+        let in_order = [y, x].map(|at| &variable.dimensions[at]);
+        let places = if crs == Crs::LonLat || is_metric { None } else { self.places(in_order)? };
+        let crs = if places.is_some() { Crs::LonLat } else { crs };
         let axis = |at: usize, is_longitude| {
             Axis::through(dimensions[at].values.clone(), is_longitude)
                 .map_err(|error| error.at(quoted(&dimensions[at].name)))
@@ -203,6 +237,7 @@ impl GridFile for NetCdf {
         Ok(Stack {
             units,
             levels,
+            places,
             times: time.map_or(vec![0.0], |at| dimensions[at].values.clone()),
             time_units: time.and_then(|at| dimensions[at].units.clone()),
             ..Stack::flat(name, crs, axes, Box::new(read))

@@ -2,7 +2,7 @@
 
 use std::io::{self, Seek, Write};
 
-use peakflock_core::{Grid, Maps, Region, Vec2};
+use peakflock_core::{Grid, Maps, Region};
 use tiff::{
     encoder::{TiffEncoder, colortype::Gray64Float},
     tags::Tag,
@@ -37,7 +37,7 @@ impl<'a> Sheet<'a> {
                     frame.to_local(grid.point(index))
                 };
                 let at = |values: &[f64]| {
-                    if frame.keeps_grids() { values[index] } else { bilinear(&maps.grid, values, local) }
+                    if frame.keeps_grids() { values[index] } else { maps.grid.interpolate(values, local).0 }
                 };
                 if region.is_free(local) {
                     (at(&maps.mean), at(&maps.variance).max(0.0).sqrt())
@@ -94,15 +94,4 @@ impl<'a> Sheet<'a> {
         }
         table.flush()
     }
-}
-
-fn bilinear(grid: &Grid, values: &[f64], point: Vec2) -> f64 {
-    let steps = (grid.bounds.clamp(point) - grid.bounds.min).component_div(&grid.spacing());
-    let [column, row] = [0, 1].map(|axis| (steps[axis] as usize).min(grid.counts[axis] - 2));
-    let (across, up) = (steps.x - column as f64, steps.y - row as f64);
-    let along = |row: usize| {
-        let left = row * grid.counts[0] + column;
-        values[left] + across * (values[left + 1] - values[left])
-    };
-    along(row) + up * (along(row + 1) - along(row))
 }

@@ -9,9 +9,9 @@ use std::{
 };
 
 use anyhow::Result;
-use peakflock_core::{Maps, Peak, Vec2};
+use peakflock_core::{Peak, Vec2};
 use peakflock_geo::{Table, read_points};
-use peakflock_survey::{Posterior, Survey, highest_point};
+use peakflock_survey::Survey;
 use peakflock_view::{Setting, map_report};
 
 use self::{
@@ -21,7 +21,7 @@ use self::{
 use crate::{
     export,
     failure::bad_input,
-    field_file::{Choice, in_file},
+    field_file::{Choice, in_file, tell},
     options::{Destination, Overrides},
     output::{Results, print},
     view,
@@ -53,7 +53,8 @@ pub(crate) fn execute(args: Args) -> Result<()> {
     let files = [&export::FILES[..], &[view::REPORT]].concat();
     let results = wants_files.then(|| Results::claim(&args.destination, "map", &files)).transpose()?;
 
-    let survey = plan.survey()?;
+    let survey = plan.survey();
+    tell(&args.readings, survey.notes());
     let answers = points.map(|points| answer(&survey, &points));
     if let Some(results) = results {
         let summary = write_files(&results, &plan, &survey, answers.as_deref())?;
@@ -88,9 +89,8 @@ fn write_files<'a>(
     survey: &Survey,
     at: Option<&'a [Answer]>,
 ) -> Result<Summary<'a>> {
-    let (mean, variance) = survey.at(&plan.grid.points().collect::<Vec<_>>()).into_iter().unzip();
-    let maps = Maps { grid: plan.grid, mean, variance };
-    let Some((estimate, variance)) = highest_point(survey, &maps, &plan.region, plan.readings()) else {
+    let maps = survey.maps(&plan.grid);
+    let Some((estimate, variance)) = survey.peak(&maps, &plan.region) else {
         return Err(bad_input("the fence and the no-go zones leave nothing of the area to map"));
     };
     let summary = Summary::new(plan, survey, estimate, variance, at);

@@ -1,7 +1,7 @@
 //! What `map` found, as JSON and in words.
 
 use peakflock_core::Peak;
-use peakflock_survey::{Fitted, Survey, Validation};
+use peakflock_survey::{KrigingModel, Method, Survey, Validation};
 use serde::Serialize;
 
 use super::plan::Plan;
@@ -29,7 +29,7 @@ pub(super) struct Summary<'a> {
     estimate_sd: f64,
     highest_reading: Peak,
     cross_validation: Option<Validation>,
-    model: Fitted,
+    model: Method,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<&'a [Answer]>,
     #[serde(skip)]
@@ -53,7 +53,7 @@ impl<'a> Summary<'a> {
             estimate_sd: variance.sqrt(),
             highest_reading: plan.samples.highest(),
             cross_validation: survey.validation(),
-            model: survey.fitted(),
+            model: survey.method(),
             at,
             plan,
         }
@@ -84,7 +84,16 @@ impl<'a> Summary<'a> {
     }
 
     fn model_in_words(&self) -> String {
-        let model = &self.model;
+        match &self.model {
+            Method::Kriging(model) => self.kriging_in_words(model),
+            Method::Filter(model) => {
+                let ([across, up], noise) = (model.basis, figure(model.noise_sd));
+                format!("the agents' filter, {across} x {up} basis functions, noise {noise}")
+            }
+        }
+    }
+
+    fn kriging_in_words(&self, model: &KrigingModel) -> String {
         let metres = if self.plan.frame.is_lon_lat() { " m" } else { "" };
         let lengths = match model.length_scales.map(figure) {
             [along, across] if along == across => format!("length scale {along}{metres}"),

@@ -6,6 +6,7 @@ use super::{
     process::{EXACT_SITES, Scaled},
     simplex::minimise,
 };
+use crate::scattered;
 
 /// The first, rough fit looks at no more readings than this.
 const ROUGH_READINGS: usize = 20_000;
@@ -39,10 +40,8 @@ impl<'a> RoughFit<'a> {
         let count = readings.values.len();
         let has_times = readings.points.iter().any(|point| point.z != 0.0);
         let start = Kernel { shape: Shape::Matern32, length: 1.0, noise: 0.0, stretch: [0.0; 2], pace: 0.0 };
-        // Steps of the golden ratio pick evenly without falling in with a pattern in the rows.
         let share = ROUGH_READINGS as f64 / count as f64;
-        let tree = readings
-            .tree(start, (0..count).filter(|&at| (at as f64 * 0.618_033_988_749_895).fract() < share));
+        let tree = readings.tree(start, (0..count).filter(|&at| scattered(at) < share));
         let single = |at: u32| Pool {
             point: readings.points[at as usize],
             value: readings.values[at as usize],
@@ -60,7 +59,7 @@ impl<'a> RoughFit<'a> {
 
         let search =
             Search::new(Likelihood::new(singles.clone(), noise.filter(|&noise| noise > 0.0)), noise, count);
-        let starts = [0.02, 0.1, 0.5]
+        let starts = [0.3 / (singles.len() as f64).sqrt(), 0.03, 0.1, 0.5]
             .into_iter()
             .flat_map(|length| [1e-3, 0.2].map(|noise| Kernel { length, noise, ..start }));
         let still = search.refine(best(starts.map(|kernel| search.score(kernel))).kernel, false);

@@ -22,7 +22,7 @@ use self::{
     scales::{Extent, Warp},
 };
 use crate::{
-    Posterior, Readings, Validation,
+    Readings, Validation,
     validation::{Trial, is_better},
 };
 
@@ -31,7 +31,7 @@ const HELD_OUT_RUNS: [usize; 2] = [64, 32];
 /// A map of the last moment is made only if it still explains this share of the variance where readings were taken.
 const MIN_REMEMBERED: f64 = 0.3;
 
-pub struct Kriging {
+pub(crate) struct Kriging {
     extent: Extent,
     warp: Warp,
     process: Process,
@@ -39,12 +39,13 @@ pub struct Kriging {
     variance: f64,
     /// Whether the field changed too fast for the end of the survey to be mapped by itself.
     outpaced: bool,
-    validation: Option<Validation>,
+    /// The result of leaving out one place at a time.
+    pub(crate) validation: Option<Validation>,
 }
 
 /// What was learnt, in the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
 #[derive(Clone, Debug, Serialize)]
-pub struct Fitted {
+pub struct KrigingModel {
     pub kernel: Shape,
     /// Along the direction in which the field is smoothest, and across it.
     pub length_scales: [f64; 2],
@@ -61,7 +62,7 @@ pub struct Fitted {
 
 impl Kriging {
     /// Learns the noise too, unless it is given.
-    pub fn fit(readings: Readings, noise_sd: Option<f64>) -> Self {
+    pub(crate) fn fit(readings: Readings, noise_sd: Option<f64>) -> Self {
         let extent = Extent::of(readings);
         let points = extent.points(readings);
         let fit = |mut warp: Warp| {
@@ -86,7 +87,13 @@ impl Kriging {
             (best, trials) = (other, other_trials);
         }
         best.process.polish();
-        Self { validation: Validation::of(&trials, readings.values), ..best }
+        Self { validation: Validation::of(&trials, readings.values.iter().copied()), ..best }
+    }
+
+    /// The noise of the readings, in their own units.
+    pub(crate) fn noise_sd(readings: Readings) -> f64 {
+        let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
+        Self::fit_on(extent, warp, &extent.points(readings), readings.values, None).model().noise_sd
     }
 
     fn fit_on(extent: Extent, warp: Warp, points: &[Point], values: &[f64], noise: Option<f64>) -> Self {
@@ -149,15 +156,10 @@ impl Kriging {
         self.warp.undo((mean, variance * self.variance), self.process.kernel.noise * self.variance)
     }
 
-    /// The result of leaving out one place at a time.
-    pub fn validation(&self) -> Option<Validation> {
-        self.validation
-    }
-
-    pub fn fitted(&self) -> Fitted {
+    pub(crate) fn model(&self) -> KrigingModel {
         let Kernel { shape, length, noise, stretch: [a, b], pace } = self.process.kernel;
         let field_sd = self.variance.sqrt() * self.warp.sd;
-        Fitted {
+        KrigingModel {
             kernel: shape,
             length_scales: [1.0, -1.0].map(|sign| length * self.extent.size * (sign * a.hypot(b)).exp()),
             direction: (0.0 - b).atan2(0.0 - a).to_degrees() / 2.0,
@@ -168,10 +170,8 @@ impl Kriging {
             log_floor: self.warp.floor,
         }
     }
-}
 
-impl Posterior for Kriging {
-    fn at(&self, points: &[Vec2]) -> Vec<(f64, f64)> {
+    pub(crate) fn at(&self, points: &[Vec2]) -> Vec<(f64, f64)> {
         let points: Vec<_> = points.iter().map(|&position| self.extent.point(position, None)).collect();
         self.process.predict(&points).into_iter().map(|belief| self.in_units(belief)).collect()
     }

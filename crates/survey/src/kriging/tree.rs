@@ -23,7 +23,7 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Node {
-    pub(super) centroid: Point,
+    centroid: Point,
     pub(super) value: f64,
     /// The root-mean-square distance of the readings from the centroid.
     radius: f64,
@@ -95,10 +95,6 @@ impl Tree {
         let middle = range.start + below;
         self.nodes[index].leaves = self.grow(range.start..middle) + self.grow(middle..range.end);
         self.nodes[index].leaves
-    }
-
-    pub(super) fn node(&self, index: usize) -> &Node {
-        &self.nodes[index]
     }
 
     pub(super) fn leaf_count(&self) -> usize {

@@ -1,0 +1,50 @@
+"""Fields with a known truth, and a way to time the release binary on them."""
+
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Field = Callable[[Array], Array]
+
+BINARY = Path(__file__).resolve().parents[2] / "target" / "release" / "peakflock"
+
+
+def hills(random: np.random.Generator) -> Field:
+    """Six smooth hills on a square of side 100."""
+    tops, widths, heights = random.uniform(10, 90, (6, 2)), random.uniform(8, 15, 6), random.uniform(0.5, 1, 6)
+    return lambda at: np.exp(-((at[:, None] - tops) ** 2).sum(2) / widths**2) @ heights
+
+
+def rough(random: np.random.Generator) -> Field:
+    """Nearly a Matérn process of smoothness 1, which none of the mappers has among its kernels."""
+    waves = random.standard_normal((200, 2)) / np.sqrt(random.chisquare(2, (200, 1)) / 2) / 12
+    phases = random.uniform(0, 2 * np.pi, 200)
+    return lambda at: np.concatenate([np.cos(part @ waves.T + phases).sum(1) / 40 for part in np.array_split(at, 20)])
+
+
+def plume(random: np.random.Generator) -> Field:
+    """A narrow, winding plume on a flat background."""
+    bend = random.uniform(8, 16)
+
+    def field(at: Array) -> Array:
+        downwind = np.maximum(at[:, 0] - 20, 0) + 2
+        width, across = 1.5 + 0.15 * downwind, at[:, 1] - 50 - 4 * np.sin(downwind / bend)
+        return np.asarray(5 / width * np.exp(-((across / width) ** 2) / 2) / (1 + np.exp((20 - at[:, 0]) / 1.5)))
+
+    return field
+
+
+def write_table(path: Path, header: str, *columns: Array) -> None:
+    np.savetxt(path, np.column_stack(columns), fmt="%.8g", delimiter=",", header=header, comments="")
+
+
+def peakflock(folder: Path, arguments: str) -> tuple[str, float]:
+    """The command's output and its wall time in seconds."""
+    start = time.perf_counter()
+    done = subprocess.run([BINARY, *arguments.split()], cwd=folder, check=True, capture_output=True, text=True)
+    return done.stdout, time.perf_counter() - start
