@@ -40,7 +40,8 @@ def check_results(out: Path, summary: Any, epsg: int | None) -> None:
             assert (raster.crs.to_epsg() if raster.crs else None) == epsg
             assert raster.read(1, masked=True).count() == cells[name].count() > 100
             rows = table.iloc[::97]
-            sampled = [value[0] for value in raster.sample(zip(rows.x, rows.y, strict=True))]
+            eastings = (rows.x - raster.bounds.left) % 360 + raster.bounds.left if epsg == 4326 else rows.x
+            sampled = [value[0] for value in raster.sample(zip(eastings, rows.y, strict=True))]
             assert_allclose(sampled, rows[name], rtol=1e-12)
     peaks = {feature["properties"]["name"]: feature for feature in json.loads((out / "peak.geojson").read_text())["features"]}
     x, y = summary["estimate"]["x"], summary["estimate"]["y"]

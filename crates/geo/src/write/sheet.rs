@@ -28,8 +28,12 @@ impl<'a> Sheet<'a> {
     /// From maps and a region in the local frame.
     pub fn new(frame: &'a Frame, region: &Region, maps: &Maps) -> Self {
         let counts = maps.grid.counts.map(|count| if frame.keeps_grids() { count } else { 2 * count });
-        let grid = Grid { bounds: frame.file_bounds(maps.grid.bounds), counts };
+        let mut grid = Grid { bounds: frame.file_bounds(maps.grid.bounds), counts };
+        // The last column of a belt round the Earth would be the first one again.
+        let columns =
+            counts[0] - usize::from(frame.is_lon_lat() && grid.bounds.size().x > 359.999 && counts[0] > 2);
         let (mean, sd) = (0..grid.point_count())
+            .filter(|index| index % counts[0] < columns)
             .map(|index| {
                 let local = if frame.keeps_grids() {
                     maps.grid.point(index)
@@ -46,6 +50,7 @@ impl<'a> Sheet<'a> {
                 }
             })
             .unzip();
+        (grid.bounds.max.x, grid.counts[0]) = (grid.point(columns - 1).x, columns);
         Self { frame, grid, mean, sd }
     }
 

@@ -78,9 +78,9 @@ impl Likelihood {
         self.blocks.extend(runs.into_iter().map(|(run, weight)| (run.to_vec(), weight)));
     }
 
-    /// The weighted number of sites.
+    /// The weighted number of sites, less the one that each block spends on its own mean.
     pub(super) fn size(&self) -> f64 {
-        self.blocks.iter().map(|(pools, weight)| pools.len() as f64 * weight).sum()
+        self.blocks.iter().map(|(pools, weight)| (pools.len() - 1) as f64 * weight).sum()
     }
 
     /// Minus twice the log-likelihood, and the field's variance that goes with it.
