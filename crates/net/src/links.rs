@@ -29,6 +29,18 @@ pub struct Dropped {
     pub replayed: u64,
 }
 
+impl std::ops::Add for Dropped {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            malformed: self.malformed + other.malformed,
+            unauthenticated: self.unauthenticated + other.unauthenticated,
+            replayed: self.replayed + other.replayed,
+        }
+    }
+}
+
 struct Outgoing {
     link: u64,
     counter: u64,

@@ -10,13 +10,19 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::{
+    runtime::{Builder, Runtime},
+    signal::unix::{SignalKind, signal},
+};
 
 /// Tells a child that its standard input is a pipe which closes when its parent is gone.
 const LAUNCHED: &str = "PEAKFLOCK_LAUNCHED";
 
 /// How long children get to end by themselves once their job is over.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// The most open files that macOS grants, although it reports no limit.
+const MANY_FILES: u64 = 10_240;
 
 /// Copies of this program. Dropping this kills and reaps those that still run.
 pub(crate) struct Children {
@@ -80,26 +86,52 @@ impl Drop for Children {
     }
 }
 
-/// Runs `job` on this thread. Ctrl-C or SIGTERM drops it, with any [`Children`] it holds, and is an error.
+/// The one thread that a role's sockets and timers run on.
+pub(crate) struct EventLoop(Runtime);
+
+impl EventLoop {
+    pub(crate) fn new() -> Result<Self> {
+        Ok(Self(Builder::new_current_thread().enable_all().build()?))
+    }
+
+    /// Runs a first step, such as binding a port, while Ctrl-C still ends the process at once.
+    pub(crate) fn prepare<T>(&self, step: impl Future<Output = T>) -> T {
+        self.0.block_on(step)
+    }
+
+    /// Ctrl-C or SIGTERM drops `job`, with any [`Children`] it holds, and is an error.
+    pub(crate) fn run<T>(self, job: impl Future<Output = Result<T>>) -> Result<T> {
+        // A server holds a connection for each client, and the usual soft limit is as low as 256.
+        let files = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(MANY_FILES)), ..files });
+        self.finish(async {
+            let mut interrupt = signal(SignalKind::interrupt())?;
+            let mut terminate = signal(SignalKind::terminate())?;
+            tokio::select! {
+                biased;
+                _ = interrupt.recv() => Err(anyhow!("interrupted")),
+                _ = terminate.recv() => Err(anyhow!("terminated")),
+                outcome = job => outcome,
+            }
+        })
+    }
+
+    fn finish<T>(self, job: impl Future<Output = T>) -> T {
+        let outcome = self.0.block_on(job);
+        // A name lookup that hangs must not hold up the exit.
+        self.0.shutdown_background();
+        outcome
+    }
+}
+
+/// [`EventLoop::run`] on a new loop.
 pub(crate) fn run<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    // A server holds a connection for each client, and the usual soft limit is as low as 256.
-    let files = getrlimit(Resource::Nofile);
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
-    block_on(async {
-        let (mut interrupt, mut terminate) =
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-        tokio::select! {
-            biased;
-            _ = interrupt.recv() => Err(anyhow!("interrupted")),
-            _ = terminate.recv() => Err(anyhow!("terminated")),
-            outcome = job => outcome,
-        }
-    })
+    EventLoop::new()?.run(job)
 }
 
 /// Like [`run`], for a role that may have been started by [`Children`]: if so, it ends when its parent does.
 pub(crate) fn run_child<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    if env::var_os(LAUNCHED).is_none() {
+    if !is_child() {
         return run(job);
     }
     // A thread, so that it works in the middle of a long computation too.
@@ -107,13 +139,9 @@ pub(crate) fn run_child<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         std::process::exit(1);
     });
-    block_on(job)
+    EventLoop::new()?.finish(job)
 }
 
-fn block_on<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(job);
-    // A name lookup that hangs must not hold up the exit.
-    runtime.shutdown_background();
-    outcome
+pub(crate) fn is_child() -> bool {
+    env::var_os(LAUNCHED).is_some()
 }

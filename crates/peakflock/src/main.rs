@@ -14,6 +14,7 @@ mod learning;
 mod map;
 mod options;
 mod output;
+mod protocol;
 mod run;
 mod scenario;
 mod settings;
@@ -62,6 +63,8 @@ enum Command {
     Learning(learning::Command),
     /// Write a commented scenario or problem file to start from
     Init(starter::Args),
+    /// Write a new shared key, for roles on separate machines
+    Key(key::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -78,6 +81,7 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::View(args) => view::execute(args),
         Command::Learning(command) => learning::execute(command),
         Command::Init(args) => starter::execute(args),
+        Command::Key(args) => key::execute(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "peakflock", &mut script);
