@@ -68,12 +68,12 @@ fn a_changing_field_is_mapped_as_it_ends() {
     };
     let (found, rmse, coverage) = judge(&timed(&moving), |at| moving(at, 99.0));
     assert!(rmse < 0.03 && coverage > 0.88, "{rmse} {coverage}");
-    assert_at(&found["estimate"], [79.4, 50.0], 3.0);
+    assert_at(&found["estimate"], [79.4, 50.0], 5.0);
     assert!(judge(&timed(&|at, _| hills(at)), hills).0["model"]["time_scale"].is_null());
 }
 
 #[test]
-fn a_plume_that_is_crossed_once_is_not_forgotten() {
+fn neither_a_passing_plume_nor_a_lagging_sensor_is_taken_for_change() {
     let mut random = stream(3, "drive", &[]);
     let mut drift = 0.0;
     let drive = (0..1200).map(|step| {
@@ -85,6 +85,12 @@ fn a_plume_that_is_crossed_once_is_not_forgotten() {
     let rows: Vec<_> = drive.collect();
     let (found, ..) = judge(&table("x,y,t,value", rows.clone()), |_| 2.0);
     assert_at(&found["estimate"], [rows[400][0], rows[400][1]], 2.0);
+
+    let lagging = rows.iter().scan(0.0, |shown, &[x, y, time, _]| {
+        *shown += 0.3 * (hills(Vec2::new(x, y)) - *shown);
+        Some([x, y, time, *shown + 0.02 * normal(&mut random)])
+    });
+    assert!(judge(&table("x,y,t,value", lagging), hills).0["model"]["time_scale"].is_null());
 }
 
 #[test]

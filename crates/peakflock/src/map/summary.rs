@@ -107,7 +107,7 @@ impl<'a> Summary<'a> {
                 self.plan.samples.time_unit
             ),
             None if model.changes_too_fast => {
-                "; readings vary too fast to map one moment, so all times are pooled".into()
+                "; the field changes too fast to map one moment, so all times are pooled".into()
             }
             None => String::new(),
         };

@@ -74,9 +74,16 @@ pub(super) struct Kernel {
     pub(super) stretch: [f64; 2],
     /// One over the time scale; zero for a field that does not change.
     pub(super) pace: f64,
+    /// The variance of a sensor's own slow wander. If it is above zero, the pace is the wander's and not the field's.
+    pub(super) wander: f64,
 }
 
 impl Kernel {
+    /// The same in every direction and at all times.
+    pub(super) fn plain(shape: Shape, length: f64, noise: f64) -> Self {
+        Self { shape, length, noise, stretch: [0.0; 2], pace: 0.0, wander: 0.0 }
+    }
+
     /// Carries points to where distances are in length scales.
     pub(super) fn metric(&self) -> impl Fn(&Point) -> Point + Sync + use<> {
         let [a, b] = self.stretch;

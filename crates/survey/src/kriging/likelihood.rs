@@ -24,8 +24,6 @@ pub(super) struct Pool {
 pub(super) struct Likelihood {
     /// Each with its weight.
     blocks: Vec<(Vec<Pool>, f64)>,
-    /// The variance of the noise, if it is known and above zero.
-    noise: Option<f64>,
 }
 
 /// About `count` runs of `length` items, with weights that average one. Runs whose values vary most are the likeliest,
@@ -59,11 +57,11 @@ pub(super) fn sample_runs<T>(
 
 impl Likelihood {
     /// `pools` are in the order of a tree.
-    pub(super) fn new(mut pools: Vec<Pool>, noise: Option<f64>) -> Self {
+    pub(super) fn new(mut pools: Vec<Pool>) -> Self {
         if pools.len() <= EXACT_SITES {
-            return Self { blocks: vec![(pools, 1.0)], noise };
+            return Self { blocks: vec![(pools, 1.0)] };
         }
-        let (mut likelihood, mut count) = (Self { blocks: Vec::new(), noise }, FINEST_BLOCKS);
+        let (mut likelihood, mut count) = (Self { blocks: Vec::new() }, FINEST_BLOCKS);
         while pools.len() >= BLOCK / 2 {
             likelihood.add(&pools, count.min(pools.len().div_ceil(BLOCK)));
             pools = pools.into_iter().step_by(THINNING).collect();
@@ -83,8 +81,8 @@ impl Likelihood {
         self.blocks.iter().map(|(pools, weight)| (pools.len() - 1) as f64 * weight).sum()
     }
 
-    /// Minus twice the log-likelihood, and the field's variance that goes with it.
-    pub(super) fn deviance(&self, kernel: &Kernel) -> [f64; 2] {
+    /// Minus twice the log-likelihood, and the field's variance that goes with it. A known `noise` fixes that.
+    pub(super) fn deviance(&self, kernel: &Kernel, noise: Option<f64>) -> [f64; 2] {
         let metric = kernel.metric();
         let site = |pool: &Pool| Site {
             point: metric(&pool.point),
@@ -92,7 +90,7 @@ impl Likelihood {
             noise: kernel.noise / pool.count,
         };
         let evidence = |(pools, weight): &(Vec<Pool>, f64)| {
-            System::new(kernel.shape, &pools.iter().map(site).collect::<Vec<_>>())
+            System::new(*kernel, &pools.iter().map(site).collect::<Vec<_>>())
                 .evidence()
                 .map(|term| term * weight)
         };
@@ -100,7 +98,7 @@ impl Likelihood {
         let [misfit, log_determinant] = [0, 1].map(|term| terms.iter().map(|terms| terms[term]).sum::<f64>());
         // One made-up site at the spread of the values keeps a survey of two readings from seeming certain.
         let (misfit, size) = (misfit + 1.0, self.size() + 1.0);
-        let variance = self.noise.map_or(misfit / size, |noise| noise / kernel.noise);
+        let variance = noise.map_or(misfit / size, |noise| noise / kernel.noise);
         [misfit / variance + size * variance.ln() + log_determinant, variance]
     }
 }

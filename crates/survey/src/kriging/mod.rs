@@ -5,21 +5,23 @@ mod kernel;
 mod likelihood;
 mod process;
 mod scales;
+mod search;
 mod simplex;
 mod system;
 mod tree;
 mod waves;
 
-use peakflock_core::Vec2;
+use peakflock_core::{Bounds, Vec2};
 use serde::Serialize;
 
 pub use self::kernel::Shape;
 use self::{
-    fit::{Fit, RoughFit},
+    fit::RoughFit,
     kernel::{Kernel, Point},
     likelihood::sample_runs,
     process::{Process, Scaled},
     scales::{Extent, Warp},
+    search::Fit,
 };
 use crate::{
     Readings, Validation,
@@ -28,8 +30,11 @@ use crate::{
 
 /// Readings are held out in about this many runs of this many neighbours.
 const HELD_OUT_RUNS: [usize; 2] = [64, 32];
-/// A map of the last moment is made only if it still explains this share of the variance where readings were taken.
-const MIN_REMEMBERED: f64 = 0.3;
+/// A map of the last moment needs a time scale of this share of the survey's duration, or else recent readings across
+/// this share of its extent. And it may leave no more than this share of the variance unexplained.
+const MIN_MEMORY: f64 = 0.05;
+const MIN_RECENT_EXTENT: f64 = 0.5;
+const MAX_FORGOTTEN: f64 = 0.7;
 
 pub(crate) struct Kriging {
     extent: Extent,
@@ -105,20 +110,23 @@ impl Kriging {
         };
         let rough = RoughFit::new(scaled, noise);
         match rough.changing().map(|fit| with(fit, false)) {
-            Some(changing) if changing.remembered(points) >= MIN_REMEMBERED => changing,
+            Some(changing) if changing.outlasts_the_survey(points) => changing,
             changing => with(rough.still(), changing.is_some()),
         }
     }
 
-    fn remembered(&self, points: &[Point]) -> f64 {
-        let places: Vec<_> =
-            points.iter().step_by(points.len().div_ceil(199)).map(|point| point.xy().push(0.0)).collect();
-        let unknown = self
-            .process
-            .predict(&places)
-            .into_iter()
-            .map(|(_, variance)| (variance * self.variance.max(1.0)).min(1.0));
-        1.0 - unknown.sum::<f64>() / places.len() as f64
+    /// Whether a map of the last moment still says something of the whole area. It does not where "change" is only a
+    /// sensor's lag or a gust, seen along one track.
+    fn outlasts_the_survey(&self, points: &[Point]) -> bool {
+        let memory = self.process.kernel.pace.recip();
+        let recent = Bounds::around(points.iter().filter(|point| point.z <= memory).map(|point| point.xy()));
+        let reaches_across = recent.is_some_and(|recent| recent.size().max() >= MIN_RECENT_EXTENT);
+        let sample = points.iter().step_by(points.len().div_ceil(199));
+        let places: Vec<_> = sample.map(|point| point.xy().push(0.0)).collect();
+        let unknown = |(_, variance): (f64, f64)| (variance * self.variance.max(1.0)).min(1.0);
+        let forgotten =
+            self.process.predict(&places).into_iter().map(unknown).sum::<f64>() / places.len() as f64;
+        (memory >= MIN_MEMORY || reaches_across) && forgotten <= MAX_FORGOTTEN
     }
 
     /// Rows with their weights: one from each pool, or from a sample of the pools.
@@ -157,7 +165,7 @@ impl Kriging {
     }
 
     pub(crate) fn model(&self) -> KrigingModel {
-        let Kernel { shape, length, noise, stretch: [a, b], pace } = self.process.kernel;
+        let Kernel { shape, length, noise, stretch: [a, b], pace, .. } = self.process.kernel;
         let field_sd = self.variance.sqrt() * self.warp.sd;
         KrigingModel {
             kernel: shape,
@@ -182,7 +190,7 @@ pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
     let readings = Readings { times: None, ..readings };
     let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
     let values: Vec<_> = readings.values.iter().map(|&value| warp.apply(value)).collect();
-    let kernel = Kernel { shape: Shape::Exponential, length: 0.1, noise: 0.0, stretch: [0.0; 2], pace: 0.0 };
+    let kernel = Kernel::plain(Shape::Exponential, 0.1, 0.0);
     let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
     let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);
     let (least, greatest) = (extreme(f64::min), extreme(f64::max));

@@ -96,7 +96,7 @@ impl Process {
             let nodes = self.tree.surroundings(&tile, self.sizes[1]);
             let sites: Vec<_> = nodes.iter().map(|&node| self.tree.site(node)).collect();
             let points: Vec<_> = group.iter().map(|&(_, index)| metric(&points[index])).collect();
-            let system = System::new(self.kernel.shape, &sites);
+            let system = System::new(self.kernel, &sites);
             points
                 .par_chunks(1024)
                 .flat_map_iter(|points| answer(&system, &tile, &nodes, points))

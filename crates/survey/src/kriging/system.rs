@@ -2,7 +2,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::kernel::{Point, Shape};
+use super::kernel::{Kernel, Point, Shape};
 
 /// The rows that are worked on side by side.
 const LANES: usize = 32;
@@ -25,7 +25,7 @@ pub(super) struct Site {
 pub(super) type Belief = (f64, f64);
 
 pub(super) struct System<'a> {
-    shape: Shape,
+    kernel: Kernel,
     sites: &'a [Site],
     /// The factor L row after row, with each diagonal entry inverted.
     lower: Vec<f64>,
@@ -34,10 +34,10 @@ pub(super) struct System<'a> {
 }
 
 impl<'a> System<'a> {
-    pub(super) fn new(shape: Shape, sites: &'a [Site]) -> Self {
+    pub(super) fn new(kernel: Kernel, sites: &'a [Site]) -> Self {
         let count = sites.len();
         let mut system = Self {
-            shape,
+            kernel,
             sites,
             lower: Vec::with_capacity(count * (count + 1) / 2),
             whitened: Vec::with_capacity(count),
@@ -99,23 +99,36 @@ impl<'a> System<'a> {
         for (lane, point) in points.enumerate() {
             (0..3).for_each(|axis| axes[axis][lane] = point[axis]);
         }
+        let (sites, Kernel { shape, wander, .. }) = (self.sites, self.kernel);
         // Each arm is compiled for its own shape.
-        match self.shape {
-            Shape::Exponential => fill(Shape::Exponential, self.sites, &axes, panel),
-            Shape::Matern32 => fill(Shape::Matern32, self.sites, &axes, panel),
-            Shape::Matern52 => fill(Shape::Matern52, self.sites, &axes, panel),
-            Shape::Gaussian => fill(Shape::Gaussian, self.sites, &axes, panel),
+        match shape {
+            _ if wander > 0.0 => fill(Shape::Matern32, Some(wander), sites, &axes, panel),
+            Shape::Exponential => fill(Shape::Exponential, None, sites, &axes, panel),
+            Shape::Matern32 => fill(Shape::Matern32, None, sites, &axes, panel),
+            Shape::Matern52 => fill(Shape::Matern52, None, sites, &axes, panel),
+            Shape::Gaussian => fill(Shape::Gaussian, None, sites, &axes, panel),
         }
     }
 }
 
 #[inline(always)]
-fn fill(shape: Shape, sites: &[Site], [xs, ys, times]: &[Lanes; 3], panel: &mut [Lanes]) {
+fn fill(
+    shape: Shape,
+    wander: Option<f64>,
+    sites: &[Site],
+    [xs, ys, times]: &[Lanes; 3],
+    panel: &mut [Lanes],
+) {
     for (site, lanes) in sites.iter().zip(panel) {
         let [x, y, time] = site.point.into();
         for lane in 0..LANES {
-            let squared = (xs[lane] - x).powi(2) + (ys[lane] - y).powi(2) + (times[lane] - time).powi(2);
-            lanes[lane] = MEAN_VARIANCE + shape.correlation(squared);
+            let (apart, later) =
+                ((xs[lane] - x).powi(2) + (ys[lane] - y).powi(2), (times[lane] - time).powi(2));
+            lanes[lane] = MEAN_VARIANCE
+                + match wander {
+                    Some(wander) => shape.correlation(apart) + wander * Shape::Matern32.correlation(later),
+                    None => shape.correlation(apart + later),
+                };
         }
     }
 }
@@ -231,7 +244,7 @@ mod tests {
         let (points, left_out): (Vec<_>, Vec<_>) =
             (0..40).map(|index| (place(index).add_scalar(0.1), index)).unzip();
         for shape in Shape::ALL {
-            let system = System::new(shape, &sites);
+            let system = System::new(Kernel::plain(shape, 1.0, 0.0), &sites);
             let (with, without) = (system.predict(&points), system.predict_without(&points, &left_out));
             for index in [0, 17, 39] {
                 let rest = [&sites[..index], &sites[index + 1..]].concat();
