@@ -3,7 +3,7 @@
 export const INK = "#1b1f24";
 export const FAINT_INK = "#59616b";
 export const RULE = "#e4e7eb";
-export const NO_DATA = [222, 224, 227];
+export const NO_DATA = [208, 211, 216];
 
 /** Okabe and Ito's set, which survives colour blindness, and four more. */
 const SERIES = "0072b2 d55e00 009e73 cc79a7 e69f00 56b4e9 1b1f24 8c6d31 7b3294 999999 a6a600".split(" ");

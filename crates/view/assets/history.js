@@ -1,7 +1,6 @@
 // What the page knows of a run, whether it was stored whole or is still arriving.
 import { quantile } from "./charts.js";
 import { surfaceOf } from "./image.js";
-import { spanOf } from "./plot.js";
 
 /** Points along each axis at which maps are compared with the truth. */
 const ERROR_SIDE = 40;
@@ -62,11 +61,6 @@ export class RunHistory {
   get frames() {
     const { frame } = this.passing;
     return frame && frame.tick > (this.kept.at(-1)?.tick ?? -1) ? [...this.kept, frame] : this.kept;
-  }
-
-  /** The span of the true field over the whole run. */
-  get span() {
-    return spanOf(this.truths.flatMap(({ field }) => [field.low, field.high]));
   }
 
   /** @param {number} tick */

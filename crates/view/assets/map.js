@@ -87,7 +87,8 @@ export class MapPanel extends Panel {
         along(ticksOf(up, Math.min(box.height / 50, 5), this.formats[1]), (v) => y(0, v)),
         this.labels[1],
       );
-      colourBar(pen, { left: room, top: box.height + 48, width: this.width - room - 10, height: 8 }, layer);
+      const bar = width > 200 ? box : { left: room, width: this.width - room - 10 };
+      colourBar(pen, { ...bar, top: box.height + 48, height: 8 }, layer);
       // The margin keeps a mark on the region's edge whole.
       const grown = { left: left - 7, top: 1, width: width + 14, height: box.height + 14 };
       clipped(pen, grown, () => overlay(pen, (spot) => this.project(spot)));

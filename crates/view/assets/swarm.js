@@ -94,11 +94,12 @@ export class SwarmView {
 
   /** The four maps' layers. Also notes on each which tick it is from. @param {number} tick @param {number} agent */
   layers(tick, agent) {
-    const { history } = this, { span } = history, { quantity } = this.recording.setting;
+    const { history } = this, { quantity } = this.recording.setting;
     const truth = history.truthAt(tick), belief = history.beliefAt(agent, tick);
     const from = belief ? `agent ${agent}, tick ${belief.tick}` : `no map from agent ${agent} yet`;
     const notes = [history.truths.length > 1 ? `tick ${truth?.tick}` : "", from, from, from];
     this.maps.forEach((map, at) => map.note.textContent = notes[at]);
+    const span = spanOf(truth ? [truth.field.low, truth.field.high] : []);
     const blank = () => NaN, reach = (span[1] - span[0]) / 2;
     return /** @type {Layer[]} */ ([
       {

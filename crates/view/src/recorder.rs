@@ -19,7 +19,7 @@ const MOST_MAP_TICKS: u64 = 30;
 /// Maps are kept at no more than one tick in this many, to keep their cost small beside the run's.
 const TICKS_PER_MAP: u64 = 10;
 /// Swarms above this size get coarser maps, and so more of them.
-const SMALL_SWARM: u32 = 30;
+const SMALL_SWARM: usize = 30;
 
 /// What is known of a run before it starts.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +65,8 @@ pub struct Wanted {
 pub struct Recorder {
     setting: Setting,
     plan: Plan,
-    belief_grid: Grid,
+    /// For a small swarm, and for a large one.
+    belief_grids: [Grid; 2],
     truth_grid: Grid,
     pub(crate) kept: Vec<Entry>,
     /// What only watchers see of the latest tick.
@@ -81,7 +82,7 @@ pub struct Recorder {
 impl Recorder {
     pub fn new(setting: Setting, plan: Plan) -> Self {
         Self {
-            belief_grid: Grid::about(setting.bounds, if plan.agents <= SMALL_SWARM { 48 } else { 30 }),
+            belief_grids: [48, 30].map(|side| Grid::about(setting.bounds, side)),
             truth_grid: Grid::about(setting.bounds, if plan.changing { 64 } else { 200 }),
             setting,
             plan,
@@ -111,7 +112,10 @@ impl Recorder {
 
         let alive = || moment.agents.iter().filter(|agent| agent.report.is_some()).map(|agent| agent.id);
         let map_tick = self.reaches_map_tick(progress) || at_an_end;
-        let points = (moment.agents.len() * self.belief_grid.point_count()) as f64;
+        // More agents may join than were planned.
+        let large = moment.agents.len().max(self.plan.agents as usize) > SMALL_SWARM;
+        let grid = self.belief_grids[usize::from(large)];
+        let points = (moment.agents.len() * grid.point_count()) as f64;
         let allowance = POINT_BUDGET * map_progress(progress);
         let keeps_maps = map_tick && (at_an_end || self.points_spent + points <= allowance);
         let markers = (moment.agents.len() as f64).max(MARKER_BUDGET / MOST_FRAMES);
@@ -131,13 +135,13 @@ impl Recorder {
             self.map_ticks.push(tick);
         }
         let agents: Vec<_> = alive().filter(|id| keeps_maps || watched.contains(id)).collect();
-        (!agents.is_empty()).then_some(Wanted { grid: self.belief_grid, agents })
+        (!agents.is_empty()).then_some(Wanted { grid, agents })
     }
 
     /// Takes maps that were wanted at `tick`. Maps of another shape are ignored, since they come from a peer.
     pub fn add_maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
-        let (counts, points) = (self.belief_grid.counts, self.belief_grid.point_count());
-        if maps.mean.len() == points && maps.variance.len() == points {
+        let fits = |grid: &Grid| [maps.mean.len(), maps.variance.len()] == [grid.point_count(); 2];
+        if let Some(Grid { counts, .. }) = self.belief_grids.into_iter().find(fits) {
             let (mean, deviation) =
                 (Image::new(counts, &maps.mean), Image::of_deviation(counts, &maps.variance));
             self.shelf(self.map_ticks.contains(&tick)).push(Entry::Belief { tick, agent, mean, deviation });

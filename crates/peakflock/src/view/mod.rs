@@ -5,12 +5,13 @@ mod viewer;
 use std::{
     fs,
     io::Write,
-    net::{Ipv4Addr, SocketAddr, TcpListener},
+    net::{Ipv4Addr, TcpListener},
     path::PathBuf,
 };
 
 use anyhow::Result;
 use peakflock_view::{Page, Server};
+use tokio::signal::unix::{SignalKind, signal};
 pub(crate) use viewer::{ViewOptions, Viewer};
 
 use crate::{
@@ -61,7 +62,7 @@ fn listen(address: &str) -> Result<TcpListener> {
 }
 
 fn url(server: &Server) -> String {
-    let mut address: SocketAddr = server.address();
+    let mut address = server.address();
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
@@ -70,16 +71,12 @@ fn url(server: &Server) -> String {
 
 fn serve_until_stopped(server: &Server) -> Result<()> {
     let wait = async {
-        #[cfg(unix)]
-        let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
-        #[cfg(unix)]
-        let terminated = terminate.recv();
-        #[cfg(not(unix))]
-        let terminated = std::future::pending::<()>();
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         tracing::info!("serving {} until Ctrl-C", url(server));
         tokio::select! {
-            interrupted = tokio::signal::ctrl_c() => interrupted,
-            _ = terminated => Ok(()),
+            _ = interrupt.recv() => std::io::Result::Ok(()),
+            _ = terminate.recv() => Ok(()),
         }
     };
     // A thread of its own, since the caller may be inside a runtime.

@@ -1,0 +1,92 @@
+//! Reports on disk, and reopening them.
+
+use std::fs;
+
+use peakflock_core::{Maps, Peak, Region, Report, Vec2};
+use peakflock_view::{AgentState, Moment, Plan, Recorder, Setting};
+use serde_json::Value;
+
+use crate::{
+    ask, data, report, serve,
+    support::{refusal, summary},
+};
+
+fn entries<'a>(report: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    report["entries"].as_array().unwrap().iter().filter(move |entry| entry["is"] == kind)
+}
+
+#[test]
+fn the_default_report_is_small_and_agrees_with_the_summary() {
+    let folder = tempfile::tempdir().unwrap();
+    let summary = summary(folder.path(), "run --in-process --out out");
+    assert!(fs::metadata(folder.path().join("out/report.html")).unwrap().len() < 5_000_000);
+    let report = report(folder.path(), "out");
+    assert_eq!(entries(&report, "frame").count(), 300);
+    let last = entries(&report, "frame").last().unwrap();
+    let near = |stored: &Value, scale: f64, exact: &Value| {
+        (stored.as_f64().unwrap() * scale - exact.as_f64().unwrap()).abs() < 0.006
+    };
+    assert!(near(&last["regret"], 1.0, &summary["regret"]));
+    for peak in ["truth", "estimate"] {
+        assert!(
+            near(&last[peak][0], 0.01, &summary[peak]["x"])
+                && near(&last[peak][1], 0.01, &summary[peak]["y"])
+        );
+    }
+    assert_eq!(entries(&report, "belief").filter(|belief| belief["tick"] == 299).count(), 9);
+}
+
+/// The plan says nine agents, as it does when a service is scaled up past the scenario.
+#[test]
+fn a_report_stays_bounded_for_200_agents_and_10000_ticks() {
+    for planned in [200, 9] {
+        let setting = Setting::new("large", "value", &Region::open([0.0, 0.0, 100.0, 100.0].into()));
+        let mut recorder =
+            Recorder::new(setting, Plan { ticks: 10_000, agents: planned, range: 25.0, changing: true });
+        let (position, peak) = (Vec2::new(55.55, 66.66), Peak::new(Vec2::new(77.77, 88.88), 1.0));
+        let report = Some(Report { estimate: peak, target: position, ..Report::default() });
+        let agents: Vec<_> = (0..200).map(|id| AgentState { id, position, report }).collect();
+        for tick in 0..10_000 {
+            let moment = Moment {
+                tick,
+                agents: &agents,
+                truth: peak,
+                estimate: Some(peak),
+                regret: 0.1,
+                offered: 9,
+                lost: 1,
+            };
+            let Some(wanted) = recorder.record(&moment, &[], |grid| vec![0.0; grid.point_count()]) else {
+                continue;
+            };
+            let values = vec![1.0; wanted.grid.point_count()];
+            let maps = Maps { grid: wanted.grid, mean: values.clone(), variance: values };
+            wanted.agents.iter().for_each(|&id| recorder.add_maps(tick, id, &maps));
+        }
+        let html = recorder.report(&Vec::new()).to_html();
+        assert!(html.len() < 6_000_000, "{} bytes", html.len());
+        let report = data(&html);
+        assert!(
+            entries(&report, "frame").count() > 150
+                && entries(&report, "frame").last().unwrap()["tick"] == 9999
+        );
+        assert!(entries(&report, "belief").filter(|belief| belief["agent"] == 199).count() >= 3);
+    }
+}
+
+#[test]
+fn view_reopens_a_stored_report_without_its_scripts_and_refuses_what_it_cannot_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let (stored, path) = (include_str!("report-1.html"), folder.path().join("report.html"));
+    assert!(refusal(folder.path(), "view .").contains("report.html"));
+    fs::write(&path, stored.replacen("\"format\":1", "\"format\":2", 1)).unwrap();
+    assert!(refusal(folder.path(), "view .").contains("version 2"));
+    fs::write(&path, &stored[..stored.len() / 2]).unwrap();
+    assert!(refusal(folder.path(), "view .").contains("cut short"));
+
+    fs::write(&path, format!("{stored}<script>foreign()</script>")).unwrap();
+    let (_server, address) = serve(folder.path(), "view .");
+    let (status, page) = ask(&address, "GET /", &address);
+    assert!(status == 200 && data(&page) == data(stored) && !page.contains("foreign()"));
+    assert!(refusal(folder.path(), &format!("view . --listen {address}")).contains(&address));
+}
