@@ -41,6 +41,8 @@ fn a_bad_scenario_is_refused_with_its_key_and_line() {
         ("[[faults.radio]]\nfrom = 9\nuntil = 9", "line 3: faults.radio[0].until: must be after"),
         ("[[faults.radio]]\nloss = 2", "line 2: faults.radio[0].loss: must be from 0 to 1"),
         ("[swarm]\nagents = 3\nagents = 4", "line 3"),
+        ("[swarm]\nagents = '3.5'", "line 2: swarm.agents: invalid type"),
+        ("[swarm]\nagents =\u{a0}3", "the line holds '\\u{a0}'"),
     ];
     let folder = tempdir().unwrap();
     for (scenario, expected) in cases {

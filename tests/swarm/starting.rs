@@ -58,3 +58,16 @@ fn the_example_scenarios_run() {
         );
     }
 }
+
+#[test]
+fn a_file_as_people_type_it_gives_the_same_run() {
+    let clean = "ticks = 10\n[field]\nkind = 'drifting-peaks'\n[swarm]\nstrategy = 'ucb'\nrelay = false\nstart = [5, 9.5]";
+    let typed = "\u{feff}ticks = 1e1\r\n\r\n[field]\r\nkind = 'Drifting_Peaks'\r\n\
+        [swarm]\r\nstrategy = 'UCB '\r\nrelay = 'False'\r\nstart = ['5', '9.5']";
+    let folder = tempdir().unwrap();
+    let [clean, typed] = [clean, typed].map(|text| {
+        fs::write(folder.path().join("mission.toml"), text).unwrap();
+        summary(folder.path(), "run mission.toml --in-process")
+    });
+    assert_eq!(clean, typed);
+}

@@ -1,0 +1,206 @@
+//! A TOML file with the command line's changes, and errors that point at the key and its line.
+
+mod parsing;
+
+use std::{
+    fmt::Display,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value, de::DeTable};
+
+use crate::{failure::bad_input, options::Overrides};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_KEY_DEPTH: usize = 8;
+
+#[derive(Clone, Default)]
+pub(crate) struct Settings {
+    file: Option<PathBuf>,
+    text: String,
+    table: Table,
+    /// The keys that the command line set, each with the flag that set it.
+    flags: Vec<(String, String)>,
+}
+
+impl Settings {
+    pub(crate) fn load(file: Option<&Path>, overrides: &Overrides) -> Result<Self> {
+        let mut settings = file.map_or_else(|| Ok(Self::default()), Self::read)?;
+        for assignment in &overrides.set {
+            let (key, value) = assignment.split_once('=').ok_or_else(|| {
+                bad_input(format!("--set {assignment}: expected KEY=VALUE, such as radio.loss=0.3"))
+            })?;
+            settings.set(key.trim(), value_of(value), "--set")?;
+        }
+        if let Some(seed) = overrides.seed {
+            let seed = i64::try_from(seed).map_err(|_| bad_input("--seed must be under 2^63"))?;
+            settings.set("seed", seed, "--seed")?;
+        }
+        Ok(settings)
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let (name, mut text) = (path.display(), String::new());
+        File::open(path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+            .map_err(|error| bad_input(format!("cannot read {name} as a TOML file: {error}")))?;
+        if text.len() as u64 > MAX_FILE_BYTES {
+            return Err(bad_input(format!("{name} is over the limit of {} MB", MAX_FILE_BYTES >> 20)));
+        }
+        let table: Table =
+            text.parse().map_err(|error| bad_input(format!("{name}: {}", parsing::syntax(&text, &error))))?;
+        if table.is_empty() {
+            tracing::warn!("{name} sets nothing, so every default applies");
+        }
+        Ok(Self { file: Some(path.to_owned()), text, table, flags: Vec::new() })
+    }
+
+    /// Sets a dotted `key` on behalf of a `flag`, which errors about that key then name.
+    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>, flag: &str) -> Result<()> {
+        self.flags.push((key.to_owned(), flag.to_owned()));
+        if key.split('.').count() > MAX_KEY_DEPTH {
+            return Err(self.invalid(key, "unknown key"));
+        }
+        insert(&mut self.table, key, value.into())
+            .ok_or_else(|| self.invalid(key, "only a table can hold other keys"))
+    }
+
+    /// The settings as a `T`, whose structs should deny unknown fields.
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        parsing::parse(self.table.clone()).map_err(|(key, reason)| self.invalid(&key, reason))
+    }
+
+    /// The error for a bad value of `key`, such as `swarm.range` or `region.obstacles[2].radius`.
+    pub(crate) fn invalid(&self, key: &str, reason: impl Display) -> anyhow::Error {
+        let source = match (self.flag_of(key), &self.file, self.line_of(key)) {
+            (Some(flag), ..) => format!("{flag}: "),
+            (None, Some(file), Some(line)) => format!("{}, line {line}: ", file.display()),
+            (None, Some(file), None) => format!("{}: ", file.display()),
+            (None, None, _) => String::new(),
+        };
+        bad_input(format!("{source}{key}: {reason}"))
+    }
+
+    /// The folder of the file, or the working directory if there is no file.
+    pub(crate) fn folder(&self) -> &Path {
+        let parent = self.file.as_deref().and_then(Path::parent);
+        parent.filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    /// Where the `path` under `key` leads: from the file if it was written there, else from the working
+    /// directory.
+    pub(crate) fn resolve(&self, key: &str, path: &Path) -> PathBuf {
+        match self.file.as_deref().and_then(Path::parent) {
+            Some(folder) if self.flag_of(key).is_none() => folder.join(path),
+            _ => path.to_owned(),
+        }
+    }
+
+    fn flag_of(&self, key: &str) -> Option<&str> {
+        let holds = |outer: &str, inner: &str| {
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        let in_file = self.line_of(key).is_some();
+        let entry = self.flags.iter().rfind(|(set, _)| holds(set, key) || (!in_file && holds(key, set)));
+        entry.map(|(_, flag)| flag.as_str())
+    }
+
+    fn line_of(&self, key: &str) -> Option<usize> {
+        let root = toml::de::DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        let (mut value, mut offset) = (&root, 0);
+        for step in key.split(['.', '[']) {
+            let inner = match step.strip_suffix(']') {
+                Some(index) => value.get(index.parse::<usize>().ok()?),
+                None => value.get(step),
+            }?;
+            (value, offset) = (inner.get_ref(), inner.span().start);
+        }
+        Some(1 + self.text[..offset].matches('\n').count())
+    }
+}
+
+/// A value typed on the command line: TOML, or else a bare word.
+pub(crate) fn value_of(text: &str) -> Value {
+    text.trim().parse().unwrap_or_else(|_| text.trim().into())
+}
+
+fn insert(table: &mut Table, key: &str, value: Value) -> Option<()> {
+    let Some((first, rest)) = key.split_once('.') else {
+        table.insert(key.to_owned(), value);
+        return Some(());
+    };
+    insert(table.entry(first).or_insert_with(|| Table::new().into()).as_table_mut()?, rest, value)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(default, deny_unknown_fields)]
+    struct Sample {
+        seed: u64,
+        swarm: Swarm,
+    }
+
+    #[derive(Debug, Default, Deserialize, PartialEq)]
+    #[serde(default, deny_unknown_fields)]
+    struct Swarm {
+        agents: u32,
+        start: [f64; 2],
+        name: String,
+    }
+
+    fn load(text: &str, set: &[&str]) -> Result<Settings> {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, text)?;
+        let set = set.iter().map(|&assignment| assignment.to_owned()).collect();
+        Settings::load(Some(file.path()), &Overrides { seed: Some(7), set })
+    }
+
+    #[test]
+    fn flags_change_the_file() {
+        let settings = load("seed = 1\n[swarm]\nagents = 1e2", &["swarm.start=[1, 2.5]", "swarm.name=a.b"]);
+        let swarm = Swarm { agents: 100, start: [1.0, 2.5], name: "a.b".to_owned() };
+        assert_eq!(settings.unwrap().parse::<Sample>().unwrap(), Sample { seed: 7, swarm });
+    }
+
+    #[test]
+    fn errors_name_the_key_and_where_it_was_set() {
+        let cases: [(&str, &[&str], &str); 8] = [
+            (
+                "[swarm]\nagnets = 3",
+                &[],
+                "line 2: swarm.agnets: unknown key; the nearest known one is swarm.agents",
+            ),
+            ("\n\nagents = 3", &[], "line 3: agents: unknown key; the nearest known one is swarm.agents"),
+            (
+                "[swarm]\nagents = -3",
+                &[],
+                "line 2: swarm.agents: invalid value: integer `-3`, expected a whole",
+            ),
+            ("[swarm]\nstart = [\n1,\nnan]", &[], "line 4: swarm.start[1]: must be a finite number"),
+            ("[swarm]\nstart = [1, 2, 3]", &[], "line 2: swarm.start: invalid length 3"),
+            ("[swarm]\nagents = 3", &["swarm.agents=many"], "--set: swarm.agents: invalid type"),
+            ("", &["swram.agents=2"], "--set: swram: unknown key; the nearest known one is swarm"),
+            ("[swarm\n", &[], "line 1"),
+        ];
+        for (text, set, expected) in cases {
+            let error = load(text, set).and_then(|settings| settings.parse::<Sample>()).unwrap_err();
+            assert!(error.to_string().contains(expected), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_relative_to_where_it_was_written() {
+        let settings = load("in_file = 'a'", &["by_flag=a"]).unwrap();
+        assert_eq!(settings.resolve("in_file", Path::new("a")), std::env::temp_dir().join("a"));
+        assert_eq!(settings.resolve("by_flag", Path::new("a")), Path::new("a"));
+    }
+}
