@@ -48,7 +48,9 @@ function tableElement(header, rows) {
 function mapElement({ title, setting, labels, palette, image, samples, peak }) {
   const panel = new MapPanel(title, setting, labels);
   const doubt = palette === "doubt";
-  const span = spanOf([doubt ? 0 : image.low, image.high]);
+  const span = spanOf([doubt ? 0 : image.low, image.high, ...samples.map(([, value]) => value)]);
+  // The highest readings go on top, since a track passes over itself.
+  samples.sort(([, a], [, b]) => (a ?? 0) - (b ?? 0));
   const label = doubt ? `standard deviation of ${setting.quantity}` : setting.quantity;
   const layer = { key: title, surface: surfaceOf(image), palette, span, label };
   const few = samples.length <= MOST_OUTLINED_DOTS;

@@ -16,7 +16,7 @@ export function surfaceOf({ counts, low, high, bytes }) {
 }
 
 /**
- * Interpolates a grid. Beside a missing value, it gives the nearest point's.
+ * Interpolates a grid. Beside a missing value, it gives one of those that are there.
  * @param {[number, number]} counts @param {ArrayLike<number>} values @returns {Surface}
  */
 export function bilinear([columns, rows], values) {
@@ -28,7 +28,11 @@ export function bilinear([columns, rows], values) {
     const above = values[corner + columns] +
       across * (values[corner + columns + 1] - values[corner + columns]);
     const value = below + (y - row) * (above - below);
-    return Number.isNaN(value) ? values[Math.round(y) * columns + Math.round(x)] : value;
+    if (!Number.isNaN(value)) return value;
+    for (const step of [0, 1, columns, columns + 1]) {
+      if (!Number.isNaN(values[corner + step])) return values[corner + step];
+    }
+    return NaN;
   };
 }
 

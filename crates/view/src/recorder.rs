@@ -17,7 +17,7 @@ const POINT_BUDGET: f64 = 700_000.0;
 /// The most ticks, after the first, at which maps are kept.
 const MOST_MAP_TICKS: u64 = 30;
 /// Maps are kept at no more than one tick in this many, to keep their cost small beside the run's.
-const TICKS_PER_MAP: u64 = 10;
+const TICKS_PER_MAP: u64 = 15;
 /// Swarms above this size get coarser maps, and so more of them.
 const SMALL_SWARM: usize = 30;
 
@@ -81,9 +81,11 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(setting: Setting, plan: Plan) -> Self {
+        // A field that stands still is sampled once, at a few points for each tick of each agent.
+        let still_side = (3.0 * (plan.ticks as f64 * f64::from(plan.agents)).sqrt()).clamp(64.0, 200.0);
         Self {
-            belief_grids: [48, 30].map(|side| Grid::about(setting.bounds, side)),
-            truth_grid: Grid::about(setting.bounds, if plan.changing { 64 } else { 200 }),
+            belief_grids: [40, 30].map(|side| Grid::about(setting.bounds, side)),
+            truth_grid: Grid::about(setting.bounds, if plan.changing { 56 } else { still_side as usize }),
             setting,
             plan,
             kept: Vec::new(),
