@@ -233,8 +233,7 @@ impl World {
 
     /// The truth in the latest tick, and NaN where agents may not be.
     pub fn true_map(&self, grid: &Grid) -> Vec<f64> {
-        let value = |point| if self.setup.region.is_free(point) { self.truth.value(point) } else { f64::NAN };
-        grid.points().map(value).collect()
+        self.truth.map(&self.setup.region, grid)
     }
 
     /// The grid that [`World::accuracy`] takes maps on.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use peakflock_geo::Frame;
 use peakflock_sim::{Invalid, Plan, Scenario, Site};
-use peakflock_swarm::{Mission, Policy};
+use peakflock_swarm::Policy;
 
 pub(crate) use self::files::{Files, choice};
 use crate::{field_file::Choice, options::Overrides, settings::Settings};
@@ -45,12 +45,6 @@ impl Source {
 
     pub(crate) fn load(&self) -> Result<Loaded> {
         Loaded::new(self.settings()?)
-    }
-
-    /// What an agent on a real vehicle is told.
-    pub(crate) fn mission(&self) -> Result<(Mission, Frame)> {
-        let loaded = self.load()?;
-        Ok((Mission::clone(&loaded.plan.mission), loaded.frame))
     }
 }
 

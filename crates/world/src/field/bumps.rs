@@ -2,7 +2,7 @@
 
 use peakflock_core::{Grid, Peak, Region, Vec2};
 
-use super::Extremes;
+use super::{Extremes, blank_map};
 
 /// Beyond this squared distance in widths, a bump is under 1e-17 of its height.
 const NEGLIGIBLE: f64 = 40.0;
@@ -31,10 +31,24 @@ pub(super) fn sum(bumps: &[Bump], point: Vec2) -> f64 {
     bumps.iter().map(|bump| bump.height * bump.falloff((point - bump.centre).norm_squared())).sum()
 }
 
+/// Adds the bumps to a map. Each is a factor along x times one along y, so a row costs no exponentials.
+pub(super) fn add_over(bumps: &[Bump], grid: &Grid, values: &mut [f64]) {
+    let mut along_x = Vec::new();
+    for bump in bumps {
+        along_x.clear();
+        along_x.extend(grid.axis(0).map(|x| bump.falloff((x - bump.centre.x).powi(2))));
+        for (row, y) in values.chunks_mut(along_x.len()).zip(grid.axis(1)) {
+            let height = bump.height * bump.falloff((y - bump.centre.y).powi(2));
+            if height != 0.0 {
+                row.iter_mut().zip(&along_x).for_each(|(value, factor)| *value += height * factor);
+            }
+        }
+    }
+}
+
 /// A grid just fine enough to show every summit, which is then climbed.
 pub(super) struct Survey {
     grid: Grid,
-    /// 0 at a free point and NaN at a blocked one, so that sums and comparisons skip the blocked.
     blank: Vec<f64>,
     values: Vec<f64>,
 }
@@ -45,12 +59,12 @@ impl Survey {
         // At the edge of an obstacle the best point is on a slope, where a coarse grid misses more.
         let density = if region.is_open() { POINTS_PER_WIDTH } else { 3.0 * POINTS_PER_WIDTH };
         let grid = Grid::about(region.bounds, 2 + (density * region.bounds.scale() / narrowest) as usize);
-        let blank = grid.points().map(|point| if region.is_free(point) { 0.0 } else { f64::NAN }).collect();
-        Self { grid, blank, values: Vec::new() }
+        Self { grid, blank: blank_map(region, &grid), values: Vec::new() }
     }
 
     pub(super) fn extremes(&mut self, bumps: &[Bump], region: &Region) -> Extremes {
-        self.fill(bumps);
+        self.values.clone_from(&self.blank);
+        add_over(bumps, &self.grid, &mut self.values);
         let free = || self.values.iter().copied().enumerate().filter(|(_, value)| !value.is_nan());
         let Some((lowest, low)) = free().min_by(|a, b| a.1.total_cmp(&b.1)) else {
             return Extremes::default();
@@ -64,22 +78,6 @@ impl Survey {
             .map(|(index, _)| climb(index, 1.0));
         let peak = summits.max_by(|a, b| a.value.total_cmp(&b.value)).expect("the highest point is a summit");
         Extremes { peak, minimum: -climb(lowest, -1.0).value }
-    }
-
-    /// A bump is a product of one factor along x and one along y, so a row costs no exponentials.
-    fn fill(&mut self, bumps: &[Bump]) {
-        self.values.clone_from(&self.blank);
-        let mut along_x = Vec::new();
-        for bump in bumps {
-            along_x.clear();
-            along_x.extend(self.grid.axis(0).map(|x| bump.falloff((x - bump.centre.x).powi(2))));
-            for (row, y) in self.values.chunks_mut(along_x.len()).zip(self.grid.axis(1)) {
-                let height = bump.height * bump.falloff((y - bump.centre.y).powi(2));
-                if height != 0.0 {
-                    row.iter_mut().zip(&along_x).for_each(|(value, factor)| *value += height * factor);
-                }
-            }
-        }
     }
 
     fn is_summit(&self, index: usize) -> bool {

@@ -6,7 +6,7 @@ mod shapes;
 
 use std::sync::Arc;
 
-use peakflock_core::{Peak, Region, Tick, Vec2};
+use peakflock_core::{Grid, Peak, Region, Tick, Vec2};
 use serde::Serialize;
 
 use self::{bumps::Survey, shapes::Landscape};
@@ -109,6 +109,18 @@ impl Truth {
         }
     }
 
+    /// The values over a grid, and NaN where agents may not be.
+    pub(crate) fn map(&self, region: &Region, grid: &Grid) -> Vec<f64> {
+        let mut values = blank_map(region, grid);
+        match &self.surface {
+            Surface::Bumps(landscape, _) => bumps::add_over(landscape.bumps(), grid, &mut values),
+            Surface::Cells(..) => {
+                values.iter_mut().zip(grid.points()).for_each(|(value, point)| *value += self.value(point));
+            }
+        }
+        values
+    }
+
     /// What a perfect sensor reads at each point in `tick`: the value, plus any residual that is white in time.
     pub(crate) fn sampler(&self, tick: Tick) -> impl Fn(Vec2) -> f64 {
         let waves = match &self.surface {
@@ -119,9 +131,14 @@ impl Truth {
     }
 }
 
+/// 0 at a free point and NaN at a blocked one, so that sums and comparisons skip the blocked.
+fn blank_map(region: &Region, grid: &Grid) -> Vec<f64> {
+    grid.points().map(|point| if region.is_free(point) { 0.0 } else { f64::NAN }).collect()
+}
+
 #[cfg(test)]
 mod tests {
-    use peakflock_core::{Grid, Layer, Raster, Zone, random::stream};
+    use peakflock_core::{Layer, Raster, Zone, random::stream};
     use rand::RngExt;
 
     use super::*;
