@@ -87,16 +87,11 @@ fn an_open_choice_names_the_candidates_and_the_flag() {
 fn a_truncated_file_is_refused() {
     let grid = format!("ncols 3\nnrows 6\nxllcorner 0\nyllcorner 0\ncellsize 1\n{}", CELLS.repeat(3));
     let folder = folder_with(&[("grid.asc", &grid)]);
-    for (name, choice) in
-        [("grid.asc", ""), ("utm.tif", ""), ("globe.nc", ""), ("lake.nc", "--variable oxygen")]
-    {
+    for name in ["grid.asc", "utm.tif", "bands.tif", "globe.nc", "curved.nc", "lake.nc"] {
         let bytes = fs::read(folder.path().join(name)).unwrap();
-        for tenths in [6, 8] {
-            fs::write(folder.path().join("cut"), &bytes[..bytes.len() * tenths / 10]).unwrap();
-            assert_mentions(
-                &refusal(folder.path(), &format!("inspect cut {choice}")),
-                &["cut: ", "truncated"],
-            );
+        for kept in [bytes.len() * 6 / 10, bytes.len() - 8] {
+            fs::write(folder.path().join("cut"), &bytes[..kept]).unwrap();
+            assert_mentions(&refusal(folder.path(), "inspect cut"), &["cut: ", "truncated"]);
         }
     }
 }

@@ -18,6 +18,7 @@ fn the_position_is_found_among_other_columns() {
         ("log.dat", log),
         ("two.csv", "start_lat,start_lon,end_lat,end_lon,value\n1,2,3,4,5\n"),
         ("swapped.csv", "lat,lon,value\n-120.5,35,1\n"),
+        ("rover.csv", "accel_x,accel_y,Easting (m),Northing (m),value\n1,2,3,4,5\n"),
         ("bare.xyz", "1 2 3\n4 5 6\n"),
     ]);
     let found = summary(folder.path(), "inspect log.dat --variable ch4");
@@ -29,6 +30,7 @@ fn the_position_is_found_among_other_columns() {
         &["start_lon,start_lat or end_lon,end_lat", "--columns"],
     );
     assert_mentions(&refusal(folder.path(), "map swapped.csv"), &["line 2", "latitude"]);
+    assert_at(&summary(folder.path(), "inspect rover.csv")["max"], [3.0, 4.0], 0.0);
     assert_at(&summary(folder.path(), "inspect bare.xyz")["max"], [4.0, 5.0], 0.0);
 }
 

@@ -12,6 +12,9 @@ const LATITUDE: [&str; 2] = ["lat", "latitude"];
 /// Words that mark a pair of columns as the position, among others such as lateral and longitudinal wind.
 const POSITIONING: [&str; 4] = ["gps", "gnss", "position", "pos"];
 const PLANE: [[&[&str]; 2]; 2] = [[&["x"], &["y"]], [&["easting", "east"], &["northing", "north"]]];
+/// Words that may go with those, as in `utm_x` or `x (m)`. With others, as in `accel_x`, the columns are not a position.
+const LENGTHS: [&str; 12] =
+    ["m", "km", "cm", "mm", "ft", "metres", "meters", "utm", "coord", "coordinate", "point", "local"];
 const TIMES: [&str; 9] =
     ["t", "tick", "timestamp", "datetime", "date time", "time", "time utc", "time s", "date"];
 const VALUES: [&str; 2] = ["value", "reading"];
@@ -53,7 +56,9 @@ impl Place {
         let is_label = |column: usize| LABELS.contains(&words(&table.names()[column]).join(" ").as_str());
         let free =
             (0..table.names().len()).filter(|&column| !self.position.contains(&column) && !is_time(column));
-        free.filter(|&column| table.is_numeric(column) && !is_label(column)).collect()
+        let mut others = free.filter(|&column| !is_label(column)).collect();
+        narrow(&mut others, |&column| table.is_numeric(column));
+        others
     }
 
     /// The column of values, if the user or the table's own names settle it.
@@ -116,6 +121,9 @@ fn position(table: &Table) -> Result<[usize; 2]> {
     let names = |pair: [usize; 2]| pair.map(|column| table.names()[column].as_str()).join(",");
     for kind in [[&LONGITUDE[..], &LATITUDE[..]]].into_iter().chain(PLANE) {
         let mut found = pairs(table, kind);
+        let is_known =
+            |word: &String| LENGTHS.contains(&word.as_str()) || POSITIONING.contains(&word.as_str());
+        found.retain(|(_, shared)| kind[0] == LONGITUDE || shared.is_empty() || shared.iter().any(is_known));
         narrow(&mut found, |(_, shared)| shared.is_empty());
         narrow(&mut found, |(_, shared)| shared.iter().any(|word| POSITIONING.contains(&word.as_str())));
         narrow(&mut found, |(pair, _)| {

@@ -72,6 +72,9 @@ impl Samples {
         if rows.timestamps {
             samples.time_unit = "seconds";
         }
+        if rows.lines.is_empty() {
+            refuse!("the table has no rows under its header");
+        }
         let is_lon_lat = samples.crs == Crs::LonLat;
         let markers: usize = rows.columns[..3].iter_mut().map(|column| blank_markers(column)).sum();
         let (xs, ys, values, times) =

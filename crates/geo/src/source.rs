@@ -43,11 +43,12 @@ impl Dataset {
     pub fn open(path: &Path) -> Result<Self> {
         let (mut file, mut head) = (File::open(path)?, Vec::new());
         file.by_ref().take(1024).read_to_end(&mut head)?;
+        let length = file.metadata()?.len();
         if geotiff::starts(&head) {
-            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::open(path))?))));
+            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::open(path), length)?))));
         }
         if netcdf::starts(&head) {
-            return Ok(Self(Format::Grids(Box::new(NetCdf::new(NcFile::open(path))?))));
+            return Ok(Self(Format::Grids(Box::new(NetCdf::new(NcFile::open(path), &head, length)?))));
         }
         let prj =
             ["prj", "PRJ"].into_iter().find_map(|extension| File::open(path.with_extension(extension)).ok());
@@ -60,11 +61,16 @@ impl Dataset {
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
+        let length = bytes.len() as u64;
         if geotiff::starts(&bytes) {
-            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::from_bytes(bytes))?))));
+            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::from_bytes(bytes), length)?))));
         }
         if netcdf::starts(&bytes) {
-            return Ok(Self(Format::Grids(Box::new(NetCdf::new(NcFile::from_vec(bytes))?))));
+            return Ok(Self(Format::Grids(Box::new(NetCdf::new(
+                NcFile::from_bytes(&bytes),
+                &bytes,
+                length,
+            )?))));
         }
         Self::from_text(ascii::starts(&bytes), Cursor::new(bytes), None)
     }

@@ -2,7 +2,7 @@
 
 use geotiff_reader::{GeoTiffFile, crs::ModelType, geokeys};
 
-use super::{Axis, GridFile, Stack, blank, checked_counts};
+use super::{Axis, GridFile, Stack, blank, check_length, checked_counts};
 use crate::{Crs, Error, Result, error::refuse};
 
 const GDAL_METADATA: u16 = 42112;
@@ -21,13 +21,20 @@ fn unreadable(error: impl std::fmt::Display) -> Error {
 }
 
 impl GeoTiff {
-    pub(crate) fn new(opened: geotiff_reader::Result<GeoTiffFile>) -> Result<Self> {
-        match opened {
+    pub(crate) fn new(opened: geotiff_reader::Result<GeoTiffFile>, length: u64) -> Result<Self> {
+        let file = match opened {
             Err(geotiff_reader::Error::NotGeoTiff) => {
                 refuse!("this TIFF has no georeferencing, or is truncated")
             }
-            opened => opened.map(Self).map_err(unreadable),
+            opened => opened.map_err(unreadable)?,
+        };
+        for image in file.tiff().ifds() {
+            let starts = image.strip_offsets().or_else(|| image.tile_offsets()).unwrap_or_default();
+            let sizes = image.strip_byte_counts().or_else(|| image.tile_byte_counts()).unwrap_or_default();
+            let ends = starts.into_iter().zip(sizes).map(|(start, size)| start.saturating_add(size));
+            check_length(length, ends.max().unwrap_or(0))?;
         }
+        Ok(Self(file))
     }
 
     /// What GDAL has noted of a band in a `role`, such as `scale`.

@@ -149,6 +149,14 @@ pub(crate) fn checked_counts(columns: u64, rows: u64) -> Result<[usize; 2]> {
     Ok([columns as usize, rows as usize])
 }
 
+/// Refuses a file of `length` bytes that is shorter than its header says, even if the chosen variable is whole.
+fn check_length(length: u64, promised: u64) -> Result<()> {
+    if length < promised {
+        refuse!("the file is truncated: it has {length} bytes of at least {promised}");
+    }
+    Ok(())
+}
+
 /// Replaces each value that stands for no data with NaN.
 pub(crate) fn blank(values: &mut [f64], no_data: Option<f64>) {
     // Writers round a marker such as -3.4e38 to single precision in the cells, but not always in the header.

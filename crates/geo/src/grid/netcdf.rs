@@ -3,7 +3,7 @@
 use netcdf_reader::{NcDimension, NcFile, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable};
 use peakflock_core::Vec2;
 
-use super::{Axis, GridFile, Levels, MAX_SIDE, Stack, blank, checked_counts};
+use super::{Axis, GridFile, Levels, MAX_SIDE, Stack, blank, check_length, checked_counts};
 use crate::{
     Crs, Error, Result,
     crs::could_be_degrees,
@@ -29,6 +29,17 @@ enum Role {
 
 pub(crate) fn starts(head: &[u8]) -> bool {
     [&b"CDF\x01"[..], b"CDF\x02", b"CDF\x05", b"\x89HDF"].iter().any(|magic| head.starts_with(magic))
+}
+
+/// The length that the superblock of a NetCDF-4 file states, if its addresses have the usual eight bytes.
+fn hdf5_length(head: &[u8]) -> Option<u64> {
+    let (width_at, length_at) = match head.strip_prefix(b"\x89HDF")?.get(4)? {
+        0 => (13, 40),
+        1 => (13, 44),
+        _ => (9, 28),
+    };
+    let bytes = head.get(length_at..).filter(|_| head[width_at] == 8)?.first_chunk()?;
+    Some(u64::from_le_bytes(*bytes))
 }
 
 fn unreadable(error: netcdf_reader::Error) -> Error {
@@ -76,9 +87,24 @@ struct Dimension {
 }
 
 impl NetCdf {
-    pub(crate) fn new(opened: netcdf_reader::Result<NcFile>) -> Result<Self> {
+    /// `head` is the start of the file, and `length` its size.
+    pub(crate) fn new(opened: netcdf_reader::Result<NcFile>, head: &[u8], length: u64) -> Result<Self> {
+        check_length(length, hdf5_length(head).unwrap_or(0))?;
         let file = opened.map_err(unreadable)?;
         let variables = file.variables().map_err(unreadable)?.to_vec();
+        // A classic file does not state its length, but it is whole if the last value of each variable is there.
+        for variable in
+            variables.iter().filter(|variable| file.as_classic().is_some() && is_numeric(variable))
+        {
+            let last = variable
+                .dimensions
+                .iter()
+                .map(|dimension| dimension.size.checked_sub(1).map(NcSliceInfoElem::Index));
+            if let Some(selections) = last.collect() {
+                file.read_variable_slice_as_f64(&variable.name, &NcSliceInfo { selections })
+                    .map_err(unreadable)?;
+            }
+        }
         Ok(Self { file, variables })
     }
 

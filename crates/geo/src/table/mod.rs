@@ -80,7 +80,7 @@ impl<'a> Table<'a> {
             refuse!("this is a workbook or a zip archive; save the sheet as CSV, or unpack the archive");
         }
         let whole_lines = head.iter().rposition(|byte| b"\r\n".contains(byte)).map_or(0, |end| end + 1);
-        if whole_lines == 0 || head[..whole_lines.min(1024)].contains(&0) {
+        if whole_lines == 0 || head[..whole_lines.min(64)].contains(&0) {
             refuse!("this is not a table in text; the formats are CSV, ESRI ASCII, GeoTIFF and NetCDF");
         }
         let Some(layout) = Layout::detect(&head[..whole_lines]) else { refuse!("the file is empty") };
@@ -122,7 +122,7 @@ impl<'a> Table<'a> {
         let mut rows = Rows { columns: vec![Vec::new(); wanted.len()], ..Rows::default() };
         let mut times = Times::new();
         // The widths of the last two rows, which show a log that was cut in the middle of a row.
-        let mut widths = [0, 0];
+        let (mut widths, mut widest) = ([0, 0], 0);
         while reader.read_byte_record(&mut record).map_err(|error| Error(error.to_string()))? {
             let line = reader.position().line() - 1;
             if line <= layout.lines_above_data || !holds_data(&layout, &record, line)? {
@@ -133,7 +133,7 @@ impl<'a> Table<'a> {
             }
             let width =
                 record.len() - usize::from(layout.separator == b' ' && record[record.len() - 1].is_empty());
-            widths = [widths[1], width];
+            (widths, widest) = ([widths[1], width], widest.max(width));
             // Between spaces an empty cell leaves no trace, so the cells of a short row may be in any column.
             let aligned = layout.separator != b' ' || width >= layout.names.len();
             let cell = |column| if aligned { cell(&record, column) } else { Cow::Borrowed("") };
@@ -154,6 +154,12 @@ impl<'a> Table<'a> {
                 })?;
             }
             rows.lines.push(line);
+        }
+        if layout.separator == b' ' && (1..layout.names.len()).contains(&widest) {
+            refuse!(
+                "the header has {} names, but no row has more than {widest} cells; put a name with spaces in quotes",
+                layout.names.len()
+            );
         }
         if let Some(index) = wanted.iter().position(|column| matches!(column, Column::Time { .. })) {
             (rows.columns[index], rows.timestamps) = times.finish()?;
@@ -178,7 +184,7 @@ fn holds_data(layout: &Layout, record: &csv::ByteRecord, line: u64) -> Result<bo
     }
     let first = cell(record, 0);
     let first = bare(&first);
-    let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
+    let is_blank = |cell: &[u8]| cell.trim_ascii().iter().all(|&byte| byte == b'-');
     let is_comment = first.starts_with("```")
         || first
             .strip_prefix('#')

@@ -5,7 +5,8 @@ use std::io::{self, Read};
 /// The longest line of a table.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// Turns `\r\n` and `\r` into `\n`, so that line numbers are right for all of them.
+/// Turns `\r\n` and `\r` into `\n`, so that line numbers are right for all of them. Drops the NUL bytes that a logger
+/// leaves when it loses power.
 pub(super) struct Lines<R> {
     inner: R,
     /// Also turns each run of spaces and tabs into one space.
@@ -30,7 +31,7 @@ impl<R: Read> Read for Lines<R> {
                 let repeats = (byte == b'\n' && self.previous == b'\r')
                     || (self.squeeze && byte == b' ' && matches!(self.previous, b' ' | b'\n' | b'\r'));
                 buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(!repeats);
+                kept += usize::from(!repeats && byte != 0);
                 self.previous = byte;
             }
             let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
