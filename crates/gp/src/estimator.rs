@@ -17,6 +17,9 @@ const REFIT_TICKS: Tick = 40;
 /// Readings that share a residual cost the cube of their number, so a crowd beyond this is taken as independent.
 const MAX_CORRELATED: usize = 48;
 
+/// Detail under this share of the sensor's noise variance is not worth drawing.
+const NEGLIGIBLE_DETAIL: f64 = 0.05;
+
 /// The paper's form of model for a finished survey: what `settings` leaves unset is learnt from `samples`,
 /// and all that is finer than the basis goes into the residual.
 pub fn fit_model(settings: &ModelSettings, bounds: Bounds, noise_variance: f64, samples: &[Sample]) -> Model {
@@ -153,6 +156,7 @@ impl Estimator {
     /// Replays the archive under a new model, in steps of time over which the field changes little.
     fn rebuild(&mut self, fitted: Hyperparameters, tick: Tick) {
         self.fitted = fitted;
+        if crate::knob!("DBG", 0.0) > 0.0 { eprintln!("DBG {tick} {:.3?} sd {:.3?} nug {:.3} rate {:.5} ds {:.2}", fitted.warp, fitted.variances.map(f64::sqrt), fitted.nugget.sqrt(), fitted.rate, fitted.drift_share); }
         self.filter = Filter::new(&fitted.model(&self.settings, self.filter.model().basis));
         self.restart_detail();
         let mut samples = self.archive.samples().to_vec();
@@ -218,7 +222,12 @@ impl Estimator {
     fn draw(&mut self, tick: Tick) {
         let trend = self.mapper.draw(&self.filter);
         if let Some((detail, refined)) = &mut self.detail {
-            detail.refine(trend, tick as f64, refined);
+            if crate::knob!("RHO", 0.0) > 0.0 || self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance {
+                detail.refine(trend, self.fitted.mean, tick as f64, refined);
+            } else {
+                refined.mean.copy_from_slice(&trend.mean);
+                refined.variance.copy_from_slice(&trend.variance);
+            }
         }
     }
 

@@ -11,19 +11,22 @@ use crate::{
 
 /// Logarithms of: the four variances and the nugget as shares of the spread, the rate, and the warp's stretch
 /// as a share of the range.
-type Point = [f64; 7];
-const NUGGET: usize = 4;
-const RATE: usize = 5;
-const STRETCH: usize = 6;
+type Point = [f64; 9];
+const NUGGET: usize = 5;
+const RATE: usize = 6;
+const DRIFT: usize = 7;
+const STRETCH: usize = 8;
 
 /// For each coordinate: the centre and spread of its prior, and its least and greatest values.
-const PRIORS: [[f64; 4]; 7] = [
+const PRIORS: [[f64; 4]; 9] = [
     [-4.0, 2.5, -10.0, 1.0],
     [-0.7, 0.8, -6.0, 2.0],
     [-1.2, 1.0, -5.0, 2.0],
     [-1.6, 1.0, -5.0, 2.0],
+[-1.6, 1.5, -5.0, 3.0],
     [-6.0, 2.5, -10.0, 0.0],
-    [-10.0, 2.5, -14.0, -1.0],
+    [-11.0, 2.5, -14.0, -1.0],
+[-8.5, 2.5, -16.0, -1.0],
     [2.0, 1.0, -4.0, 2.0],
 ];
 
@@ -110,23 +113,9 @@ impl Fitter {
             likelihood.of(&self.candidate(point, &mut spread)) - 0.5 * penalty.sum::<f64>()
         };
         let mut best = score(&point);
-        let steps: &[f64] = if current.is_some() { &[0.7] } else { &[1.4, 1.4, 0.7, 0.7, 0.35] };
-        for (step, axis) in steps.iter().flat_map(|step| (0..PRIORS.len()).map(move |axis| (step, axis))) {
-            let [_, width, least, greatest] = PRIORS[axis];
-            for stride in [step, &-step].map(|step| step * (width / 1.25).max(1.0)) {
-                let start = point[axis];
-                loop {
-                    let mut trial = point;
-                    trial[axis] = (point[axis] + stride).clamp(least, greatest);
-                    let trial_score = if trial == point { best } else { score(&trial) };
-                    if trial_score <= best + 1e-3 || trial_score.is_nan() {
-                        break;
-                    }
-                    (point, best) = (trial, trial_score);
-                }
-                if point[axis] != start {
-                    break;
-                }
+        for _ in 0..if current.is_some() { 1 } else { 4 } {
+            for axis in 0..point.len() {
+                climb(&mut point, &mut best, axis, &mut score);
             }
         }
         self.point = point;
@@ -136,8 +125,8 @@ impl Fitter {
     }
 
     fn candidate(&self, point: &Point, spread: &mut Spread) -> Hyperparameters {
-        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0;
-        let stretch = (spread.range * point[STRETCH].exp()).max(3.0 * self.noise_variance.sqrt());
+        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0 && crate::knob!("WARP", 1.0) > 0.0;
+        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.0))).max(3.0 * self.noise_variance.sqrt());
         let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
         let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
         let (mean, variance) = spread.moments(warp);
@@ -149,8 +138,38 @@ impl Fitter {
             mean,
             variances: std::array::from_fn(|length| variance * point[length].exp()),
             nugget: variance * point[NUGGET].exp(),
-            rate: point[RATE].exp(),
+            rate: point[RATE].exp() + point[DRIFT].exp(),
+drift_share: 1.0 / (1.0 + (point[RATE] - point[DRIFT]).exp()),
         }
         .obeying(&self.settings, &self.basis)
+    }
+}
+
+/// Moves `point` along one axis to the best score: in strides while it rises, then to the top of a parabola.
+fn climb(point: &mut Point, best: &mut f64, axis: usize, score: &mut impl FnMut(&Point) -> f64) {
+    let [_, width, least, greatest] = PRIORS[axis];
+    let (start, start_score, stride) = (*point, *best, 0.6 * width.max(1.0));
+    let mut score_at = |strides: f64| {
+        let mut trial = start;
+        trial[axis] = (start[axis] + strides * stride).clamp(least, greatest);
+        let trial_score = if trial == start { start_score } else { score(&trial) };
+        if trial_score > *best {
+            (*point, *best) = (trial, trial_score);
+        }
+        trial_score
+    };
+    let (mut middle, mut scores) = (0.0, [-1.0, 0.0, 1.0].map(&mut score_at));
+    // The bounds end both loops, since the score is level beyond them.
+    while scores[2] > scores[1] {
+        middle += 1.0;
+        scores = [scores[1], scores[2], score_at(middle + 1.0)];
+    }
+    while scores[0] > scores[1] {
+        middle -= 1.0;
+        scores = [score_at(middle - 1.0), scores[0], scores[1]];
+    }
+    let offset = 0.5 * (scores[2] - scores[0]) / (2.0 * scores[1] - scores[0] - scores[2]);
+    if offset.abs() > 0.1 {
+        score_at(middle + offset);
     }
 }

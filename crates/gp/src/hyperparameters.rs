@@ -4,7 +4,7 @@ use crate::{Basis, Model, ModelSettings, Scale, warp::Warp};
 
 /// The correlation lengths that a field is made of, in basis widths. The first is too fine for the basis,
 /// and is left to [`crate::detail::Detail`]. Learning the variance of each learns the length scale.
-pub(crate) const LENGTHS: [f64; 4] = [0.25, 1.0, 2.0, 4.0];
+pub(crate) const LENGTHS: [f64; 5] = [0.25, 1.0, 2.0, 4.0, 16.0];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Hyperparameters {
@@ -12,11 +12,13 @@ pub(crate) struct Hyperparameters {
     /// This and the variances are of the warped field.
     pub(crate) mean: f64,
     /// One for each of [`LENGTHS`].
-    pub(crate) variances: [f64; 4],
+    pub(crate) variances: [f64; LENGTHS.len()],
     /// What differs between any two readings, beyond the sensor's stated noise.
     pub(crate) nugget: f64,
     /// The correlation that one place loses with itself in a tick.
     pub(crate) rate: f64,
+    /// The part of `rate` that is steady drift, whose effect grows with the square of time, not noise.
+    pub(crate) drift_share: f64,
 }
 
 impl Hyperparameters {
@@ -33,11 +35,11 @@ impl Hyperparameters {
         let per_weight = basis.field_variance(0.0);
         self.mean = settings.mean.unwrap_or(self.mean);
         if let Some(variance) = settings.prior_variance {
-            self.variances[1..].copy_from_slice(&[variance * per_weight, 0.0, 0.0]);
+            self.variances[1..].copy_from_slice(&[variance * per_weight, 0.0, 0.0, 0.0]);
         } else if settings.process_variance.is_some_and(|variance| variance > 0.0) {
             // Process noise that the user gives is independent between weights, and the prior shares its shape.
             let total = self.trend_variance();
-            self.variances[1..].copy_from_slice(&[total, 0.0, 0.0]);
+            self.variances[1..].copy_from_slice(&[total, 0.0, 0.0, 0.0]);
         }
         if let Some(variance) = settings.residual_variance {
             (self.variances[0], self.nugget) = (0.0, variance);

@@ -26,7 +26,7 @@ type Lanes = [f64; LANES];
 #[derive(Clone)]
 struct Group {
     /// For each pair of members, their correlation at each of [`LENGTHS`], and the ticks between them.
-    pairs: [([[f32; LANES]; 4], [f32; LANES]); PAIRS],
+    pairs: [([[f32; LANES]; LENGTHS.len()], [f32; LANES]); PAIRS],
     /// Indices into the samples. One past the last stands for a member that is absent.
     members: [[u32; LANES]; MEMBERS],
 }
@@ -99,6 +99,8 @@ impl Likelihood {
         // In units of the field's variance, so that the product of variances below stays in range.
         let unit = candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance;
         let (shares, per_sd) = (candidate.variances.map(|variance| variance / unit), unit.sqrt().recip());
+        let noise_rate = candidate.rate * (1.0 - candidate.drift_share);
+let drift_rate = candidate.rate * candidate.drift_share / crate::knob!("HORIZON", 50.0);
         let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
         let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
         let (mut pairs, mut jacobian, mut targets) = (group.pairs.iter(), 1.0, 0.0);
@@ -110,7 +112,8 @@ impl Likelihood {
                         sum += share * f64::from(correlation[lane]);
                     }
                     // A mixture of exponential decays, close to the filter's own and far cheaper.
-                    entry[lane] = sum / (1.0 + candidate.rate * f64::from(lag[lane]));
+                    let lag = f64::from(lag[lane]);
+entry[lane] = sum / (1.0 + (noise_rate + drift_rate * lag) * lag);
                 }
             }
             matrix[i][i] = [1.0; LANES];
@@ -149,24 +152,38 @@ fn members_for(
     [xs, ys]: &[Vec<f32>; 2],
     distances: &mut Vec<f32>,
 ) -> [Option<usize>; MEMBERS] {
-    distances.clear();
-    distances.extend(
-        xs[..target].iter().zip(ys).map(|(x, y)| (x - xs[target]).powi(2) + (y - ys[target]).powi(2)),
+    distances.resize(target, 0.0);
+    let (x, y, mut nearest) = (xs[target], ys[target], [(f32::INFINITY, None); NEIGHBOURS]);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (distance, (other_x, other_y)) in distances.iter_mut().zip(xs.iter().zip(ys)) {
+                *distance = (other_x - x) * (other_x - x) + (other_y - y) * (other_y - y);
+            }
+            for (first, chunk) in (0..).step_by(32).zip(distances.chunks(32)) {
+                let limit = nearest[NEIGHBOURS - 1].0;
+                let mut closer = 0_u32;
+                for (bit, &distance) in chunk.iter().enumerate() {
+                    closer |= u32::from(distance < limit) << bit;
+                }
+                while closer != 0 {
+                    let offset = closer.trailing_zeros() as usize;
+                    closer &= closer - 1;
+                    let place = nearest.iter().filter(|(other, _)| *other <= chunk[offset]).count();
+                    if place < NEIGHBOURS {
+                        nearest.copy_within(place..NEIGHBOURS - 1, place + 1);
+                        nearest[place] = (chunk[offset], Some(first + offset));
+                    }
+                }
+            }
+        },
     );
-    let mut nearest = [(f32::INFINITY, None); NEIGHBOURS];
-    for (index, &distance) in distances.iter().enumerate() {
-        if distance < nearest[NEIGHBOURS - 1].0 {
-            let place = nearest.partition_point(|(other, _)| *other <= distance);
-            nearest.copy_within(place..NEIGHBOURS - 1, place + 1);
-            nearest[place] = (distance, Some(index));
-        }
-    }
     from_fn(|member| nearest.get(member).map_or(Some(target), |(_, index)| *index))
 }
 
 impl Group {
     fn fill(&mut self, lane: usize, members: [Option<usize>; MEMBERS], samples: &[Sample], basis_width: f64) {
-        let longest = basis_width * LENGTHS[3];
+        let longest = basis_width * LENGTHS[4];
         let mut pairs = self.pairs.iter_mut();
         for (i, member) in members.iter().enumerate() {
             for (other, (correlations, lag)) in members[..i].iter().zip(&mut pairs) {
@@ -174,10 +191,11 @@ impl Group {
                     continue;
                 };
                 // Halving a length raises a Gaussian correlation to the fourth power.
-                let broad = bell(((a.position - b.position) / longest).norm_squared() / 2.0);
+                let level = bell(((a.position - b.position) / longest).norm_squared() / 2.0);
+let broad = level.powi(16);
                 let basis = broad.powi(16);
                 let fine = if basis > 0.2 { basis.powi(16) } else { 0.0 };
-                for (out, correlation) in correlations.iter_mut().zip([fine, basis, broad.powi(4), broad]) {
+                for (out, correlation) in correlations.iter_mut().zip([fine, basis, broad.powi(4), broad, level]) {
                     out[lane] = if correlation > 1e-9 { correlation as f32 } else { 0.0 };
                 }
                 lag[lane] = (a.tick - b.tick).abs() as f32;

@@ -13,7 +13,7 @@ const MAX_GRID_POINTS: usize = 4 << 20;
 const MAX_MAGNITUDE: f64 = 1e100;
 
 const BASIS_SIDE: usize = 16;
-const GRID_SIDE: usize = 81;
+const GRID_SIDE: usize = 64;
 /// The basis width in lattice steps. Narrower functions ripple, and wider ones waste the lattice.
 const WIDTH_IN_STEPS: f64 = 1.1;
 
@@ -76,17 +76,17 @@ impl ModelSettings {
     pub fn basis_over(&self, bounds: Bounds) -> Basis {
         let step =
             self.basis_width.map_or(bounds.scale() / (BASIS_SIDE - 2) as f64, |width| width / WIDTH_IN_STEPS);
-        let bounds = bounds.grown(self.margin.unwrap_or(0.6 * step));
+        let bounds = bounds.grown(self.margin.unwrap_or(crate::knob!("MARGIN", 0.6) * step));
         let side = match self.basis_width {
             Some(_) => ((bounds.scale() / step).ceil().clamp(2.0, 39.0)) as usize + 1,
-            None => BASIS_SIDE,
+            None => crate::knob!("BASIS", 16.0) as usize,
         };
         let counts = self.basis.unwrap_or(Grid::about(bounds, side).counts);
         let centres = Grid { bounds, counts };
-        Basis { centres, width: self.basis_width.unwrap_or(WIDTH_IN_STEPS * centres.spacing().max()) }
+        Basis { centres, width: self.basis_width.unwrap_or(crate::knob!("WIDTH", 1.1) * centres.spacing().max()) }
     }
 
     pub fn grid_over(&self, bounds: Bounds) -> Grid {
-        self.grid.map_or(Grid::about(bounds, GRID_SIDE), |counts| Grid { bounds, counts })
+        self.grid.map_or(Grid::about(bounds, crate::knob!("GRID", GRID_SIDE as f64) as usize), |counts| Grid { bounds, counts })
     }
 }

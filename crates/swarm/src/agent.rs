@@ -8,7 +8,8 @@ use peakflock_gp::{Estimator, Sample, argmax};
 use crate::{
     BadSnapshot, Mission,
     control::{Course, Pilot},
-    estimate::{Estimate, score_cells},
+    cells::score_cells,
+    estimate::Estimate,
     navigation::{Goal, Navigator, Situation},
     peers::{MAX_PEERS, Peer, Peers},
     relay::{Broadcast, Entry, MAX_VALUE, Place, Receipt, Relay},

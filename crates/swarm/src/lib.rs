@@ -4,6 +4,7 @@
 //! carries it calls [`Agent::sense`], delivers the bytes to other agents, and calls [`Agent::act`].
 
 mod agent;
+mod cells;
 mod central;
 mod control;
 mod estimate;
@@ -26,10 +27,4 @@ pub use relay::MIN_BUDGET_BYTES;
 pub use snapshot::BadSnapshot;
 pub use tuning::Tuning;
 
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *V.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map_or($default, |v| v.parse().unwrap()))
-    }};
-}
-pub(crate) use knob;
+pub(crate) use peakflock_gp::knob;

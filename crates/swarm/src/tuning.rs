@@ -31,7 +31,7 @@ impl Default for Tuning {
             ucb_beta: 4.0,
             optimism: 4.0,
             haste: 1.0,
-            cohesion: 0.0,
+            cohesion: 5.0,
         }
     }
 }

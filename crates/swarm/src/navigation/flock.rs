@@ -8,7 +8,7 @@ use peakflock_core::{
 use peakflock_gp::argmax;
 
 use super::{Goal, Situation};
-use crate::{Strategy, estimate::score_cells, knob};
+use crate::{Strategy, cells::score_cells, knob};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flock {
