@@ -122,24 +122,58 @@ impl Grid {
         row * self.counts[0] + column
     }
 
-    /// The bilinear blend of `values`, one for each grid point, and its gradient.
+    /// Along one axis: the grid point before `coordinate`, and how far on it is to the next.
+    fn locate(&self, axis: usize, coordinate: f64) -> (usize, f64) {
+        let last = self.counts[axis] - 1;
+        let steps =
+            ((coordinate - self.bounds.min[axis]) / self.bounds.size()[axis]).clamp(0.0, 1.0) * last as f64;
+        let before = (steps as usize).min(last - 1);
+        (before, steps - before as f64)
+    }
+
+    /// The bilinear blend of `values`, one for each point of this grid, at each point of another.
+    pub fn resample(&self, values: &[f64], onto: &Self) -> Vec<f64> {
+        let columns: Vec<_> = onto.axis(0).map(|x| self.locate(0, x)).collect();
+        let (mut line, mut out) = (Vec::new(), Vec::with_capacity(onto.point_count()));
+        for (row, up) in onto.axis(1).map(|y| self.locate(1, y)) {
+            let (low, high) = values[row * self.counts[0]..].split_at(self.counts[0]);
+            line.clear();
+            line.extend(low.iter().zip(high).map(|(low, high)| low + up * (high - low)));
+            out.extend(
+                columns.iter().map(|&(left, across)| line[left] + across * (line[left + 1] - line[left])),
+            );
+        }
+        out
+    }
+
+    /// The bilinear blend of `values`, one for each grid point, at one point, and its gradient.
     pub fn interpolate(&self, values: &[f64], point: Vec2) -> (f64, Vec2) {
-        let spacing = self.spacing();
-        let steps = (self.bounds.clamp(point) - self.bounds.min).component_div(&spacing);
-        let [column, row] = [0, 1].map(|axis| (steps[axis] as usize).min(self.counts[axis] - 2));
-        let (across, up) = (steps.x - column as f64, steps.y - row as f64);
+        let [(column, across), (row, up)] = [0, 1].map(|axis| self.locate(axis, point[axis]));
         let [(low, low_slope), (high, high_slope)] = [row, row + 1].map(|row| {
             let pair = &values[row * self.counts[0] + column..][..2];
             (pair[0] + across * (pair[1] - pair[0]), pair[1] - pair[0])
         });
         let slope = Vec2::new(low_slope + up * (high_slope - low_slope), high - low);
-        (low + up * (high - low), slope.component_div(&spacing))
+        (low + up * (high - low), slope.component_div(&self.spacing()))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn blending_is_exact_for_a_bilinear_field() {
+        let (grid, field) =
+            (Grid::about([-3.0, 10.0, 37.0, 20.0].into(), 11), |p: Vec2| 2.0 * p.x - p.y + p.x * p.y);
+        let (values, onto) = (grid.points().map(field).collect::<Vec<_>>(), Grid { counts: [8, 13], ..grid });
+        for (point, value) in onto.points().zip(grid.resample(&values, &onto)) {
+            assert!(
+                (value - field(point)).abs() < 1e-9
+                    && (grid.interpolate(&values, point).0 - value).abs() < 1e-9
+            );
+        }
+    }
 
     #[test]
     fn points_and_indices_agree() {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Bounds, Vec2};
 
 /// A field given cell by cell. Cells are numbered along x and then up y.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Raster {
     /// The outer edges of the outer cells.
     pub bounds: Bounds,
@@ -14,7 +14,7 @@ pub struct Raster {
     pub layers: Vec<Layer>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layer {
     /// In any unit: only the spacing of the layers matters.
     pub time: f64,

@@ -110,8 +110,9 @@ impl Detail {
     /// It is a cheap stand-in for kriging the departures from the trend.
     pub(crate) fn refine(&mut self, trend: &Maps, level: f64, tick: f64, out: &mut Maps) {
         let rho = crate::knob!("RHO", 0.0);
-        let base = self.variance; let local = move |mean: f64| base + (rho * (mean - level).max(0.0)).powi(2);
- let (_, change, count) = (self.variance, self.change_variance, self.values.len());
+        let base = self.variance;
+        let local = move |mean: f64| base + (rho * (mean - level).max(0.0)).powi(2);
+        let (_, change, count) = (self.variance, self.change_variance, self.values.len());
         let (values, errors, ticks) = (&self.values[..count], &self.errors[..count], &self.ticks[..count]);
         let (trend_mean, trend_variance) = (&trend.mean[..count], &trend.variance[..count]);
         let (coverage, departure) = (&mut self.coverage[..count], &mut self.departure[..count]);
@@ -122,7 +123,7 @@ impl Detail {
             move || {
                 for cell in 0..count {
                     let variance = local(trend_mean[cell]);
-coverage[cell] = variance / (variance + errors[cell] + change * (tick - ticks[cell]));
+                    coverage[cell] = variance / (variance + errors[cell] + change * (tick - ticks[cell]));
                     departure[cell] = coverage[cell] * (values[cell] - trend_mean[cell]);
                 }
                 smooth(coverage, columns, taps, scratch);

@@ -156,7 +156,16 @@ impl Estimator {
     /// Replays the archive under a new model, in steps of time over which the field changes little.
     fn rebuild(&mut self, fitted: Hyperparameters, tick: Tick) {
         self.fitted = fitted;
-        if crate::knob!("DBG", 0.0) > 0.0 { eprintln!("DBG {tick} {:.3?} sd {:.3?} nug {:.3} rate {:.5} ds {:.2}", fitted.warp, fitted.variances.map(f64::sqrt), fitted.nugget.sqrt(), fitted.rate, fitted.drift_share); }
+        if crate::knob!("DBG", 0.0) > 0.0 {
+            eprintln!(
+                "DBG {tick} {:.3?} sd {:.3?} nug {:.3} rate {:.5} ds {:.2}",
+                fitted.warp,
+                fitted.variances.map(f64::sqrt),
+                fitted.nugget.sqrt(),
+                fitted.rate,
+                fitted.drift_share
+            );
+        }
         self.filter = Filter::new(&fitted.model(&self.settings, self.filter.model().basis));
         self.restart_detail();
         let mut samples = self.archive.samples().to_vec();
@@ -222,7 +231,9 @@ impl Estimator {
     fn draw(&mut self, tick: Tick) {
         let trend = self.mapper.draw(&self.filter);
         if let Some((detail, refined)) = &mut self.detail {
-            if crate::knob!("RHO", 0.0) > 0.0 || self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance {
+            if crate::knob!("RHO", 0.0) > 0.0
+                || self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance
+            {
                 detail.refine(trend, self.fitted.mean, tick as f64, refined);
             } else {
                 refined.mean.copy_from_slice(&trend.mean);
@@ -277,19 +288,14 @@ impl Estimator {
 
     /// The posterior of the noise-free field over any grid, in the field's units.
     pub fn maps(&self, grid: &Grid) -> Maps {
-        let mut maps = self.filter.maps(grid);
-        if let Some((_, refined)) = &self.detail {
-            let added: Vec<f64> = refined
-                .mean
-                .iter()
-                .zip(&self.mapper.maps().mean)
-                .map(|(with, without)| with - without)
-                .collect();
-            for ((point, mean), variance) in grid.points().zip(&mut maps.mean).zip(&mut maps.variance) {
-                *mean += refined.grid.interpolate(&added, point).0;
-                *variance = refined.grid.interpolate(&refined.variance, point).0;
+        let mut maps = match &self.detail {
+            Some((_, refined)) => {
+                let [mean, variance] =
+                    [&refined.mean, &refined.variance].map(|map| refined.grid.resample(map, grid));
+                Maps { grid: *grid, mean, variance }
             }
-        }
+            None => self.filter.maps(grid),
+        };
         for (mean, variance) in maps.mean.iter_mut().zip(&mut maps.variance) {
             (*mean, *variance) = self.unwarp(*mean, *variance);
         }

@@ -23,10 +23,10 @@ const PRIORS: [[f64; 4]; 9] = [
     [-0.7, 0.8, -6.0, 2.0],
     [-1.2, 1.0, -5.0, 2.0],
     [-1.6, 1.0, -5.0, 2.0],
-[-1.6, 1.5, -5.0, 3.0],
+    [-1.6, 1.5, -5.0, 3.0],
     [-6.0, 2.5, -10.0, 0.0],
     [-11.0, 2.5, -14.0, -1.0],
-[-8.5, 2.5, -16.0, -1.0],
+    [-8.5, 2.5, -16.0, -1.0],
     [2.0, 1.0, -4.0, 2.0],
 ];
 
@@ -125,8 +125,11 @@ impl Fitter {
     }
 
     fn candidate(&self, point: &Point, spread: &mut Spread) -> Hyperparameters {
-        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0 && crate::knob!("WARP", 1.0) > 0.0;
-        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.0))).max(3.0 * self.noise_variance.sqrt());
+        let may_warp = self.settings.in_field_units().iter().all(Option::is_none)
+            && spread.range > 0.0
+            && crate::knob!("WARP", 1.0) > 0.0;
+        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.0)))
+            .max(3.0 * self.noise_variance.sqrt());
         let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
         let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
         let (mean, variance) = spread.moments(warp);
@@ -139,7 +142,7 @@ impl Fitter {
             variances: std::array::from_fn(|length| variance * point[length].exp()),
             nugget: variance * point[NUGGET].exp(),
             rate: point[RATE].exp() + point[DRIFT].exp(),
-drift_share: 1.0 / (1.0 + (point[RATE] - point[DRIFT]).exp()),
+            drift_share: 1.0 / (1.0 + (point[RATE] - point[DRIFT]).exp()),
         }
         .obeying(&self.settings, &self.basis)
     }

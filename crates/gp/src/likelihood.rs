@@ -100,7 +100,7 @@ impl Likelihood {
         let unit = candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance;
         let (shares, per_sd) = (candidate.variances.map(|variance| variance / unit), unit.sqrt().recip());
         let noise_rate = candidate.rate * (1.0 - candidate.drift_share);
-let drift_rate = candidate.rate * candidate.drift_share / crate::knob!("HORIZON", 50.0);
+        let drift_rate = candidate.rate * candidate.drift_share / crate::knob!("HORIZON", 50.0);
         let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
         let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
         let (mut pairs, mut jacobian, mut targets) = (group.pairs.iter(), 1.0, 0.0);
@@ -113,7 +113,7 @@ let drift_rate = candidate.rate * candidate.drift_share / crate::knob!("HORIZON"
                     }
                     // A mixture of exponential decays, close to the filter's own and far cheaper.
                     let lag = f64::from(lag[lane]);
-entry[lane] = sum / (1.0 + (noise_rate + drift_rate * lag) * lag);
+                    entry[lane] = sum / (1.0 + (noise_rate + drift_rate * lag) * lag);
                 }
             }
             matrix[i][i] = [1.0; LANES];
@@ -192,10 +192,12 @@ impl Group {
                 };
                 // Halving a length raises a Gaussian correlation to the fourth power.
                 let level = bell(((a.position - b.position) / longest).norm_squared() / 2.0);
-let broad = level.powi(16);
+                let broad = level.powi(16);
                 let basis = broad.powi(16);
                 let fine = if basis > 0.2 { basis.powi(16) } else { 0.0 };
-                for (out, correlation) in correlations.iter_mut().zip([fine, basis, broad.powi(4), broad, level]) {
+                for (out, correlation) in
+                    correlations.iter_mut().zip([fine, basis, broad.powi(4), broad, level])
+                {
                     out[lane] = if correlation > 1e-9 { correlation as f32 } else { 0.0 };
                 }
                 lag[lane] = (a.tick - b.tick).abs() as f32;

@@ -83,10 +83,15 @@ impl ModelSettings {
         };
         let counts = self.basis.unwrap_or(Grid::about(bounds, side).counts);
         let centres = Grid { bounds, counts };
-        Basis { centres, width: self.basis_width.unwrap_or(crate::knob!("WIDTH", 1.1) * centres.spacing().max()) }
+        Basis {
+            centres,
+            width: self.basis_width.unwrap_or(crate::knob!("WIDTH", 1.1) * centres.spacing().max()),
+        }
     }
 
     pub fn grid_over(&self, bounds: Bounds) -> Grid {
-        self.grid.map_or(Grid::about(bounds, crate::knob!("GRID", GRID_SIDE as f64) as usize), |counts| Grid { bounds, counts })
+        self.grid.map_or(Grid::about(bounds, crate::knob!("GRID", GRID_SIDE as f64) as usize), |counts| {
+            Grid { bounds, counts }
+        })
     }
 }

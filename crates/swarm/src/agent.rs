@@ -7,8 +7,8 @@ use peakflock_gp::{Estimator, Sample, argmax};
 
 use crate::{
     BadSnapshot, Mission,
-    control::{Course, Pilot},
     cells::score_cells,
+    control::{Course, Pilot},
     estimate::Estimate,
     navigation::{Goal, Navigator, Situation},
     peers::{MAX_PEERS, Peer, Peers},

@@ -8,7 +8,12 @@ use crate::terrain::Terrain;
 /// Writes `score(mean, variance, trend variance)` plus the terrain's bias for each cell. Scores should be of
 /// order 1.
 #[inline(always)]
-pub(crate) fn score_cells(belief: &Belief, terrain: &Terrain, out: &mut [f64], score: impl Fn(f64, f64, f64) -> f64) {
+pub(crate) fn score_cells(
+    belief: &Belief,
+    terrain: &Terrain,
+    out: &mut [f64],
+    score: impl Fn(f64, f64, f64) -> f64,
+) {
     vectorised(
         #[inline(always)]
         move || {
@@ -54,7 +59,9 @@ impl Blocks {
 
     pub(crate) fn bests(&self) -> impl Iterator<Item = f64> {
         let blocks = self.strips.chunks_exact(self.columns).flat_map(|strip| strip.chunks(self.side));
-        blocks.map(|block| block.iter().fold(f64::NEG_INFINITY, |best, &score| if score > best { score } else { best }))
+        blocks.map(|block| {
+            block.iter().fold(f64::NEG_INFINITY, |best, &score| if score > best { score } else { best })
+        })
     }
 
     /// The cell that gave a block its best score.

@@ -3,7 +3,11 @@
 use peakflock_core::{Peak, Region, Vec2};
 use peakflock_gp::{Belief, Estimator, argmax};
 
-use crate::{cells::{Blocks, score_cells}, knob, terrain::Terrain};
+use crate::{
+    cells::{Blocks, score_cells},
+    knob,
+    terrain::Terrain,
+};
 
 /// An estimate is right when the field there is within this share of its range of the maximum.
 const RIGHT_WITHIN: f64 = 0.1;
@@ -41,9 +45,12 @@ impl Estimate {
     /// `scores` is working space, one number for each cell.
     pub(crate) fn new(estimator: &Estimator, region: &Region, terrain: &Terrain, scores: &mut [f64]) -> Self {
         let belief = estimator.belief();
-        let (level, per_sd) = (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE).sqrt().recip());
+        let (level, per_sd) =
+            (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE).sqrt().recip());
         let caution = knob!("CAUTION", 0.3);
-        score_cells(&belief, terrain, scores, move |mean, variance, _| (mean - level - caution * variance.sqrt()) * per_sd);
+        score_cells(&belief, terrain, scores, move |mean, variance, _| {
+            (mean - level - caution * variance.sqrt()) * per_sd
+        });
         let cell = argmax(scores);
         let (best, best_variance) = (belief.maps.mean[cell], belief.maps.variance[cell]);
         let position: Vec2 = Some(estimator.place_of(cell))
@@ -69,7 +76,9 @@ impl Estimate {
     pub(crate) fn confidence(&self, belief: &Belief, terrain: &Terrain, scores: &mut [f64]) -> f64 {
         let Self { best, best_variance, slack, doubt, .. } = *self;
         let (bar, shared) = (best + slack, best_variance + f64::MIN_POSITIVE);
-        score_cells(belief, terrain, scores, move |mean, variance, trend| (mean - bar) / doubt.added_to(variance + shared, trend).sqrt());
+        score_cells(belief, terrain, scores, move |mean, variance, trend| {
+            (mean - bar) / doubt.added_to(variance + shared, trend).sqrt()
+        });
         let mut patches = Blocks::default();
         patches.pool(scores, &terrain.grid, PATCHES);
         // A logistic curve stands for the normal one, and its heavier tail for errors in the model.

@@ -14,13 +14,26 @@ use crate::{Strategy, cells::score_cells, knob};
 pub(crate) struct Flock {
     /// The reference trajectory's state r.
     reference: Option<Vec2>,
+    /// The cell that was last chosen.
+    cell: Option<usize>,
 }
 
 impl Flock {
     pub(super) fn goal(&mut self, situation: &Situation, scores: &mut [f64]) -> Goal {
-        let (aim, mode) = aim(situation, scores);
-        // Eq. 26, whose time constant T is a share of the time to cross the region.
         let mission = situation.mission;
+        let (mode, loyalty) = objective(situation, scores);
+        let aim = if mission.strategy == Strategy::Gradient {
+            uphill(situation)
+        } else {
+            // Eq. 25. Nearing one unexplored corner makes another look slightly better, so without some loyalty
+            // to its last choice the flock would swing about the middle and reach neither.
+            let best = argmax(scores);
+            let cell = *self
+                .cell
+                .insert(self.cell.filter(|&cell| scores[cell] > scores[best] - loyalty).unwrap_or(best));
+            situation.terrain.spot(cell).filter(|_| scores[cell].is_finite()).unwrap_or(situation.position)
+        };
+        // Eq. 26, whose time constant T is a share of the time to cross the region.
         let lag = (knob!("LAG", 0.05) * mission.region.bounds.scale() / mission.max_speed).max(STEP);
         let kept = (1.0 - STEP / lag).powi(STEPS_PER_TICK as i32);
         let reference = *self.reference.insert(aim.lerp(&self.reference.unwrap_or(situation.position), kept));
@@ -29,47 +42,53 @@ impl Flock {
     }
 }
 
-/// η of Eq. 25: the place that is best by the strategy's objective.
-fn aim(situation: &Situation, scores: &mut [f64]) -> (Vec2, Mode) {
+/// Scores each cell by the strategy's objective. Returns the mode, and by how much another cell must beat the
+/// last choice to replace it.
+fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
     let Situation { mission, belief, terrain, .. } = *situation;
-    let (level, prior) = (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE));
-    let per_sd = prior.sqrt().recip();
-    let trace = |scores: &mut [f64], beta: f64| {
-        score_cells(belief, terrain, scores, move |mean, variance, _| {
-            (mean - level + beta * variance.sqrt()) * per_sd
-        });
-        best_place(situation, scores, 0.0).1
-    };
+    let (level, per_sd) = (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE).sqrt().recip());
     // The largest variance lies in the corners, which the walls keep a flock from.
-    let explore = |scores: &mut [f64]| {
-        let (floor, per_unknown) =
-            (belief.floor_variance, belief.unknown_variance.max(f64::MIN_POSITIVE).recip());
-        score_cells(belief, terrain, scores, move |_, _, variance| (variance - floor) * per_unknown);
-        best_place(situation, scores, knob!("INSET", 1.0) * mission.flock_spacing())
+    let inset = knob!("INSET", 1.0) * mission.flock_spacing();
+    let trace = |scores: &mut [f64], sign: f64, beta: f64| {
+        score_cells(belief, terrain, scores, move |mean, variance, _| {
+            (sign * (mean - level) + beta * variance.sqrt()) * per_sd
+        });
+        rule_out(situation, scores, 0.0);
     };
     match mission.strategy {
         Strategy::Avoid => {
-            score_cells(belief, terrain, scores, move |mean, _, _| (level - mean) * per_sd);
-            (best_place(situation, scores, 0.0).1, Mode::Avoid)
+            trace(scores, -1.0, 0.0);
+            return (Mode::Avoid, 0.0);
+        }
+        Strategy::Ucb => {
+            trace(scores, 1.0, mission.tuning.ucb_beta);
+            return (Mode::Explore, knob!("ULOYAL", 0.2) * mission.tuning.ucb_beta);
+        }
+        Strategy::Blend => {
+            let exploring = blend(situation, scores);
+            rule_out(situation, scores, exploring * inset);
+            return (Mode::Explore, exploring);
         }
         // Entropy (Eq. 23) rises with variance (Eq. 22), so the two have one argmax.
-        Strategy::Variance | Strategy::Entropy => (explore(scores).1, Mode::Explore),
-        Strategy::Switching => match explore(scores) {
-            (unknown, place) if unknown > mission.tuning.tolerance => (place, Mode::Explore),
-            _ => (trace(scores, 0.0), Mode::Trace),
-        },
-        Strategy::Blend => {
-            blend(situation, scores);
-            (best_place(situation, scores, 0.5 * mission.flock_spacing()).1, Mode::Explore)
+        Strategy::Variance | Strategy::Entropy | Strategy::Switching => {
+            let (floor, per_unknown) =
+                (belief.floor_variance, belief.unknown_variance.max(f64::MIN_POSITIVE).recip());
+            score_cells(belief, terrain, scores, move |_, _, variance| (variance - floor) * per_unknown);
+            rule_out(situation, scores, inset);
+            let largest = scores[argmax(scores)];
+            if mission.strategy != Strategy::Switching || largest > mission.tuning.tolerance {
+                return (Mode::Explore, knob!("LOYAL", 0.7) * largest);
+            }
         }
-        Strategy::Ucb => (trace(scores, mission.tuning.ucb_beta), Mode::Explore),
-        Strategy::Gradient => (uphill(situation), Mode::Trace),
-        _ => (trace(scores, 0.0), Mode::Trace),
+        _ => {}
     }
+    trace(scores, 1.0, 0.0);
+    (Mode::Trace, 0.0)
 }
 
-/// Eq. 24. Its terms have different units, so each is first divided by its spread over the region.
-fn blend(situation: &Situation, scores: &mut [f64]) {
+/// Eq. 24. Its terms have different units, so each is first divided by its spread over the region. Returns
+/// the share of the weight that is on exploring.
+fn blend(situation: &Situation, scores: &mut [f64]) -> f64 {
     let Situation { mission, belief, terrain, .. } = *situation;
     let least = 1e-12 * belief.prior_variance + f64::MIN_POSITIVE;
     let entropy = move |variance: f64| 0.5 * (variance + least).ln();
@@ -89,6 +108,7 @@ fn blend(situation: &Situation, scores: &mut [f64]) {
         let entropy = if of_entropy > 0.0 { of_entropy * entropy(variance) } else { 0.0 };
         of_mean * (mean - level) + of_variance * variance + entropy
     });
+    1.0 - weights[0] / total
 }
 
 /// A step up the slope of the mean, as in chemotaxis.
@@ -100,9 +120,9 @@ fn uphill(situation: &Situation) -> Vec2 {
     grid.bounds.clamp(position + stride * slope.try_normalize(0.0).unwrap_or_default())
 }
 
-/// The best score and its place, among the cells that can be reached and are `inset` from the walls.
-fn best_place(situation: &Situation, scores: &mut [f64], inset: f64) -> (f64, Vec2) {
-    let Situation { terrain, routes, position, .. } = *situation;
+/// Rules out the cells that cannot be reached, or are within `inset` of a wall.
+fn rule_out(situation: &Situation, scores: &mut [f64], inset: f64) {
+    let Situation { terrain, routes, .. } = *situation;
     let [columns, rows] = terrain.grid.counts;
     let [left, low] = [0, 1]
         .map(|axis| ((inset / terrain.grid.spacing()[axis]) as usize).min(terrain.grid.counts[axis] / 4));
@@ -115,6 +135,4 @@ fn best_place(situation: &Situation, scores: &mut [f64], inset: f64) -> (f64, Ve
         let unreached = scores.iter_mut().enumerate().filter(|(cell, _)| !routes.reaches(*cell));
         unreached.for_each(|(_, score)| *score = f64::NEG_INFINITY);
     }
-    let cell = argmax(scores);
-    (scores[cell], terrain.spot(cell).filter(|_| scores[cell].is_finite()).unwrap_or(position))
 }
