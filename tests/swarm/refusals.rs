@@ -58,6 +58,7 @@ fn a_bad_flag_is_refused_by_name() {
     let folder = tempdir().unwrap();
     for (args, expected) in [
         ("run none.toml", "cannot read none.toml"),
+        ("run --in-process --real-time 5", "cannot be used with"),
         ("run --set ticks", "expected KEY=VALUE"),
         ("run --set radio.los=0.1", "--set: radio.los: unknown key; the nearest known one is radio.loss"),
         ("run --field none.tif", "--field: field.path: cannot read none.tif"),

@@ -12,6 +12,7 @@ mod key;
 mod launcher;
 mod learning;
 mod map;
+mod navigation;
 mod options;
 mod output;
 mod protocol;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use peakflock_core::{Bounds, Raster, Region, Vec2, Zone};
 use peakflock_world::{Cells, Field, Shape, placement::open_water};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     FieldKind, Invalid, Obstacle, Scenario,
@@ -14,7 +15,7 @@ use crate::{
 pub const USUAL_BOUNDS: [f64; 4] = [0.0, 0.0, 100.0, 100.0];
 
 /// What the files that a scenario names hold, in the local frame.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Terrain {
     pub raster: Option<Raster>,
     pub fence: Vec<Zone>,

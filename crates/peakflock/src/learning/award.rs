@@ -1,8 +1,11 @@
 //! The `[award]` table, and the recipe by which a worker makes that award for itself.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use anyhow::Result;
@@ -11,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use super::program::{Invocation, Program};
-use crate::{failure::bad_input, settings::Settings};
+use crate::{failure::bad_input, navigation::Course, settings::Settings};
 
 const MAX_TIMEOUT_SECONDS: f64 = 1e7;
 
@@ -22,9 +25,11 @@ pub(super) struct AwardTable {
     timeout: Option<f64>,
     builtin: Option<Name>,
     noise_sd: f64,
+    scenario: Option<PathBuf>,
+    missions: Option<u32>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Name {
     A1,
@@ -33,12 +38,14 @@ enum Name {
     Rastrigin,
     Ellipsoid,
     Jump,
+    Navigation,
 }
 
-/// What a coordinator tells its workers about the award. It is data alone, and never names a program or a path.
+/// What a coordinator tells its workers about the award. It is data alone, and names nothing for a worker to run or open.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) enum Recipe {
     Builtin(Builtin),
+    Navigation(Course),
     /// Whatever program the worker was itself given.
     Program,
 }
@@ -55,11 +62,25 @@ impl AwardTable {
                 settings.invalid("award.noise_sd", "must not be negative, and is for built-in awards only")
             );
         }
+        let navigates = self.builtin == Some(Name::Navigation);
+        for (key, is_misplaced, reason) in [
+            ("award.scenario", self.scenario.is_some() && !navigates, "needs builtin = \"navigation\""),
+            ("award.missions", self.missions.is_some() && !navigates, "needs builtin = \"navigation\""),
+            ("award.noise_sd", self.noise_sd > 0.0 && navigates, "does not apply to navigation"),
+        ] {
+            if is_misplaced {
+                return Err(settings.invalid(key, reason));
+            }
+        }
         let benchmark = match (&self.command, self.builtin) {
             (Some(_), Some(_)) => {
                 return Err(settings.invalid("award.builtin", "cannot be set as well as award.command"));
             }
             (Some(_), None) => return Ok((Recipe::Program, None)),
+            (None, Some(Name::Navigation)) => {
+                let course = Course::read(settings, self.scenario.as_deref(), self.missions)?;
+                return Ok((Recipe::Navigation(course), Some(Course::problem())));
+            }
             (None, Some(Name::A1)) => Benchmark::A1,
             (None, Some(Name::A2) | None) => Benchmark::A2,
             (None, Some(Name::Arm)) => Benchmark::Arm,
@@ -92,14 +113,21 @@ impl Recipe {
     pub(super) fn name(&self) -> String {
         match self {
             Self::Builtin(builtin) => format!("{:?}", builtin.benchmark).to_lowercase(),
+            Self::Navigation(_) => "navigation".to_owned(),
             Self::Program => "program".to_owned(),
         }
+    }
+
+    /// Refuses a problem that this award cannot serve.
+    pub(super) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
+        if matches!(self, Self::Navigation(_)) { Course::check(problem, settings) } else { Ok(()) }
     }
 
     /// The award, counting what it is asked on `meter`. `program` is this process's own.
     pub(super) fn open(&self, program: Option<&Invocation>, meter: &Arc<Meter>) -> Result<Metered> {
         let award: Box<dyn Award + Send> = match (self, program) {
             (Self::Builtin(builtin), _) => Box::new(*builtin),
+            (Self::Navigation(course), _) => Box::new(course.open()?),
             (Self::Program, Some(program)) => Box::new(Program::new(program.clone(), Arc::clone(meter))),
             (Self::Program, None) => {
                 return Err(bad_input(

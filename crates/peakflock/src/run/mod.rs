@@ -29,7 +29,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     source: Source,
     /// Run every agent in this process, on all cores; the result is the same
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["real_time", "deadline", "wait"])]
     in_process: bool,
     #[command(flatten)]
     destination: Destination,

@@ -175,9 +175,7 @@ impl Display for Summary {
             None => writeln!(out, "No agent was left to say where the peak is.")?,
         }
         if let Some(truth) = self.truth {
-            let unit = if style.is_lon_lat { " m" } else { "" };
-            let away =
-                self.distance.map(|distance| format!(", {}{unit} away", beside(distance, style.scale)));
+            let away = self.distance.map(|distance| format!(", {} away", style.length(distance)));
             writeln!(out, "The true peak is {}{}.", style.peak(truth), away.unwrap_or_default())?;
         }
         let (ticks, shortfall) = (self.ticks, 100.0 * self.regret);
@@ -191,6 +189,15 @@ impl Display for Summary {
 }
 
 impl Style {
+    fn length(&self, length: f64) -> String {
+        let (per_unit, unit) = match self.is_lon_lat {
+            true if self.scale > 1e4 => (1e3, " km"),
+            true => (1.0, " m"),
+            false => (1.0, ""),
+        };
+        beside(length / per_unit, self.scale / per_unit) + unit
+    }
+
     fn peak(&self, peak: Peak) -> String {
         let axes = if self.is_lon_lat { "longitude, latitude " } else { "" };
         format!("{} at {axes}{}", beside(peak.value, self.field_range), place(peak.position(), self.extent))

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use peakflock_core::{Bounds, Vec2};
 use peakflock_geo::{Crs, Frame};
 use peakflock_response::Model;
@@ -94,7 +94,10 @@ pub(crate) fn choice(field: &FieldTable, geographic: bool) -> Choice {
 }
 
 fn read_policy(path: &Path) -> Result<Policy> {
-    Ok(Policy::new(Model::from_json(&fs::read_to_string(path)?)?.network)?)
+    let Model { award, network, .. } = Model::from_json(&fs::read_to_string(path)?)?;
+    let is_for_a_swarm = matches!(award.as_str(), "navigation" | "program");
+    ensure!(is_for_a_swarm, "the model was learnt for the award {award}, and not for navigation");
+    Ok(Policy::new(network)?)
 }
 
 fn corners(bounds: Bounds, settings: &Settings) -> Result<[Vec2; 2]> {
