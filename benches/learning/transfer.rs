@@ -18,6 +18,7 @@ fn run(mut case: &cases::Case, seed: u64) -> (Option<f64>, f64, f64) {
             let error = case.mean_error(&search.samples());
             solved = solved.or((error <= case.threshold).then_some(spent));
             next_look = 1.02 * spent;
+
             if !search.is_searching() {
                 return (solved, spent, error);
             }
@@ -32,7 +33,7 @@ fn main() {
     let (first, seeds) = (number(0, 1001), number(1, 20));
     let names = arguments.get(2..).unwrap_or_default();
     println!(
-        "| Award | Solved | Until solved | Slowest seed | Until it stops | Budget | Last error | Threshold |\n|---|---|---|---|---|---|---|---|"
+        "| Award | Solved | Until solved | Slowest seed | Until it stops | Budget | Last error | Threshold | Seconds |\n|---|---|---|---|---|---|---|---|---|"
     );
     for case in cases::compared().iter().chain(&cases::awkward()) {
         if !names.is_empty() && !names.iter().any(|name| name == case.name) {
@@ -42,7 +43,7 @@ fn main() {
         let runs: Vec<_> = (first..first + seeds).map(|seed| run(case, seed)).collect();
         let solved: Vec<f64> = runs.iter().filter_map(|run| run.0).collect();
         println!(
-            "| {} | {}/{seeds} | {:.1} | {:.1} | {:.0} | {} | {:.1e} | {:.0e} | {:.2}s",
+            "| {} | {}/{seeds} | {:.1} | {:.1} | {:.0} | {} | {:.1e} | {:.0e} | {:.2} |",
             case.name,
             solved.len(),
             solved.iter().sum::<f64>() / solved.len() as f64,

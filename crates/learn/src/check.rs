@@ -20,8 +20,9 @@ const SHARE: u64 = 12;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Regret {
     pub mean: f64,
+    pub standard_error: Option<f64>,
     pub worst: f64,
-    /// How many observations the two figures cover.
+    /// How many observations these figures cover.
     pub observations: usize,
     /// Further observations where the network's response could not be evaluated.
     pub unevaluated: usize,
@@ -77,7 +78,17 @@ impl Checks {
         let observations = self.regrets.len();
         let worst = self.regrets.iter().copied().reduce(f64::max)?;
         let mean = self.regrets.iter().sum::<f64>() / observations as f64;
-        Some(Regret { mean, worst, observations, unevaluated: self.planned - observations })
+        let squares: f64 = self.regrets.iter().map(|regret| (regret - mean).powi(2)).sum();
+        let standard_error =
+            (observations > 1).then(|| (squares / (observations * (observations - 1)) as f64).sqrt());
+        // Only noise can make the network seem better than a search that started from it.
+        Some(Regret {
+            mean: mean.max(0.0),
+            standard_error,
+            worst: worst.max(0.0),
+            observations,
+            unevaluated: self.planned - observations,
+        })
     }
 }
 
@@ -105,7 +116,7 @@ impl Check {
                 .filter(|losses| !losses.contains(&FAILED))
                 .map(|losses| losses[0] - losses[1])
                 .collect();
-            (!gaps.is_empty()).then(|| (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0))
+            (!gaps.is_empty()).then(|| gaps.iter().sum::<f64>() / gaps.len() as f64)
         });
     }
 }

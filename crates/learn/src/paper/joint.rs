@@ -21,6 +21,8 @@ use crate::{
 const MIN_GENERATIONS: u64 = 10;
 const MAX_COORDINATES: usize = 4_000_000;
 const ARCHIVE: usize = 100;
+/// A record for the whole sum falls far more rarely than one for a single species.
+const PATIENCE: u32 = 25;
 
 /// A response for each species, laid end to end, and a loss for each.
 #[derive(Clone, Serialize, Deserialize)]
@@ -114,7 +116,7 @@ impl Joint {
         } else {
             self.rank_by_sum()
         }
-        let ended = self.improvement.has_ended(self.answer.losses.iter().copied());
+        let ended = self.improvement.has_ended(self.answer.losses.iter().copied(), PATIENCE);
         self.generations_left = if ended { 0 } else { self.generations_left - 1 };
         self.next = 0;
         for Particle { now, velocity, own_best } in &mut self.particles {

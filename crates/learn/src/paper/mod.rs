@@ -35,13 +35,13 @@ struct Improvement {
 }
 
 impl Improvement {
-    /// Takes the species' best losses after a generation.
-    fn has_ended(&mut self, losses: impl Iterator<Item = f64>) -> bool {
+    /// Takes the species' best losses after a generation. It ends after `patience` idle ones in a row.
+    fn has_ended(&mut self, losses: impl Iterator<Item = f64>, patience: u32) -> bool {
         let total: f64 = losses.filter(|&loss| loss < crate::trials::FAILED).sum();
         let (first, last) = self.first_and_last.unwrap_or((total, total));
         let idle = (last - total).abs() < 2e-4 * (first - total).abs();
         self.idle_generations = if idle { self.idle_generations + 1 } else { 0 };
         self.first_and_last = Some((first, total));
-        self.idle_generations >= 3
+        self.idle_generations >= patience
     }
 }

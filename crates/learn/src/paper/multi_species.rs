@@ -14,6 +14,7 @@ use crate::{
 
 /// The neighbours' pulls are summed, and many more than this would make every swarm diverge.
 const MAX_NEIGHBOURS: usize = 48;
+const PATIENCE: u32 = 3;
 
 /// One generation of one species. Each vector of coordinates has a row for each particle.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -144,7 +145,7 @@ impl MultiSpecies {
             self.bests.extend(leader.0);
             *loss = leader.1;
         }
-        let ended = self.improvement.has_ended(self.losses.iter().copied());
+        let ended = self.improvement.has_ended(self.losses.iter().copied(), PATIENCE);
         self.generations_left = if ended { 0 } else { self.generations_left - 1 };
         self.next = 0;
     }

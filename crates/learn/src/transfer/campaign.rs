@@ -2,26 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::species::Findings;
+use super::excursion::{Excursion, Findings};
 
-/// Fruitless excursions in a row that end polishing, and that end exploring on a simple or a rugged award.
+/// Fruitless excursions in a row that end polishing, and that end exploring. More species make for more
+/// patience, and on a rugged award each of them may have a go.
 const POLISH_PATIENCE: u32 = 8;
 const SIMPLE_PATIENCE: u32 = 16;
-const RUGGED_PATIENCE: u32 = 40;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Excursion {
-    /// A descent from a random point.
-    Restart,
-    /// Jumps in one coordinate at a time.
-    Sweep,
-    /// A descent from the bottom of the broad trend.
-    Trend,
-    /// A large population that starts wide.
-    Evolve,
-    /// A search by ranks close to the best.
-    Polish,
-}
+const MAX_PATIENCE: u32 = 400;
+/// How many of the ridges that reviews meet are worth one that an exploration meets.
+const EXPLORED_RIDGE: u32 = 8;
 
 const EXPLORATIONS: [Excursion; 4] =
     [Excursion::Restart, Excursion::Sweep, Excursion::Trend, Excursion::Evolve];
@@ -37,32 +26,75 @@ struct Record {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Campaign {
+    species: u32,
+    dimensions: usize,
     records: [Record; 4],
+    /// Signs of several basins.
     ridges: u32,
     fruitless_explorations: u32,
     fruitless_polishes: u32,
     exploring: u32,
     polishing: u32,
+    /// A fading mean of what polishing has gained.
+    polish_gain: f64,
+    derivatives_fail: bool,
 }
 
 impl Campaign {
+    pub(super) fn new(species: usize, dimensions: usize) -> Self {
+        Self { species: species as u32, dimensions, ..Self::default() }
+    }
+
+    pub(super) fn note_ridge(&mut self) {
+        self.ridges = self.ridges.saturating_add(1);
+    }
     /// Excursions under way count against the patience, so that no more start than could be needed.
-    pub(super) fn wants_polish(&self, fruitful_so_far: bool) -> bool {
-        self.fruitless_polishes + if fruitful_so_far { 0 } else { self.polishing } < POLISH_PATIENCE
+    pub(super) fn wants_polish(&self) -> bool {
+        self.fruitless_polishes + if self.polish_gain > 0.0 { 0 } else { self.polishing } < POLISH_PATIENCE
+    }
+
+    /// Whether polishing comes before work that promises this much.
+    pub(super) fn prefers_polish(&self, promise: f64) -> bool {
+        promise < self.polish_gain || (self.derivatives_fail && self.polish_gain == 0.0)
+    }
+
+    /// Exploring waits for polishing, since it cannot tell a better basin from a better spot in its own.
+    pub(super) fn is_polishing(&self) -> bool {
+        self.polishing >= POLISH_PATIENCE
+    }
+
+    /// Takes what a species has to tell at the end of any turn.
+    pub(super) fn hear(&mut self, findings: Findings, excursion: Option<Excursion>) {
+        self.derivatives_fail |= findings.blocked;
+        if excursion == Some(Excursion::Polish) && self.polish_gain == 0.0 && self.derivatives_fail {
+            self.polish_gain = findings.gain;
+        }
     }
 
     pub(super) fn wants_exploration(&self) -> bool {
-        let patience = if self.is_rugged() { RUGGED_PATIENCE } else { SIMPLE_PATIENCE };
+        let patience = match self.is_rugged() && self.dimensions > 1 {
+            true => self.species.clamp(2 * SIMPLE_PATIENCE, MAX_PATIENCE),
+            false => SIMPLE_PATIENCE + self.species / 8,
+        };
         self.fruitless_explorations + self.exploring < patience && self.exploring < SIMPLE_PATIENCE
     }
 
+    /// While explorations keep finding better basins, spreading each find at once would be wasted.
+    pub(super) fn is_on_a_roll(&self) -> bool {
+        self.is_rugged() && self.dimensions > 1 && self.fruitless_explorations < 3
+    }
+
     fn is_rugged(&self) -> bool {
-        self.ridges >= 3
+        self.ridges >= 3 * EXPLORED_RIDGE
+    }
+
+    pub(super) fn choose_rescue(&self, attempt: u32) -> Excursion {
+        if self.derivatives_fail && attempt % 2 == 1 { Excursion::Polish } else { self.choose() }
     }
 
     /// The kind with the most gain for its cost, with a bonus for those that have been tried least.
-    pub(super) fn choose(&self, dimensions: usize) -> Excursion {
-        let kinds = match dimensions {
+    pub(super) fn choose(&self) -> Excursion {
+        let kinds = match self.dimensions {
             1 => 1,
             _ if self.is_rugged() => 4,
             _ if self.records[0].started > 6 * (self.records[1].started + 1) => return Excursion::Sweep,
@@ -74,7 +106,7 @@ impl Campaign {
             + 1e-200;
         let promise = |kind: usize| {
             let Record { started, finished, gain, cost } = self.records[kind];
-            let nominal = [8.0, 24.0, 60.0, 200.0][kind] * dimensions as f64;
+            let nominal = [8.0, 24.0, 30.0, 200.0][kind] * self.dimensions as f64;
             (gain + typical / f64::from(1 + started).sqrt())
                 / (cost + nominal * f64::from(1 + started - finished))
         };
@@ -93,9 +125,10 @@ impl Campaign {
 
     pub(super) fn finish(&mut self, excursion: Excursion, findings: Findings, cost: u64) {
         let fruitless = |count: u32| if findings.gain > 0.0 { 0 } else { count + 1 };
-        self.ridges += u32::from(findings.rugged);
+
         let Some(record) = self.records.get_mut(excursion as usize) else {
             self.polishing -= 1;
+            self.polish_gain += 0.1 * (findings.gain - self.polish_gain);
             self.fruitless_polishes = fruitless(self.fruitless_polishes);
             return;
         };
@@ -104,6 +137,6 @@ impl Campaign {
         record.cost = 0.9 * record.cost + cost as f64;
         self.exploring -= 1;
         self.fruitless_explorations = fruitless(self.fruitless_explorations);
-        self.ridges += u32::from(findings.gain > 0.0);
+        self.ridges = self.ridges.saturating_add(EXPLORED_RIDGE * u32::from(findings.rugged));
     }
 }

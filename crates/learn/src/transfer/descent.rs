@@ -1,27 +1,33 @@
-//! Closing in on a smooth optimum: probe particles measure the gradient, and a scout takes a bounded
-//! quasi-Newton step. The curvature is borrowed from a neighbour and kept up by damped BFGS (Nocedal and
-//! Wright, Numerical Optimization, procedure 18.2).
+//! Closing in on an optimum by derivatives: probe particles measure the gradient, and a scout takes a bounded
+//! quasi-Newton step, with a curvature that is usually borrowed from a neighbour.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     Matrix, SAME_BASIN,
+    curvature::{Measurement, updated, with_diagonal},
     geometry::{bounded_step, gap, inside, is_finite},
+    probes::Slopes,
     terrain::Terrain,
 };
 use crate::trials::{FAILED, Point, Trial, Trials};
 
-/// A step this short, whose gain the model foresaw, ends the descent.
-const PRECISION: f64 = 1e-4;
-const MIN_PROBE: f64 = 1e-8;
-const MAX_PROBE: f64 = 0.15;
-const MAX_BACKTRACKS: usize = 5;
+/// The error in the response at which a descent ends, and at which neighbours can already start from it.
+const PRECISION: f64 = 2e-5;
+const NEAR: f64 = 3e-3;
+const MAX_BACKTRACKS: usize = 8;
+/// A step that seems this much too long has gone over a cliff, or to a response that cannot be evaluated.
+const CLIFF: f64 = 1e-5;
+/// The ratios of the best step to the model's that count as foreseen.
+const FORESEEN: std::ops::Range<f64> = 0.7..1.4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ending {
     Converged,
     /// The model no longer describes the award.
     Stalled,
+    /// The way down leads over a cliff.
+    Blocked,
     /// The probes saw no difference.
     Flat,
     /// It cannot beat its rival.
@@ -35,35 +41,62 @@ pub(super) struct Descent {
     pub(super) lendable: Option<Matrix>,
     /// The gain of the last step, which is about how much may be left.
     pub(super) slack: f64,
+    pub(super) steps: usize,
     curvature: Option<Matrix>,
-    gradient: Option<Point>,
-    /// The last step, and the gradient before it.
-    last: Option<(Point, Point)>,
+    /// Whether the curvature came from a neighbour or a measurement, and not just from a few steps.
+    informed: bool,
+    measurement: Option<Measurement>,
+    slopes: Option<Slopes>,
+    /// The last step, and the slopes before it.
+    last: Option<(Point, Slopes)>,
     /// The longest step in any coordinate.
     radius: f64,
-    steps: usize,
-    /// Steps in a row that went as the model foresaw.
+    record: Record,
+}
+
+/// How the steps have gone.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Record {
+    /// In a row: those that went as foreseen, that were short, that were next to nothing, and that met a cliff.
     foreseen: usize,
-    /// Steps in a row that were tiny all the same.
+    near: usize,
     crawls: usize,
-    borrowed: bool,
+    falls: usize,
+    /// Those that were far too long, which is the mark of a kink.
+    overshoots: usize,
+    /// Those since the last measurement that were far too short, which is the mark of a poor curvature.
+    undershoots: usize,
 }
 
 impl Descent {
-    pub(super) fn new(here: Trial, curvature: Option<Matrix>, radius: f64) -> Self {
+    pub(super) fn new(here: Trial, curvature: Option<Matrix>) -> Self {
         Self {
             here,
             lendable: None,
             slack: 0.0,
-            borrowed: curvature.is_some(),
-            curvature,
-            gradient: None,
-            last: None,
-            radius,
             steps: 0,
-            foreseen: 0,
-            crawls: 0,
+            informed: curvature.is_some(),
+            curvature,
+            measurement: None,
+            slopes: None,
+            last: None,
+            radius: 0.1,
+            record: Record::default(),
         }
+    }
+
+    /// Whether it is close enough for neighbours to start from.
+    pub(super) fn is_near(&self, terrain: &Terrain) -> bool {
+        let small_gain = self.informed
+            && self.steps > 0
+            && self.slack < NEAR * terrain.scale
+            && self.record.undershoots == 0;
+        small_gain || self.record.near > self.doubts()
+    }
+
+    /// How many more good steps it takes to believe one.
+    fn doubts(&self) -> usize {
+        usize::from(!self.informed && self.here.point.len() > 1) + (self.record.overshoots / 3).min(2)
     }
 
     /// Takes one step. With a `rival` that is still ahead, it gives up once it cannot win.
@@ -73,133 +106,118 @@ impl Descent {
         rival: Option<&Trial>,
         trials: &mut Trials,
     ) -> Option<Option<Ending>> {
-        let grain = terrain.grain.max(4.0 * f64::EPSILON * self.here.loss.abs());
-        if self.gradient.is_none() {
-            self.probe(terrain, grain, trials)?;
+        if let Some(measurement) = &mut self.measurement {
+            if measurement.extend(&self.here, trials)? {
+                self.adopt_measurement();
+            }
+            return Some(None);
         }
-        let gradient = self.gradient.clone()?;
-        if gradient.iter().all(|&slope| slope == 0.0) {
+        if self.slopes.is_none() {
+            let slopes = Slopes::measure(&self.here, self.curvature.as_ref(), terrain, trials)?;
+            self.learn_from(slopes);
+        }
+        let (gradient, grain) =
+            (self.slopes.as_ref()?.gradient(self.curvature.as_ref()), terrain.grain_at(self.here.loss));
+        if gradient.amax() == 0.0 {
             return Some(Some(Ending::Flat));
         }
         let Some((full, curvature)) = self.propose(&gradient) else { return Some(Some(Ending::Stalled)) };
         let promise = -gradient.dot(&full) - 0.5 * full.dot(&(&curvature * &full));
-        if let Some(rival) = rival {
-            let hopeless = self.foreseen > 0 && self.here.loss - 4.0 * promise > rival.loss;
-            if hopeless || self.steps > 6 + 2 * full.len() {
-                return Some(Some(Ending::Beaten));
-            }
+        let hopeless =
+            |rival: &Trial| self.record.foreseen > 0 && self.here.loss - 4.0 * promise > rival.loss;
+        if rival.is_some_and(|rival| hopeless(rival) || self.steps > 6 + 2 * full.len()) {
+            return Some(Some(Ending::Beaten));
         }
+        let trusted = self.record.foreseen > self.doubts() || self.steps == 0;
+        let end = |converged: bool| Some(Some(if converged { Ending::Converged } else { Ending::Stalled }));
         if promise <= 0.5 * grain {
-            let trusted = full.amax() == 0.0 || self.foreseen > 0 || self.steps == 0;
-            return Some(Some(if trusted { Ending::Converged } else { Ending::Stalled }));
+            return end(trusted || full.amax() == 0.0 || self.record.overshoots < 2);
         }
-        let step = &full * (self.radius / full.amax()).min(1.0);
-        let Some((reached, best_multiple)) = self.search_line(&step, gradient.dot(&step), trials)? else {
-            let settled = full.amax() < 0.1 * PRECISION && (self.foreseen > 0 || self.steps == 0);
-            return Some(Some(if settled || promise < 5.0 * grain {
-                Ending::Converged
-            } else {
-                Ending::Stalled
-            }));
+        let fraction = (self.radius / full.amax()).min(1.0);
+        let Some((reached, multiple)) =
+            search_line(&self.here, &(fraction * &full), fraction * gradient.dot(&full), trials)?
+        else {
+            return end(
+                ((trusted || self.record.overshoots < 2) && full.amax() < PRECISION) || promise < 5.0 * grain
+            );
         };
-        let foreseen = (0.7..1.4).contains(&(best_multiple * step.amax() / full.amax()));
-        let taken = &reached.point - &self.here.point;
+        let (ratio, taken) = (multiple * fraction, &reached.point - &self.here.point);
         let length = taken.amax();
-        self.slack = self.here.loss - reached.loss;
+        // On a line, the ratio tells the whole error of the step. In more dimensions it tells only a part.
+        let error =
+            length * if full.len() == 1 { (0.2 * (ratio - 1.0).abs() + 2.0 * length).min(1.0) } else { 1.0 };
+        self.record.add(ratio, error, self.steps == 0 && !self.informed);
+        let gain = self.here.loss - reached.loss;
+        // Among kinks a small gain is often just bad luck.
+        self.slack = if FORESEEN.contains(&ratio) && self.record.overshoots < 3 {
+            gain
+        } else {
+            gain.max(0.6 * self.slack)
+        };
         self.radius = (4.0 * length).max(0.5 * self.radius).min(0.5);
-        self.foreseen = if foreseen { self.foreseen + 1 } else { 0 };
-        self.crawls = if length < 0.1 * PRECISION { self.crawls + 1 } else { 0 };
-        if foreseen || length > 10.0 * PRECISION {
+        // A gain near the grain says nothing about curvature.
+        self.last = self.slopes.take().filter(|_| gain > 30.0 * grain).map(|slopes| (taken, slopes));
+        (self.here, self.steps) = (reached, self.steps + 1);
+        self.consider_measuring(&curvature, grain);
+        if length > NEAR / 3.0 || (FORESEEN.contains(&ratio) && self.record.overshoots < 3) {
             self.lendable = Some(curvature);
         }
-        // A gain near the grain says nothing about curvature.
-        self.last = (self.slack > 30.0 * grain).then_some((taken, gradient));
-        (self.here, self.gradient) = (reached, None);
-        self.steps += 1;
-        Some(self.verdict(length, rival))
+        Some(self.verdict(error, rival))
     }
 
-    fn verdict(&self, length: f64, rival: Option<&Trial>) -> Option<Ending> {
+    fn verdict(&self, error: f64, rival: Option<&Trial>) -> Option<Ending> {
         let dimensions = self.here.point.len();
         let rival = rival.filter(|rival| rival.loss <= self.here.loss);
         if rival.is_some_and(|rival| gap(&rival.point, &self.here.point) < SAME_BASIN) {
             Some(Ending::Beaten)
-        } else if length < PRECISION && self.foreseen > usize::from(!self.borrowed && dimensions > 1) {
+        } else if error < PRECISION && self.record.foreseen > self.doubts() {
             Some(Ending::Converged)
+        } else if self.record.falls >= 3 {
+            Some(Ending::Blocked)
         } else {
-            (self.crawls > 2 + dimensions / 4 || self.steps > 60 + 20 * dimensions).then_some(Ending::Stalled)
+            (self.record.crawls > 1 + dimensions || self.steps > 60 + 30 * dimensions)
+                .then_some(Ending::Stalled)
         }
     }
 
-    /// Measures the gradient: on one side if the award is exact, on both and more widely if it has a grain.
-    fn probe(&mut self, terrain: &Terrain, grain: f64, trials: &mut Trials) -> Option<()> {
-        let Trial { point, loss } = &self.here;
-        let both_sides = terrain.grain > 0.0;
-        let bend = |axis: usize| self.curvature.as_ref().map(|curvature| curvature[(axis, axis)]);
-        let moved = |axis: usize, way: f64| {
-            let rise = if both_sides { 200.0 } else { 4.0 } * grain;
-            let reach =
-                (rise / bend(axis).unwrap_or(10.0 * terrain.scale)).sqrt().clamp(MIN_PROBE, MAX_PROBE);
-            let mut probe = point.clone();
-            // At a bound, both probes go inwards.
-            let wanted = point[axis] + way * reach;
-            probe[axis] =
-                if (0.0..=1.0).contains(&wanted) { wanted } else { point[axis] - 2.0 * way * reach };
-            probe
-        };
-        let mut chords = vec![Vec::new(); point.len()];
-        for way in [1.0, -1.0] {
-            let axes: Vec<usize> =
-                (0..point.len()).filter(|&axis| both_sides || chords[axis].is_empty()).collect();
-            let probes: Vec<Point> = axes.iter().map(|&axis| moved(axis, way)).collect();
-            for ((axis, probe), probed) in axes.into_iter().zip(&probes).zip(trials.batch(&probes)?) {
-                let run = probe[axis] - point[axis];
-                chords[axis].extend((probed < FAILED).then(|| (run, (probed - loss) / run)));
+    fn learn_from(&mut self, slopes: Slopes) {
+        if let (Some((step, before)), Some(mut curvature)) = (self.last.take(), self.curvature.clone()) {
+            let change = slopes.gradient(Some(&curvature)) - before.gradient(Some(&curvature));
+            let stiffer = step.dot(&change) / step.dot(&(&curvature * &step));
+            // The first step tells whether the whole scale is off.
+            if self.steps == 1 && stiffer > 0.0 && !(self.informed && (0.5..2.0).contains(&stiffer)) {
+                curvature *= if self.informed { stiffer.clamp(0.01, 100.0) } else { stiffer };
             }
+            self.curvature = updated(curvature, &step, change);
         }
-        let mut bends = Vec::new();
-        let gradient = Point::from_fn(point.len(), |axis, _| match chords[axis][..] {
-            [(run, slope), (other_run, other_slope)] => {
-                let bend = 2.0 * (slope - other_slope) / (run - other_run);
-                bends.push(bend.max(10.0 * grain / (run * other_run).abs()));
-                slope - 0.5 * bend * run
-            }
-            [(run, slope)] if slope != 0.0 => slope - 0.5 * bend(axis).unwrap_or(0.0) * run,
-            _ => 0.0,
-        });
-        self.update_curvature(&gradient);
-        if bends.len() == gradient.len() {
-            self.match_diagonal(Point::from_vec(bends));
+        if let Some(bends) = &slopes.bends {
+            self.curvature = with_diagonal(self.curvature.take(), bends);
         }
-        self.gradient = Some(gradient);
-        Some(())
+        self.slopes = Some(slopes);
     }
 
-    fn update_curvature(&mut self, gradient: &Point) {
-        let (Some((step, before)), Some(curvature)) = (self.last.take(), &mut self.curvature) else { return };
-        let mut change = gradient - before;
-        let (seen, expected) = (step.dot(&change), step.dot(&(&*curvature * &step)));
-        // The first step tells whether the whole scale is off.
-        if self.steps == 1 && seen > 0.0 && !(self.borrowed && (0.5..2.0).contains(&(seen / expected))) {
-            *curvature *= if self.borrowed { (seen / expected).clamp(0.01, 100.0) } else { seen / expected };
+    /// Updates are slow to correct too high a curvature. Measuring it costs a step for every two dimensions.
+    fn consider_measuring(&mut self, curvature: &Matrix, grain: f64) {
+        let free: Vec<usize> =
+            (0..self.here.point.len()).filter(|&axis| self.here.point[axis].fract() != 0.0).collect();
+        if free.len() > 1
+            && self.record.undershoots >= 2 + free.len() / 12
+            && self.record.overshoots < self.steps / 3 + 1
+        {
+            let reach = (1e8 * grain / curvature.diagonal().mean()).sqrt().clamp(1e-6, 0.02);
+            self.measurement = Some(Measurement::new(free, reach));
+            self.record.undershoots = 0;
         }
-        let pushed = &*curvature * &step;
-        let expected = step.dot(&pushed);
-        if seen < 0.05 * expected {
-            change = change.lerp(&pushed, 1.0 - 0.95 * expected / (expected - seen));
-        }
-        curvature.ger(-1.0 / expected, &pushed, &pushed, 1.0);
-        curvature.ger(1.0 / step.dot(&change), &change, &change, 1.0);
-        self.curvature.take_if(|curvature| !is_finite(curvature));
     }
 
-    /// Rescales the axes whose measured curvature is far from the model's.
-    fn match_diagonal(&mut self, bends: Point) {
-        let curvature = self.curvature.get_or_insert_with(|| Matrix::from_diagonal(&bends));
-        let ratios = bends.component_div(&curvature.diagonal());
-        let factors = ratios.map(|ratio| if (0.4..2.5).contains(&ratio) { 1.0 } else { ratio.sqrt() });
-        curvature.component_mul_assign(&(&factors * factors.transpose()));
-        self.curvature.take_if(|curvature| !is_finite(curvature));
+    fn adopt_measurement(&mut self) {
+        let measured = self.measurement.take().zip(self.curvature.as_ref());
+        if let Some(curvature) = measured.and_then(|(measurement, old)| measurement.result(&self.here, old)) {
+            (self.lendable, self.curvature) = (Some(curvature.clone()), Some(curvature));
+            (self.informed, self.last, self.radius) = (true, None, self.radius.max(0.1));
+        } else {
+            self.record.overshoots += self.steps;
+        }
     }
 
     /// The model's step and curvature. A missing or broken curvature is replaced by a round one.
@@ -212,37 +230,51 @@ impl Descent {
         self.curvature = Some(curvature.clone());
         Some((step, curvature))
     }
+}
 
-    /// A better point along `step`, if there is one, and the multiple of it that the first try pointed to.
-    fn search_line(&self, step: &Point, slope: f64, trials: &mut Trials) -> Option<Option<(Trial, f64)>> {
-        let mut try_at = |multiple: f64| {
-            let point = inside(&self.here.point + multiple * step);
-            let loss = trials.one(&point)?;
-            // The lowest point of the parabola through this loss and the starting slope.
-            let bend = (loss - self.here.loss - slope * multiple) / multiple.powi(2);
-            let lowest = if loss == FAILED { 0.3 * multiple } else { -0.5 * slope / bend.max(1e-300) };
-            Some((Trial { point, loss }, lowest))
-        };
-        let (mut reached, pointed) = try_at(1.0)?;
-        let (mut multiple, mut lowest) = (1.0, pointed);
-        for _ in 0..MAX_BACKTRACKS {
-            if reached.loss >= self.here.loss {
-                multiple = lowest.clamp(0.05 * multiple, 0.5 * multiple);
-                (reached, lowest) = try_at(multiple)?;
-            }
-        }
-        if reached.loss >= self.here.loss {
-            return Some(None);
-        }
-        // Another try costs one evaluation, and another gradient costs one for each dimension.
-        while step.len() > 1 && !(0.7..1.4).contains(&(lowest / multiple)) {
-            multiple = lowest.min(8.0 * multiple);
-            let next = inside(&self.here.point + multiple * step);
-            match (next != reached.point).then(|| try_at(multiple)).flatten() {
-                Some((trial, next)) if trial.loss < reached.loss => (reached, lowest) = (trial, next),
-                _ => break,
-            }
-        }
-        Some(Some((reached, pointed)))
+impl Record {
+    /// A `blind` step had no curvature to go by, so its length is no evidence.
+    fn add(&mut self, ratio: f64, error: f64, blind: bool) {
+        let in_a_row = |count: &mut usize, again: bool| *count = if again { *count + 1 } else { 0 };
+        in_a_row(&mut self.foreseen, FORESEEN.contains(&ratio));
+        in_a_row(&mut self.near, error < NEAR && ratio < FORESEEN.end);
+        in_a_row(&mut self.crawls, error < 0.05 * PRECISION);
+        in_a_row(&mut self.falls, ratio < CLIFF);
+        self.overshoots += usize::from((CLIFF..0.5).contains(&ratio) && !blind);
+        self.undershoots += usize::from(ratio > 4.0 && !blind);
     }
+}
+
+/// A better point along `step`, if there is one, and the multiple of it that the first try pointed to.
+fn search_line(here: &Trial, step: &Point, slope: f64, trials: &mut Trials) -> Option<Option<(Trial, f64)>> {
+    let at = |multiple: f64| inside(&here.point + multiple * step);
+    let mut try_at = |multiple: f64| {
+        let (point, loss) = (at(multiple), trials.one(&at(multiple))?);
+        // The lowest point of the parabola through this loss and the starting slope.
+        let bend = (loss - here.loss - slope * multiple) / multiple.powi(2);
+        let lowest = if loss == FAILED { 0.0 } else { -0.5 * slope / bend.max(1e-300) };
+        Some((Trial { point, loss }, lowest))
+    };
+    let (mut reached, pointed) = try_at(1.0)?;
+    let (mut multiple, mut lowest) = (1.0, pointed);
+    for _ in 0..MAX_BACKTRACKS {
+        if reached.loss >= here.loss {
+            // A cliff gives no hint of how far back its edge is.
+            let hint = if lowest < CLIFF * multiple { 0.3 * multiple } else { lowest };
+            multiple = hint.clamp(0.05 * multiple, 0.5 * multiple);
+            (reached, lowest) = try_at(multiple)?;
+        }
+    }
+    if reached.loss >= here.loss {
+        return Some(None);
+    }
+    // Another try costs one evaluation, and another gradient costs one for each dimension.
+    while step.len() > 1 && !FORESEEN.contains(&(lowest / multiple)) && multiple >= 1.0 {
+        multiple = lowest.min(8.0 * multiple);
+        match (at(multiple) != reached.point).then(|| try_at(multiple)).flatten() {
+            Some((trial, next)) if trial.loss < reached.loss => (reached, lowest) = (trial, next),
+            _ => break,
+        }
+    }
+    Some(Some((reached, pointed)))
 }

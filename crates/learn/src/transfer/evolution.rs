@@ -18,13 +18,15 @@ pub(super) struct Evolution {
     pub(super) spread: f64,
     /// How far the first generation's median lay above its best.
     pub(super) relief: f64,
-    mean: Point,
+    pub(super) generations: i32,
+    pub(super) mean: Point,
     spread_path: Point,
     cloud_path: Point,
     /// λ.
     population: usize,
     final_spread: f64,
     idle_generations: usize,
+    pub(super) ties: usize,
 }
 
 impl Evolution {
@@ -41,12 +43,14 @@ impl Evolution {
             cloud: cloud.unwrap_or_else(|| Matrix::identity(dimensions, dimensions)),
             spread: spreads[0],
             relief: 0.0,
+            generations: 0,
             mean,
             spread_path: Point::zeros(dimensions),
             cloud_path: Point::zeros(dimensions),
             population: population_factor * (4 + (3.0 * (dimensions as f64).ln()) as usize),
             final_spread: spreads[1],
             idle_generations: 0,
+            ties: 0,
         }
     }
 
@@ -63,14 +67,17 @@ impl Evolution {
         let steps: Vec<Point> = (0..self.population).map(|_| draw()).collect();
         let points: Vec<Point> = steps.iter().map(|step| inside(&self.mean + step)).collect();
         let losses = trials.batch(&points)?;
+        self.generations += 1;
         self.idle_generations += 1;
         if let Some(best) = Trial::best(&points, &losses) {
             if self.relief == 0.0 {
                 self.relief =
                     quantile(losses.iter().copied().filter(|&loss| loss < FAILED), 0.5)? - best.loss;
             }
+            // Meeting the record exactly means that the best plateau nearby has been found again.
+            self.ties += usize::from(self.leader.as_ref().is_some_and(|leader| best.loss == leader.loss));
             if self.leader.as_ref().is_none_or(|leader| best.loss < leader.loss) {
-                (self.leader, self.idle_generations) = (Some(best), 0);
+                (self.leader, self.idle_generations, self.ties) = (Some(best), 0, 0);
             }
         }
         let mut order: Vec<usize> = (0..self.population).collect();
@@ -81,13 +88,12 @@ impl Evolution {
         } else if best == middle {
             // On a plateau the ranks say nothing, and the edge is further out.
             self.spread *= 1.6;
-            self.idle_generations += 3;
         } else {
             self.adapt(&order.iter().map(|&index| &steps[index] / self.spread).collect::<Vec<_>>(), &whiten);
         }
         self.spread = self.spread.min(0.5);
         let patience = 10 + 30 * dimensions / self.population;
-        Some(self.spread < self.final_spread || self.idle_generations > patience)
+        Some(self.spread < self.final_spread || self.idle_generations + 3 * self.ties > patience)
     }
 
     /// Learns from one generation's steps, best first.

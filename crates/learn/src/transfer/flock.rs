@@ -1,27 +1,23 @@
 //! Whose turn it is.
 //!
 //! In order of priority: coarse species that others will start from; the next species to wake; unfinished
-//! work and reviews of what neighbours found, in turn; and last, excursions.
+//! work and reviews of what neighbours found; and last, excursions.
 
 use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Note, SAME_BASIN, Species, Visit,
-    campaign::{Campaign, Excursion},
-    geometry::gap,
-};
+use super::{Note, Species, Visit, campaign::Campaign, excursion::Excursion, member::Member, queue::Queue};
 use crate::{
     Lattice, Problem, Turn,
     method::Ledger,
     neighbours::{coarse_to_fine, nearest, place},
-    trials::Point,
     turn::Work,
 };
 
-/// Species that start with nobody to learn from.
+/// The most species that start with nobody to learn from.
 const PIONEERS: usize = 8;
+/// How many turns may be open. It grows with the flock, as more workers can be kept busy.
 const MIN_OPEN: usize = 24;
 /// The part of the budget that first descents may take before every species has had its turn.
 const FIRST_PASS_SHARE: f64 = 0.7;
@@ -34,25 +30,6 @@ pub(crate) fn heard(lattice: &Lattice) -> usize {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Member {
-    /// Its place in the order of waking.
-    rank: usize,
-    /// `None` while it is away on a turn.
-    species: Option<Species>,
-    note: Option<Note>,
-    /// Its best when its neighbours were last told to look. They hear it only once there is one.
-    announced: Option<Point>,
-    spent: u64,
-    /// Whether its first descent is over, or has had its share.
-    established: bool,
-    queued: bool,
-    review_due: bool,
-    rescues: u32,
-    /// The excursion that it is on, and what it had spent before.
-    trip: Option<(Excursion, u64)>,
-}
-
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Flock {
     members: Vec<Member>,
     order: Vec<usize>,
@@ -62,12 +39,12 @@ pub(crate) struct Flock {
     share: f64,
     /// Ranks.
     urgent: BTreeSet<usize>,
-    waiting: VecDeque<usize>,
+    waiting: Queue,
     rough: VecDeque<usize>,
     lagging: VecDeque<usize>,
     next_explorer: usize,
     campaign: Campaign,
-    polish_pays: bool,
+
     found_anything: bool,
 }
 
@@ -78,18 +55,8 @@ fn weight(rank: usize) -> f64 {
 impl Flock {
     pub(crate) fn new(problem: &Problem, budget: u64) -> Self {
         let order = coarse_to_fine(&problem.observation);
-        let member = |species| Member {
-            rank: 0,
-            species: Some(Species::new(place(&problem.observation, species))),
-            note: None,
-            announced: None,
-            spent: 0,
-            established: false,
-            queued: false,
-            review_due: false,
-            rescues: 0,
-            trip: None,
-        };
+        let species = |index| Some(Species::new(place(&problem.observation, index)));
+        let member = |index| Member { species: species(index), ..Member::default() };
         let mut members: Vec<Member> = (0..order.len()).map(member).collect();
         order.iter().enumerate().for_each(|(rank, &species)| members[species].rank = rank);
         let spare = (budget - order.len() as u64) as f64;
@@ -100,12 +67,12 @@ impl Flock {
             awake: 0,
             established: 0,
             urgent: BTreeSet::new(),
-            waiting: VecDeque::new(),
+            waiting: Queue::default(),
             rough: VecDeque::new(),
             lagging: VecDeque::new(),
             next_explorer: 0,
-            campaign: Campaign::default(),
-            polish_pays: false,
+            campaign: Campaign::new(problem.species(), problem.response.len()),
+
             found_anything: false,
         }
     }
@@ -114,37 +81,50 @@ impl Flock {
         self.members[species].note.as_ref()
     }
 
-    /// What a species may spend before finer ones wake: more, the more of them will build on it.
+    /// The part of the first pass that falls to a rank: more, the more species will build on it.
+    fn share_of(&self, rank: usize) -> u64 {
+        1 + (self.share * weight(rank)) as u64
+    }
+
+    /// After how many evaluations a species must let finer ones wake. The finest half only try their guesses.
     fn quota(&self, rank: usize, dimensions: usize) -> u64 {
-        let enough = 2 * (dimensions + 2) * self.order.len().max(8 * PIONEERS);
-        1 + (self.share.min(enough as f64) * weight(rank)) as u64
+        let enough = ((dimensions + 2) * self.order.len().max(16 * PIONEERS)) as f64 * weight(rank);
+        let is_finest = rank >= PIONEERS.max(self.order.len() / 2);
+        if is_finest { 0 } else { self.share_of(rank).min(enough as u64).saturating_sub(3) }
+    }
+
+    /// When a species' turn should end, and what it may spend at most.
+    fn length_and_allowance(&self, member: &Member, problem: &Problem) -> (u64, u64) {
+        let dimensions = problem.response.len();
+        let (stencil, noisy) =
+            (2 * dimensions as u64 + 1, member.species.as_ref().is_some_and(Species::is_noisy));
+        // Turns of like length keep workers evenly loaded. Averaging needs ever more to make a difference.
+        let usual = (stencil + 3).min(problem.evaluations / 8).max(if noisy { member.spent / 6 } else { 0 });
+        let quota_left = self.quota(member.rank, dimensions).saturating_sub(member.spent);
+        let length = if member.established { usual } else { usual.min(quota_left) }.max(1);
+        let longest_step = if noisy { stencil + 8 } else { 2 * stencil + 46 };
+        (length, length + longest_step)
     }
 
     pub(crate) fn plan(&mut self, ledger: &Ledger) -> Option<Turn> {
-        let Problem { observation: lattice, response, evaluations, .. } = ledger.problem;
-        let dimensions = response.len() as u64;
-        // Turns of like length keep workers evenly loaded. They grow with the budget, and with the work done.
-        let base = (2 * dimensions + 4).min(evaluations / 8).max(1);
-        let longest_step = 4 * dimensions + 48;
+        let (problem, lattice) = (ledger.problem, &ledger.problem.observation);
         let asleep = (self.order.len() - self.awake) as u64;
         let free = ledger.free.saturating_sub(asleep);
-        let crowded = ledger.open >= MIN_OPEN.max(self.established / 4);
-        if crowded || (ledger.open > 0 && free < 2 * (base + longest_step) && asleep == 0) || ledger.free == 0
-        {
+        // Open turns will give back what they do not spend.
+        let short = free < if ledger.open > 0 { 4 * problem.response.len() as u64 + 8 } else { 1 };
+        if ledger.open >= MIN_OPEN.max(self.established / 4) || (short && asleep == 0) {
             return None;
         }
-        let (species, excursion) = self.choose(free > 0, ledger.open == 0)?;
+        let (species, excursion) = self.choose(!short, ledger.open == 0)?;
         let member = &self.members[species];
-        let length = base.max(if member.species.as_ref()?.is_noisy() { member.spent / 6 } else { 0 });
-        let mut allowance = (length + longest_step).min(free);
-        if member.rank == self.awake {
-            self.awake += 1;
-            let fair = 1 + (self.share * weight(member.rank)) as u64;
-            allowance = (allowance + 1).min(fair);
-        }
+        let (length, wanted) = self.length_and_allowance(member, problem);
+        let waking = member.rank == self.awake;
+        let allowance =
+            if waking { wanted.min(free + 1).min(self.share_of(member.rank)) } else { wanted.min(free) };
+        self.awake += usize::from(waking);
         let audible = |other: usize| self.members[other].announced.is_some();
         let senders = nearest(lattice, species, heard(lattice), f64::INFINITY, audible).into_iter();
-        let arrived = senders.filter(|&sender| ledger.problem.delivers(ledger.number, sender));
+        let arrived = senders.filter(|&sender| problem.delivers(ledger.number, sender));
         let notes = arrived.filter_map(|sender| self.note(sender).cloned()).collect();
         let member = &mut self.members[species];
         let traveller = member.species.take()?;
@@ -157,36 +137,54 @@ impl Flock {
         Some(ledger.turn(species, allowance, Work::Visit(Box::new(visit))))
     }
 
-    /// With nothing `spare`, the rest of the budget is one evaluation for each species that still sleeps.
+    /// With nothing `spare`, the rest of the budget is kept for the species that still sleep.
     fn choose(&mut self, spare: bool, alone: bool) -> Option<(usize, Option<Excursion>)> {
         if let Some(rank) = spare.then(|| self.urgent.pop_first()).flatten() {
             return Some((self.order[rank], None));
         }
         if let Some(&next) = self.order.get(self.awake) {
-            let room = self.awake - self.established < PIONEERS.max(self.established);
+            let pioneers = (self.order.len() / 5).clamp(3, PIONEERS);
+            let room = self.awake - self.established < pioneers.max(self.established);
             return (alone || (room && spare)).then_some((next, None));
         }
-        if let Some(species) = self.waiting.pop_front() {
+        let polished = self.rough.is_empty() || !self.campaign.wants_polish();
+        if let Some(explorer) =
+            (polished && self.campaign.is_on_a_roll()).then(|| self.choose_explorer()).flatten()
+        {
+            return Some(explorer);
+        }
+        if self.campaign.prefers_polish(self.waiting.best_promise())
+            && let Some(polisher) = self.choose_polisher()
+        {
+            return Some(polisher);
+        }
+        if let Some(species) = self.waiting.pop() {
             self.members[species].queued = false;
             return Some((species, None));
         }
-        while self.campaign.wants_polish(self.polish_pays)
+        self.choose_polisher().or_else(|| self.choose_explorer())
+    }
+
+    fn choose_polisher(&mut self) -> Option<(usize, Option<Excursion>)> {
+        while self.campaign.wants_polish()
             && let Some(species) = self.rough.pop_front()
         {
-            if self.idle(species).is_some_and(|idle| idle.rough.is_some()) {
+            if self.members[species].idle().is_some_and(|idle| idle.rough.is_some()) {
                 return Some((species, Some(Excursion::Polish)));
             }
         }
-        self.choose_explorer()
+        None
     }
 
     fn choose_explorer(&mut self) -> Option<(usize, Option<Excursion>)> {
+        if self.campaign.is_polishing() {
+            return None;
+        }
         while let Some(species) = self.lagging.pop_front() {
-            if let Some(excursion) =
-                self.exploration(species).filter(|_| self.members[species].rescues < RESCUES)
-            {
-                self.members[species].rescues += 1;
-                return Some((species, Some(excursion)));
+            let member = &mut self.members[species];
+            if member.idle().is_some() && member.rescues < RESCUES {
+                member.rescues += 1;
+                return Some((species, Some(self.campaign.choose_rescue(member.rescues))));
             }
         }
         if !self.campaign.wants_exploration() && self.found_anything {
@@ -195,72 +193,58 @@ impl Flock {
         (0..self.order.len().min(4 * MIN_OPEN)).find_map(|_| {
             let species = self.order[self.next_explorer % self.order.len()];
             self.next_explorer += 1;
-            Some((species, Some(self.exploration(species)?)))
+            self.members[species].idle().map(|_| (species, Some(self.campaign.choose())))
         })
-    }
-
-    fn idle(&self, species: usize) -> Option<&Species> {
-        let member = &self.members[species];
-        member.species.as_ref().filter(|idle| !member.queued && idle.job.is_none() && !idle.is_noisy())
-    }
-
-    fn exploration(&self, species: usize) -> Option<Excursion> {
-        Some(self.campaign.choose(self.idle(species)?.best.as_ref().map_or(1, |best| best.point.len())))
     }
 
     pub(crate) fn absorb(&mut self, problem: &Problem, species: usize, visit: Visit, spent: u64) {
         let quota = self.quota(self.members[species].rank, problem.response.len());
-        let (member, back) = (&mut self.members[species], visit.species);
+        let (member, mut back) = (&mut self.members[species], visit.species);
+        let working = back.job.is_some();
         member.spent += spent;
         member.note = back.note();
+        member.starved = if spent == 0 && (working || back.is_lost()) { member.starved + 1 } else { 0 };
+        // A species that starves again and again has met the end of the budget, and is given no more turns.
+        member.queued = member.starved > 2;
         self.found_anything |= !back.is_lost();
-        let working = back.job.is_some();
-        // Only at the end of the budget can a turn with work to do spend nothing.
-        if spent == 0 && (working || back.is_lost()) && self.awake == self.order.len() {
-            member.species = Some(back);
-            member.queued = true;
-            return;
-        }
         if !member.established && (back.is_settled() || member.spent >= quota || spent == 0) {
             member.established = true;
             self.established += 1;
         }
-        if let Some((excursion, before)) = member.trip.take_if(|_| !working) {
-            self.campaign.finish(excursion, back.findings, member.spent - before);
-            self.polish_pays |= excursion == Excursion::Polish && back.findings.gain > 0.0;
+        // After an excursion it takes stock again, which costs nothing if there is nothing new.
+        member.review_due |= member.trip.is_some();
+        self.campaign.hear(back.findings, member.trip.map(|trip| trip.0));
+        if !working {
+            let findings = std::mem::take(&mut back.findings);
+            match member.trip.take() {
+                Some((excursion, before)) => self.campaign.finish(excursion, findings, member.spent - before),
+                None if findings.rugged => self.campaign.note_ridge(),
+                None => {}
+            }
+            self.rough.extend(back.rough.map(|_| species));
+            self.lagging.extend((back.memory.lagging || back.is_lost()).then_some(species));
         }
-        if !working && back.rough.is_some() {
-            self.rough.push_back(species);
-        }
-        if !working && (back.lagging || back.is_lost()) {
-            self.lagging.push_back(species);
-        }
-        let ready = back.is_noisy() || (member.established && (!working || member.announced.is_none()));
-        let moved =
-            |best: &&Point| member.announced.as_ref().is_none_or(|old| gap(old, best) > 0.5 * SAME_BASIN);
-        let news = back.best.as_ref().map(|best| &best.point).filter(moved).filter(|_| ready).cloned();
-        let noisy = back.is_noisy();
         member.species = Some(back);
+        let news = member.announce();
         if !member.established {
             self.urgent.insert(member.rank);
         } else if working || member.review_due {
-            member.queued = true;
-            self.waiting.push_back(species);
+            self.enqueue(species);
         }
-        if news.is_some() {
-            member.announced = news;
+        if news {
             let lattice = &problem.observation;
-            let listeners = nearest(lattice, species, heard(lattice) / 2, f64::INFINITY, |_| true);
-            listeners.into_iter().filter(|_| !noisy).for_each(|listener| self.ask_for_review(listener));
+            for listener in nearest(lattice, species, heard(lattice) / 2, f64::INFINITY, |_| true) {
+                self.members[listener].review_due = true;
+                self.enqueue(listener);
+            }
         }
     }
 
-    fn ask_for_review(&mut self, species: usize) {
+    fn enqueue(&mut self, species: usize) {
         let member = &mut self.members[species];
-        member.review_due = true;
-        if member.established && member.species.is_some() && !member.queued {
+        if let Some(idle) = member.species.as_ref().filter(|_| member.established && !member.queued) {
             member.queued = true;
-            self.waiting.push_back(species);
+            self.waiting.push(species, idle.promise());
         }
     }
 }

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
 use super::{
     Note, SAME_BASIN, Species,
+    contest::{CHALLENGER_STENCILS, duel},
     descent::{Descent, Ending},
     evolution::Evolution,
+    excursion::FINEST_POLISH,
     geometry::{gap, latin_hypercube},
     survey::{Surroundings, Survey},
-    terrain::Terrain,
-    transport::guesses,
 };
 use crate::trials::{FAILED, Point, Trial, Trials};
 
-pub(super) const SWEEP_POINTS: usize = 24;
+const SWEEP_POINTS: usize = 24;
+const TREND_STENCILS: usize = 12;
+const MAX_STARTS: u32 = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Job {
@@ -34,203 +35,193 @@ pub(super) enum Job {
     Trend(Survey),
     /// Keeps the best where the noise averages out.
     Average(Survey),
+    /// Sets the first survey aside while the second tries another basin.
+    Contest(Box<[Survey; 2]>),
+}
+
+/// What a step of a job leads to. A step that the turn cannot afford gives `None` instead.
+enum Next {
+    GoOn,
+    Then(Option<Box<Job>>),
+}
+
+fn then(job: Option<Job>) -> Option<Next> {
+    Some(Next::Then(job.map(Box::new)))
 }
 
 impl Species {
-    /// Takes one step of the job. `None` if the turn cannot afford it.
-    pub(super) fn work(&mut self, notes: &[Note], wanted: usize, trials: &mut Trials) -> Option<()> {
-        let (mut job, terrain, best) = (self.job.take()?, self.lore.terrain?, self.best.clone()?);
-        let next = self.advance(&mut job, terrain, best, (notes, wanted), trials);
-        match next {
-            Some(Next::Start(next)) => self.job = Some(*next),
-            Some(Next::Rest) => {}
-            Some(Next::GoOn) => self.job = Some(job),
-            None => {
-                self.job = Some(job);
-                return None;
+    /// Takes steps until it has spent `length` evaluations, or has nothing to do.
+    pub(super) fn work(&mut self, notes: &[Note], length: u64, trials: &mut Trials) {
+        while trials.tally.spent < length
+            && let Some(mut job) = self.job.take()
+        {
+            let wanted = (length - trials.tally.spent) as usize;
+            let next = match &mut job {
+                Job::Descend(descent) => self.step_descent(descent, notes, trials),
+                Job::Race(descent) => self.step_race(descent, trials),
+                Job::Polish(evolution, before) => self.step_polish(evolution, *before, trials),
+                Job::Evolve(evolution) => self.step_evolution(evolution, trials),
+                Job::Sweep(axes) => self.step_sweep(axes, trials),
+                Job::Trend(survey) => self.step_trend(survey, wanted, notes, trials),
+                Job::Average(survey) => self.step_average(survey, wanted, notes, trials),
+                Job::Contest(surveys) => self.step_contest(surveys, trials),
+            };
+            let afforded = next.is_some();
+            self.job = if let Some(Next::Then(next)) = next { next.map(|next| *next) } else { Some(job) };
+            if !afforded {
+                break;
             }
         }
-        Some(())
     }
 
-    fn advance(
-        &mut self,
-        job: &mut Job,
-        terrain: Terrain,
-        best: Trial,
-        (notes, wanted): (&[Note], usize),
-        trials: &mut Trials,
-    ) -> Option<Next> {
-        let dimensions = trials.dimensions();
-        Some(match job {
-            Job::Descend(descent) => {
-                let ending = descent.step(&terrain, None, trials)?;
-                self.follow(descent);
-                ending.map_or(Next::GoOn, |ending| self.after_descent(ending, notes, trials).into())
-            }
-            Job::Race(descent) => {
-                let ending = descent.step(&terrain, Some(&best), trials)?;
-                if self.is_better(&descent.here) {
-                    self.follow(descent);
-                    return Some(Some(Job::Descend(descent.clone())).into());
-                }
-                if ending.is_some() && gap(&descent.here.point, &best.point) > SAME_BASIN {
-                    let between = trials.one(&best.point.lerp(&descent.here.point, 0.5));
-                    let worse = descent.here.loss > best.loss + 1e-3 * terrain.scale;
-                    self.findings.rugged |= worse && between.is_some_and(|loss| loss > descent.here.loss);
-                }
-                ending.map_or(Next::GoOn, |_| Next::Rest)
-            }
-            Job::Polish(evolution, before) => {
-                let ended = evolution.step(trials)?;
-                self.offer(evolution.leader.clone());
-                if !ended {
-                    return Some(Next::GoOn);
-                }
-                let gain = *before - self.best.as_ref()?.loss;
-                self.findings.gain = if gain > 0.02 * evolution.relief { gain } else { 0.0 };
-                self.lore.cloud = Some(Arc::new(evolution.cloud.clone()));
-                self.rough = (evolution.spread < self.rough? * 0.5 || gain > 0.0)
-                    .then_some(evolution.spread)
-                    .filter(|&spread| spread > 2e-6);
-                Next::Rest
-            }
-            Job::Evolve(evolution) => match evolution.step(trials)? {
-                true => evolution.leader.take().map(|start| self.challenge(start)).into(),
-                false => Next::GoOn,
-            },
-            Job::Sweep(axes) => {
-                let along = |spot: Point| {
-                    let mut point = best.point.clone();
-                    point[axes[0]] = spot[0];
-                    point
-                };
-                let line: Vec<Point> =
-                    latin_hypercube(SWEEP_POINTS, 1, &mut trials.random).into_iter().map(along).collect();
-                let found = Trial::best(&line, &trials.batch(&line)?);
-                self.offer(found.filter(|found| self.is_better(found)));
-                axes.remove(0);
-                match axes.is_empty() {
-                    true => (self.findings.gain > 0.0).then(|| self.descend(0.02)).flatten().into(),
-                    false => Next::GoOn,
-                }
-            }
-            Job::Trend(survey) => {
-                let around = Surroundings { place: &self.place, notes: &[], scale: f64::MAX.sqrt().sqrt() };
-                if !survey.step(wanted, &around, trials)? && survey.trials() < 30 * (2 * dimensions + 1) {
-                    return Some(Next::GoOn);
-                }
-                let point = survey.answer().point.clone();
-                let loss = trials.one(&point)?;
-                (loss < FAILED).then(|| self.challenge(Trial { point, loss })).into()
-            }
-            Job::Average(survey) => {
-                if let Some(better) = self.duel(survey, notes, trials) {
-                    *survey = survey.restarted_at(better);
-                }
-                let around = Surroundings { place: &self.place, notes, scale: terrain.scale };
-                let ended = survey.step(wanted, &around, trials)?;
-                self.best = Some(survey.answer().clone());
-                self.lore.curvature = survey.curvature.clone().map(Arc::new);
-                self.lore.evidence = survey.evidence.clone().map(Arc::new);
-                self.lore.terrain.as_mut()?.grain = survey.noise;
-                if ended { Next::Rest } else { Next::GoOn }
-            }
-        })
+    pub(super) fn descend(&self) -> Option<Job> {
+        Some(Job::Descend(Descent::new(self.best.clone()?, self.lore.curvature.as_deref().cloned())))
+    }
+
+    pub(super) fn challenge(&self, start: Trial) -> Job {
+        Job::Race(Descent::new(start, self.lore.curvature.as_deref().cloned()))
+    }
+
+    fn step_descent(&mut self, descent: &mut Descent, notes: &[Note], trials: &mut Trials) -> Option<Next> {
+        let ending = descent.step(&self.lore.terrain?, None, trials)?;
+        self.follow(descent);
+        ending.map_or(Some(Next::GoOn), |ending| then(self.after_descent(ending, notes, trials)))
     }
 
     fn follow(&mut self, descent: &Descent) {
-        if self.is_better(&descent.here) {
-            self.findings.gain += self.best.as_ref().map_or(0.0, |best| best.loss - descent.here.loss);
-        }
-        self.best = Some(descent.here.clone());
+        self.offer(Some(descent.here.clone()));
         self.slack = descent.slack;
         if let Some(curvature) = &descent.lendable {
             self.lore.curvature = Some(Arc::new(curvature.clone()));
+            self.lore.haul = if descent.steps == 1 { descent.slack } else { self.lore.haul };
         }
     }
 
     fn after_descent(&mut self, ending: Ending, notes: &[Note], trials: &mut Trials) -> Option<Job> {
         let (best, terrain) = (self.best.clone()?, self.lore.terrain.as_mut()?);
         let doubtful = ending != Ending::Converged || terrain.is_stale(best.loss);
-        let retry = doubtful && terrain.examine(&best, ending == Ending::Flat, trials) == Some(true);
+        let new_grain = doubtful && terrain.examine(&best, ending == Ending::Flat, trials) == Some(true);
         if terrain.noisy {
             return Some(Job::Average(self.survey(notes)?));
         }
-        let coarse = terrain.grain > 1e-7 * terrain.scale;
-        self.rough = (ending != Ending::Converged || coarse).then_some(if ending == Ending::Flat {
-            0.1
-        } else {
-            SAME_BASIN
-        });
-        self.retries += usize::from(retry);
-        if retry && self.retries < 6 { self.descend(0.1) } else { None }
+        let clean = ending == Ending::Converged && terrain.grain < 1e-7 * terrain.scale;
+        self.rough = (!clean).then_some(if ending == Ending::Flat { 0.1 } else { SAME_BASIN });
+        self.findings.blocked = matches!(ending, Ending::Blocked | Ending::Flat) || terrain.is_coarse();
+        // A stall that cut short good progress may be the fault of the curvature alone.
+        let cut_short = ending == Ending::Stalled && self.slack > 1e-5 * terrain.scale && self.starts < 3;
+        self.lore.curvature.take_if(|_| cut_short);
+        let overlooked = self.passed_over.take().filter(|trial| trial.loss < best.loss);
+        let again = overlooked.is_some() || ((new_grain || cut_short) && self.starts < MAX_STARTS);
+        self.offer(overlooked);
+        self.starts += u32::from(again);
+        self.descend().filter(|_| again)
     }
 
-    pub(super) fn descend(&self, radius: f64) -> Option<Job> {
-        Some(Job::Descend(Descent::new(self.best.clone()?, self.lore.curvature.as_deref().cloned(), radius)))
-    }
-
-    pub(super) fn challenge(&self, start: Trial) -> Job {
-        Job::Race(Descent::new(start, self.lore.curvature.as_deref().cloned(), 0.1))
-    }
-
-    pub(super) fn sweep(trials: &mut Trials) -> Job {
-        let mut axes: Vec<usize> = (0..trials.dimensions()).collect();
-        axes.shuffle(&mut trials.random);
-        Job::Sweep(axes)
-    }
-
-    /// A survey round the best: shaped like a neighbour's, else by the curvature, else round.
-    pub(super) fn survey(&self, notes: &[Note]) -> Option<Survey> {
+    fn step_race(&mut self, descent: &mut Descent, trials: &mut Trials) -> Option<Next> {
         let (best, terrain) = (self.best.clone()?, self.lore.terrain?);
-        let dimensions = best.point.len();
-        let lent = notes.iter().find_map(|note| Some(note.lore.evidence.as_ref()?.axes.clone()));
-        let fitted = || {
-            let shape = super::geometry::eigen(self.lore.curvature.as_deref()?.clone())?;
-            let radii = shape
-                .eigenvalues
-                .map(|bend| (16.0 * terrain.grain / bend.max(1e-300)).sqrt().clamp(1e-7, 0.3));
-            Some(shape.eigenvectors * super::Matrix::from_diagonal(&radii))
-        };
-        let round = || Survey::round(dimensions, if dimensions > 2 { 0.8 } else { 0.4 });
-        Some(Survey::new(best, lent.or_else(fitted).unwrap_or_else(round), terrain.grain.max(1e-30)))
+        let ending = descent.step(&terrain, Some(&best), trials)?;
+        let distinct = (descent.here.loss - best.loss).abs() > 1e-3 * terrain.scale;
+        if self.is_better(&descent.here) {
+            self.findings.rugged |= distinct;
+            self.follow(descent);
+            return then(Some(Job::Descend(descent.clone())));
+        }
+        if ending.is_some() && distinct && gap(&descent.here.point, &best.point) > SAME_BASIN {
+            let between = trials.one(&best.point.lerp(&descent.here.point, 0.5));
+            self.findings.rugged |= between.is_some_and(|loss| loss > descent.here.loss);
+        }
+        ending.map_or(Some(Next::GoOn), |_| then(None))
     }
 
-    /// Under noise, tries one response from outside the surveyed region against its centre, and again if it wins.
-    fn duel(&mut self, survey: &Survey, notes: &[Note], trials: &mut Trials) -> Option<Trial> {
-        self.duels += 1;
-        let mut rivals: Vec<Point> =
-            guesses(&self.place, notes).into_iter().map(|guess| guess.point).collect();
-        rivals.retain(|rival| !survey.covers(rival));
-        if self.duels.is_multiple_of(3) && trials.dimensions() <= 2 {
-            rivals = latin_hypercube(1, trials.dimensions(), &mut trials.random);
-            rivals.retain(|rival| !survey.covers(rival));
+    fn step_polish(&mut self, evolution: &mut Evolution, before: f64, trials: &mut Trials) -> Option<Next> {
+        let (last, ended) = (self.best.as_ref()?.loss, evolution.step(trials)?);
+        self.offer(evolution.leader.clone());
+        let now = self.best.as_ref()?.loss;
+        let gain = before - now;
+        let hope = (evolution.relief * 0.7_f64.powi(evolution.generations)).max(0.8 * self.slack);
+        self.slack = (last - now).max(hope / (1 + evolution.ties).pow(2) as f64);
+        let fruitful = gain > 0.02 * evolution.relief;
+        if !ended && (fruitful || evolution.generations < 20 + 2 * trials.dimensions() as i32) {
+            return Some(Next::GoOn);
         }
-        let pair = [rivals.get(self.duels % rivals.len().max(1))?.clone(), survey.centre.point.clone()];
-        let (mut lead, mut loss) = (0.0, 0.0);
-        for round in 1..=4 {
-            let losses = trials.batch(&pair).filter(|losses| !losses.contains(&FAILED))?;
-            (lead, loss) = (lead + losses[1] - losses[0], loss + losses[0]);
-            let deviations = lead / (survey.noise * (2.0 * f64::from(round)).sqrt());
-            if deviations < 0.5 {
-                return None;
-            } else if deviations > 2.5 && round > 1 {
-                return Some(Trial { point: pair[0].clone(), loss: loss / f64::from(round) });
-            }
-        }
-        None
+        self.findings.gain = if fruitful { gain } else { 0.0 };
+        self.lore.cloud = Some(Arc::new(evolution.cloud.clone()));
+        let worth_more = evolution.ties < 2 && (fruitful || self.rough > Some(2.0 * evolution.spread));
+        self.rough = Some(evolution.spread).filter(|&spread| worth_more && spread > FINEST_POLISH);
+        then(None)
     }
-}
 
-enum Next {
-    GoOn,
-    Rest,
-    Start(Box<Job>),
-}
+    fn step_evolution(&mut self, evolution: &mut Evolution, trials: &mut Trials) -> Option<Next> {
+        if evolution.step(trials)? {
+            then(evolution.leader.take().map(|start| self.challenge(start)))
+        } else {
+            Some(Next::GoOn)
+        }
+    }
 
-impl From<Option<Job>> for Next {
-    fn from(job: Option<Job>) -> Self {
-        job.map_or(Self::Rest, |job| Self::Start(Box::new(job)))
+    fn step_sweep(&mut self, axes: &mut Vec<usize>, trials: &mut Trials) -> Option<Next> {
+        let (best, &axis) = (&self.best.as_ref()?.point, axes.last()?);
+        let along = |spot: Point| best.map_with_location(|row, _, x| if row == axis { spot[0] } else { x });
+        let line: Vec<Point> =
+            latin_hypercube(SWEEP_POINTS, 1, &mut trials.random).into_iter().map(along).collect();
+        let found = Trial::best(&line, &trials.batch(&line)?);
+        self.offer(found.filter(|found| self.is_better(found)));
+        axes.pop();
+        if axes.is_empty() {
+            then(self.descend().filter(|_| self.findings.gain > 0.0))
+        } else {
+            Some(Next::GoOn)
+        }
+    }
+
+    fn step_trend(
+        &mut self,
+        survey: &mut Survey,
+        wanted: usize,
+        notes: &[Note],
+        trials: &mut Trials,
+    ) -> Option<Next> {
+        let around = Surroundings { place: &self.place, notes, scale: self.lore.terrain?.scale };
+        let enough = (TREND_STENCILS << self.trends.min(3)) * (2 * trials.dimensions() + 1);
+        if !survey.step(wanted, &around, trials)? && survey.trials() < enough {
+            return Some(Next::GoOn);
+        }
+        let point = survey.answer().point.clone();
+        let loss = trials.one(&point)?;
+        self.trends += 1;
+        self.lore.evidence = survey.evidence.clone().map(Arc::new);
+        then((loss < FAILED).then(|| self.challenge(Trial { point, loss })))
+    }
+
+    fn step_contest(&mut self, [holder, challenger]: &mut [Survey; 2], trials: &mut Trials) -> Option<Next> {
+        let around = Surroundings { place: &self.place, notes: &[], scale: self.lore.terrain?.scale };
+        let distinct = !holder.covers(&challenger.centre.point);
+        if distinct && challenger.steps < CHALLENGER_STENCILS {
+            return challenger.step(0, &around, trials).map(|_| Next::GoOn);
+        }
+        let won = distinct && duel(&challenger.answer().point, true, holder, trials).is_some();
+        then(Some(Job::Average(if won { challenger.clone() } else { holder.clone() })))
+    }
+
+    fn step_average(
+        &mut self,
+        survey: &mut Survey,
+        wanted: usize,
+        notes: &[Note],
+        trials: &mut Trials,
+    ) -> Option<Next> {
+        if let Some(challenger) = self.challenger(survey, notes, trials) {
+            return then(Some(Job::Contest(Box::new([survey.clone(), challenger]))));
+        }
+        if let Some(better) = self.better_outsider(survey, notes, trials) {
+            *survey = survey.restarted_at(better);
+        }
+        let around = Surroundings { place: &self.place, notes, scale: self.lore.terrain?.scale };
+        let ended = survey.step(wanted, &around, trials)?;
+        self.best = Some(survey.answer().clone());
+        self.lore.curvature = survey.curvature.clone().map(Arc::new);
+        self.lore.evidence = survey.evidence.clone().map(Arc::new);
+        self.lore.terrain.as_mut()?.grain = survey.grain();
+        if ended { then(None) } else { Some(Next::GoOn) }
     }
 }

@@ -6,18 +6,26 @@
 //! noise (`survey`). Some species then look for better basins, for as long as that pays (`campaign`).
 
 mod campaign;
+mod contest;
+mod curvature;
 mod descent;
 mod evolution;
+mod excursion;
 mod flock;
 mod geometry;
 mod job;
 mod kriging;
+mod listening;
+mod member;
 mod note;
+mod probes;
+mod queue;
 mod regression;
 mod species;
 mod survey;
 mod terrain;
 mod transport;
+mod waking;
 
 pub(crate) use flock::{Flock, heard};
 pub(crate) use geometry::latin_hypercube;

@@ -24,6 +24,8 @@ pub(super) struct Lore {
     pub(super) slope: Option<Matrix>,
     /// The second derivatives of the loss.
     pub(super) curvature: Option<Arc<Matrix>>,
+    /// What the first step from its guess gained.
+    pub(super) haul: f64,
     /// The covariance, up to scale, that a search by ranks found useful.
     pub(super) cloud: Option<Arc<Matrix>>,
     /// Under noise, what its own evaluations say, before the neighbours' are mixed in.

@@ -54,6 +54,8 @@ pub(super) struct Quadratic {
     pub(super) curvature_doubt: f64,
     /// The scatter about the fit, which includes whatever is not quadratic.
     pub(super) noise: f64,
+    /// The degrees of freedom behind that estimate.
+    pub(super) spare: f64,
 }
 
 pub(super) fn fit(batches: &[Batch], centre: &Point, whiten: &Matrix, prior: &Prior) -> Option<Quadratic> {
@@ -69,7 +71,7 @@ pub(super) fn fit(batches: &[Batch], centre: &Point, whiten: &Matrix, prior: &Pr
         let mut trials = Vec::new();
         for (point, loss) in batch.points.column_iter().zip(&batch.losses) {
             let z = whiten * (point - centre);
-            let weight = 1.0 / (1.0 + (z.norm() / 1.8).powi(8));
+            let weight = 1.0 / (1.0 + (z.norm() / 1.6).powi(8));
             if weight > 1e-4 {
                 let products = pairs.iter().map(|&(i, j)| z[i] * z[j] * if i == j { 0.5 } else { 1.0 });
                 let rest = loss - 0.5 * z.dot(&(&prior.curvature * &z));
@@ -106,9 +108,9 @@ pub(super) fn fit(batches: &[Batch], centre: &Point, whiten: &Matrix, prior: &Pr
         // The old estimate fades as evidence comes in, so that a far too large one does not linger.
         let memory = NOISE_MEMORY / (1.0 + spare);
         let noise = ((squares.max(0.0) + memory * prior.noise.powi(2)) / (spare + memory)).sqrt();
-        Some((coefficients, inverse, noise))
+        Some((coefficients, inverse, noise, spare))
     };
-    let (coefficients, inverse, noise) = solve(solve(prior.noise)?.2)?;
+    let (coefficients, inverse, noise, spare) = solve(solve(prior.noise)?.2)?;
     let mut curvature = prior.curvature.clone();
     for (&(i, j), change) in pairs.iter().zip(&coefficients.as_slice()[dimensions..]) {
         curvature[(i, j)] += change;
@@ -122,5 +124,6 @@ pub(super) fn fit(batches: &[Batch], centre: &Point, whiten: &Matrix, prior: &Pr
         gradient_covariance: inverse.view((0, 0), (dimensions, dimensions)) * noise.powi(2),
         curvature_doubt: noise * inverse.diagonal().rows(dimensions, dimensions).mean().sqrt(),
         noise,
+        spare,
     })
 }

@@ -25,9 +25,17 @@ pub(super) struct Survey {
     pub(super) centre: Trial,
     pub(super) curvature: Option<Matrix>,
     pub(super) evidence: Option<Evidence>,
-    pub(super) noise: f64,
+    /// The scatter about the last fit, and an upper limit on how much of it is noise and not misfit.
+    noise: f64,
+    quiet: f64,
+    /// How much the centre's loss changes from one step to the next, which is another such limit.
+    jitter: f64,
+    last_centre_loss: Option<f64>,
+    /// Whether the region keeps its size, to see past ripples that are not noise.
+    rigid: bool,
     /// Whether the last move stayed within the region.
     pub(super) steady: bool,
+    pub(super) steps: usize,
     /// The last centre that could be evaluated, kept once any response has failed.
     haven: Option<Trial>,
     /// The region's half-axes, as columns.
@@ -54,11 +62,31 @@ impl Survey {
             curvature: None,
             evidence: None,
             noise,
+            quiet: 1.3 * noise,
+            jitter: noise,
+            last_centre_loss: None,
+            rigid: false,
             steady: false,
+            steps: 0,
             haven: None,
             axes,
             batches: Vec::new(),
         }
+    }
+
+    /// A survey of the whole cube, which takes everything but the broad bowl for noise.
+    pub(super) fn of_trend(dimensions: usize, scale: f64) -> Self {
+        let middle = Trial { point: Point::repeat(dimensions, 0.5), loss: 0.0 };
+        Self { rigid: true, ..Self::new(middle, Self::round(dimensions, 1.0), scale) }
+    }
+
+    /// The best estimate of the noise alone.
+    pub(super) fn grain(&self) -> f64 {
+        self.noise.min(self.limit())
+    }
+
+    fn limit(&self) -> f64 {
+        self.quiet.min(1.1 * self.jitter)
     }
 
     /// Half-axes for a region that is `fraction` as wide as any may be.
@@ -104,12 +132,20 @@ impl Survey {
                 points.extend([inside(&self.centre.point + &arm), inside(&self.centre.point - &arm)]);
             }
             let losses = trials.batch(&points)?;
-            failed_centres += usize::from(losses[0] == FAILED);
+            if losses[0] == FAILED {
+                failed_centres += 1;
+            } else if round == 0
+                && let Some(last) = self.last_centre_loss.replace(losses[0])
+            {
+                let change = ((losses[0] - last).abs() / 2_f64.sqrt()).min(3.0 * self.jitter);
+                self.jitter = (0.8 * self.jitter.powi(2) + 0.2 * change.powi(2)).sqrt().max(1e-30);
+            }
             if losses.contains(&FAILED) && self.haven.is_none() {
                 self.haven = Trial::best(&points, &losses).or(Some(before.clone()));
             }
             self.remember(&points, &losses);
         }
+        self.steps += 1;
         if let Some(haven) = self.haven.clone().filter(|_| failed_centres == stencils) {
             self.centre.point = self.centre.point.lerp(&haven.point, 0.6);
             self.axes *= 0.8;
@@ -153,14 +189,28 @@ impl Survey {
 
         // A wide region averages noise quickly but is misled by lopsided peaks, so it narrows as trials grow.
         let stencils = self.trials() as f64 / (2 * z.len() + 1) as f64;
-        let clear = (8.0 / stencils.cbrt()).max(1.5) * model.noise;
-        let rise = clear.min((0.5 * around.scale).max(1.5 * model.noise)).max(0.5 * gain);
+        let noise = model.noise.min(self.limit());
+        let clear = (8.0 / stencils.cbrt()).max(1.5) * noise;
+        let rise = clear.min((0.4 * around.scale).max(1.5 * noise)).max(0.5 * gain);
+        // Misfit flattens the fitted bowl, which would otherwise call for a still wider region.
+        let misfit = model.noise > 1.3 * self.limit();
+        let growth = if !misfit {
+            1.5
+        } else if length > 1.5 {
+            1.1
+        } else {
+            0.75
+        };
+        let proven = model.noise * (1.0 + 2.0 / model.spare.max(1e-6).sqrt());
+        self.quiet = proven.min(self.quiet * if misfit { 1.15 } else { 1.0 });
         let radii = Point::from_fn(z.len(), |axis, _| {
             let now = (&whiten * shape.eigenvectors.column(axis)).norm().recip();
             let wanted = (2.0 * rise / shape.eigenvalues[axis].max(1e-300)).sqrt();
-            wanted.clamp(0.5 * now, 1.5 * now).min(widest(z.len()))
+            wanted.clamp(0.5 * now, growth * now).min(widest(z.len()))
         });
-        self.axes = &shape.eigenvectors * Matrix::from_diagonal(&radii);
+        if !self.rigid {
+            self.axes = &shape.eigenvectors * Matrix::from_diagonal(&radii);
+        }
         self.centre = Trial {
             point: inside(&self.centre.point + step),
             loss: model.level - gain.max(0.0) * f64::from(length < 1.0),
@@ -178,7 +228,7 @@ impl Survey {
         let lent = around
             .notes
             .iter()
-            .filter(|note| note.lore.evidence.is_some())
+            .filter(|note| note.lore.evidence.is_some() && !self.rigid)
             .filter_map(|note| note.lore.curvature.as_deref());
         let known: Vec<&Matrix> = lent.take(8).chain(&self.curvature).collect();
         let mean = known

@@ -32,22 +32,37 @@ impl Terrain {
             quantile(shortfalls().filter(|&gap| gap > 0.0), 0.4)?
         };
         let mut terrain = Self { scale, grain: 0.0, noisy: false, examined_at: None };
-        terrain.repeat(&best, trials);
+        // Along one line, rounding soon shows by itself. In more dimensions it would first spoil the curvature.
+        if !terrain.repeat(&best, trials) && best.point.len() > 1 {
+            terrain.measure_grain(&best, false, trials);
+        }
         Some(terrain)
     }
 
     /// Evaluates a trial again under other seeds, and says whether that showed noise.
     fn repeat(&mut self, trial: &Trial, trials: &mut Trials) -> bool {
-        let mut change =
-            || trials.one(&trial.point).filter(|&loss| loss < FAILED).map(|loss| (loss - trial.loss).abs());
-        let Some(first) = change().filter(|&change| change > 1e-12 * trial.loss.abs()) else { return false };
-        self.grain = first.hypot(change().unwrap_or(first)) / 2.0;
+        let mut again = || trials.one(&trial.point).filter(|&loss| loss < FAILED);
+        let Some(second) = again().filter(|loss| (loss - trial.loss).abs() > 1e-12 * trial.loss.abs()) else {
+            return false;
+        };
+        let losses =
+            Point::from_vec([trial.loss, second].into_iter().chain((0..2).filter_map(|_| again())).collect());
+        self.grain = losses.add_scalar(-losses.mean()).norm() / (losses.len() as f64 - 1.0).sqrt();
         self.noisy |= self.grain > 1e-9 * self.scale;
         true
     }
 
+    /// The grain, or what the arithmetic leaves of a loss of this size.
+    pub(super) fn grain_at(&self, loss: f64) -> f64 {
+        self.grain.max(4.0 * f64::EPSILON * loss.abs())
+    }
+
     pub(super) fn suits_descent(&self) -> bool {
-        !self.noisy || self.grain < FAINT * self.scale
+        !self.noisy || !self.is_coarse()
+    }
+
+    pub(super) fn is_coarse(&self) -> bool {
+        self.grain >= FAINT * self.scale
     }
 
     /// Whether the grain was measured at a much larger loss. Rounding to a number of digits shrinks with it.
@@ -63,17 +78,22 @@ impl Terrain {
         if self.examined_at.is_some() && !self.is_stale(best.loss) && !(flat && self.grain == 0.0) {
             return Some(false);
         }
-        let (grain, chaotic) = roughness(best, trials)?;
+        self.measure_grain(best, true, trials)
+    }
+
+    /// Says whether the grain has changed.
+    fn measure_grain(&mut self, best: &Trial, stalled: bool, trials: &mut Trials) -> Option<bool> {
+        let (grain, erratic) = roughness(best, stalled, trials)?;
         let changed = !(0.25 * self.grain..=4.0 * self.grain).contains(&grain);
         (self.grain, self.examined_at) = (grain, Some(best.loss.abs()));
-        self.noisy = chaotic && grain > FAINT * self.scale;
+        self.noisy = erratic && grain > FAINT * self.scale;
         Some(changed)
     }
 }
 
 /// The scatter of the loss about a smooth curve, from third differences along a short line (after Moré and
-/// Wild, 2011), and whether it is there at the very finest scale.
-fn roughness(best: &Trial, trials: &mut Trials) -> Option<(f64, bool)> {
+/// Wild, 2011), and whether it is erratic: there at the very finest scale, or different under another seed.
+fn roughness(best: &Trial, stalled: bool, trials: &mut Trials) -> Option<(f64, bool)> {
     const FINEST: f64 = 1e-8;
     let direction = gaussian(best.point.len(), &mut trials.random).normalize();
     let inwards = direction.zip_map(&best.point, |way, x| way.abs().copysign(0.5 - x));
@@ -88,12 +108,18 @@ fn roughness(best: &Trial, trials: &mut Trials) -> Option<(f64, bool)> {
     let losses = trials.batch(&line)?;
     let differences = |values: &[f64]| values.windows(2).map(|pair| pair[1] - pair[0]).collect::<Vec<f64>>();
     let first = differences(&losses);
-    // A kink turns the line once; noise turns it again and again.
+    // A descent often stalls on a kink. That turns the line once, and noise turns it again and again.
     let chaotic = spacing == FINEST && first.windows(2).filter(|pair| pair[0] * pair[1] < 0.0).count() >= 2;
-    if losses.contains(&FAILED) || (spacing == FINEST && !chaotic) {
+    if losses.contains(&FAILED) || (stalled && spacing == FINEST && !chaotic) {
         return Some((0.0, false));
     }
+    // Noise that takes few values, such as success or failure, can pass a single repeat.
+    let erratic =
+        chaotic || (spacing > 1e3 * FINEST || first.contains(&0.0)) && trials.batch(&line)? != losses;
     let third = Point::from_vec(differences(&differences(&first)));
     let grain = third.norm() / (20.0 * third.len() as f64).sqrt();
-    Some((if grain > 4.0 * f64::EPSILON * best.loss.abs() { grain } else { 0.0 }, chaotic))
+    Some((
+        if grain > 1e3 * f64::EPSILON * (best.loss.abs() + first[0].abs() / spacing) { grain } else { 0.0 },
+        erratic,
+    ))
 }

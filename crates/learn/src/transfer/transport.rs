@@ -41,8 +41,11 @@ pub(super) fn guesses(place: &[f64], notes: &[Note]) -> Vec<Guess> {
             }
         }
         guesses.extend(camps(&all).iter().filter_map(|camp| Some(carry(place, camp)?.0)));
-        guesses.extend(carry(place, &all[..1]).map(|(guess, _)| guess));
-        guesses.push(Guess { point: all[0].best.point.clone(), slope: None, miss: BLIND_MISS });
+        let doubt = guesses[0].miss;
+        guesses.retain(|guess| guess.miss < 0.7 * doubt || guess.miss == doubt || guess.miss == BLIND_MISS);
+        if guesses.iter().all(|guess| guess.miss > SAME_BASIN) {
+            guesses.extend(carry(place, &all[..1]).map(|(guess, _)| guess));
+        }
     }
     let mut distinct: Vec<Guess> = Vec::new();
     for guess in guesses {

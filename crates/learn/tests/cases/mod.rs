@@ -1,7 +1,10 @@
 //! Awards with known optima, for the tests and the benchmark: the built-in ones, and the kinds of trouble
 //! that real awards have.
 
-use std::f64::consts::{E, PI, TAU};
+use std::{
+    cell::LazyCell,
+    f64::consts::{E, PI, TAU},
+};
 
 use peakflock_core::random::stream;
 use peakflock_learn::{Award, AwardError, Benchmark, Interval, Lattice, Problem, Sample};
@@ -64,7 +67,14 @@ impl Case {
             Benchmark::A1 | Benchmark::A2 => {
                 Some(Box::new(move |o, x| (x[0] - benchmark.desired(o).unwrap()).powi(2)))
             }
-            Benchmark::Arm => Some(Box::new(move |o, x| loss(o, x) - shortest_reach(o))),
+            Benchmark::Arm => {
+                let grid = benchmark.problem().observation;
+                let reach = move |point| shortest_reach(&grid.observation(&grid.fractions(point)));
+                let least = LazyCell::new(move || (0..100).map(reach).collect::<Vec<f64>>());
+                Some(Box::new(move |o, x| {
+                    loss(o, x) - least[10 * (10.0 * o[0]) as usize + (10.0 * o[1]) as usize]
+                }))
+            }
             _ => None,
         };
         Self { problem: benchmark.problem(), error, ..Self::new(name, 1, threshold, loss) }
@@ -122,19 +132,29 @@ fn centred(o: &[f64], x: &[f64]) -> Vec<f64> {
     x.iter().zip(1..).map(|(x, k)| 10.24 * (x - 0.5 - 0.2 * shift(f64::from(k)))).collect()
 }
 
-/// The arm's least distance from its target. The best pose bends the first joints fully, one partly, and keeps
-/// the rest straight; a target that such a pose overshoots is within reach.
+/// The arm's least distance from its target, by projected gradient descent from three poses.
 fn shortest_reach(o: &[f64]) -> f64 {
     let (limit, link) = (PI * o[0] / 10.0, o[1] / 10.0);
-    let (mut heading, mut x, mut y) = (0.0, 0.5, 0.5_f64);
-    for joint in 0..10 {
-        if y.atan2(x) - heading <= limit {
-            return (x.hypot(y) - link * f64::from(10 - joint)).max(0.0);
+    let descend = |twist: f64| {
+        let mut angles: [f64; 10] = std::array::from_fn(|joint| limit * twist * (joint as f64 / 4.5 - 1.0));
+        let mut miss = [0.0; 2];
+        for _ in 0..1500 {
+            let (mut heading, mut tip) = (0.0, [0.0; 2]);
+            let joints = angles.map(|angle| {
+                let joint = tip;
+                heading += angle;
+                tip = [tip[0] + link * heading.cos(), tip[1] + link * heading.sin()];
+                joint
+            });
+            miss = [tip[0] - 0.5, tip[1] - 0.5];
+            for (angle, joint) in angles.iter_mut().zip(joints) {
+                let torque = (tip[0] - joint[0]) * miss[1] - (tip[1] - joint[1]) * miss[0];
+                *angle = (*angle - 0.25 / o[1] * torque).clamp(-limit, limit);
+            }
         }
-        heading += limit;
-        (x, y) = (x - link * heading.cos(), y - link * heading.sin());
-    }
-    x.hypot(y)
+        miss[0].hypot(miss[1])
+    };
+    [-1.0, 0.0, 1.0].map(descend).into_iter().fold(f64::INFINITY, f64::min)
 }
 
 fn weighted(z: &[f64], condition: f64, term: fn(f64) -> f64) -> f64 {
@@ -166,6 +186,11 @@ fn chaos(x: &[f64]) -> f64 {
 
 /// Those that the peers are run on too. `benches/learning/awards.py` states them again.
 pub(crate) fn compared() -> Vec<Case> {
+    // The optimum lies on the edge of the responses that can be evaluated.
+    let fenced = |o: &[f64], x: &[f64]| {
+        let z = centred(o, x);
+        if z[0] + z[1] < 0.0 { f64::NAN } else { bowl(&z) + 3.0 * (z[0] + z[1]) }
+    };
     let noisy: Blur = |loss, _, own, _| loss + 0.1 * own;
     vec![
         Case::builtin("a1", Benchmark::A1, 1e-6),
@@ -185,6 +210,11 @@ pub(crate) fn compared() -> Vec<Case> {
         })
         .budget(2000),
         Case::rotated("noisy-bowl", 6, 0.3, bowl).blurred(|loss, _, own, _| loss + own).budget(1000),
+        Case::rotated("noisy-valley", 5, 0.6, rosenbrock)
+            .blurred(|loss, _, own, _| loss + 0.3 * own)
+            .budget(2000),
+        Case::rotated("stairs", 4, 0.05, |z| weighted(z, 4.0, |z| (4.0 * z).round().abs())).budget(1000),
+        Case::new("fenced", 3, 2e-2, fenced).budget(1000),
     ]
 }
 
@@ -198,11 +228,6 @@ pub(crate) fn awkward() -> Vec<Case> {
             .map(|(k, x)| (x - wanted(k)).powi(2) - (wanted(k).clamp(0.0, 1.0) - wanted(k)).powi(2))
             .sum()
     };
-    // The optimum lies on the edge of the responses that can be evaluated.
-    let fenced = |o: &[f64], x: &[f64]| {
-        let z = centred(o, x);
-        if z[0] + z[1] < 0.0 { f64::NAN } else { bowl(&z) + 3.0 * (z[0] + z[1]) }
-    };
     let decoy = |o: &[f64], x: &[f64]| {
         let well = |centre: f64, width: f64| {
             (-x.iter().map(|x| (x - centre).powi(2)).sum::<f64>() / (width * width)).exp()
@@ -215,7 +240,6 @@ pub(crate) fn awkward() -> Vec<Case> {
             .budget(1000),
         Case::rotated("ridge", 5, 1e-2, |z| z[0] * z[0] + 20.0 * weighted(&z[1..], 1.0, |z| z * z).sqrt())
             .budget(2000),
-        Case::rotated("stairs", 4, 0.05, |z| weighted(z, 4.0, |z| (4.0 * z).round().abs())).budget(1000),
         Case::rotated("plateau", 3, 1e-3, |z| weighted(z, 1.0, |z| z * z).min(2.0)),
         Case::rotated("ackley", 5, 0.1, ackley).budget(2000),
         Case::rotated("single-precision", 6, 1e-3, |z| weighted(z, 1e3, |z| z * z))
@@ -226,7 +250,6 @@ pub(crate) fn awkward() -> Vec<Case> {
             .blurred(|loss, _, own, _| if own > 1.0 { f64::NAN } else { loss }),
         Case::rotated("penalty", 4, 1e-3, bowl)
             .blurred(|loss, _, _, _| if loss > 40.0 { 1e12 } else { loss }),
-        Case::new("fenced", 3, 2e-2, fenced).budget(1000),
         Case::new("corner", 20, 1e-6, corner),
         Case::new("decoy", 2, 1e-3, decoy),
         Case::rotated("faint-noise", 5, 1e-3, |z| weighted(z, 1e3, |z| z * z))
@@ -236,12 +259,21 @@ pub(crate) fn awkward() -> Vec<Case> {
             .blurred(|loss, _, own, _| loss * (1.0 + 0.2 * own))
             .budget(400),
         Case::rotated("noisy-bump", 5, 0.02, bump).blurred(|loss, _, own, _| loss + 0.1 * own).budget(400),
-        Case::rotated("noisy-valley", 5, 0.3, rosenbrock)
-            .blurred(|loss, _, own, _| loss + 0.3 * own)
-            .budget(1000),
         Case::rotated("noisy-kinks", 5, 0.5, |z| weighted(z, 3.0, f64::abs))
             .blurred(|loss, _, own, _| loss + 0.5 * own)
             .budget(400),
+        Case::builtin("sparse-noisy", Benchmark::A1, 5e-4)
+            .blurred(|loss, _, own, _| loss + 0.1 * own)
+            .samples(&[5]),
+        Case::rotated("heavy-tails", 4, 0.3, bowl).blurred(|loss, _, own, _| loss + own.powi(5) / 4.0),
+        // Each trial merely succeeds or fails.
+        Case::rotated("coin", 2, 0.03, bump)
+            .blurred(|loss, _, own, _| f64::from(0.1 + 0.85 * loss > 1.0 / (1.0 + (1.7 * own).exp())))
+            .budget(400),
+        Case::rotated("many-responses", 40, 1e-3, bowl).samples(&[6, 6]).budget(1000),
+        Case::rotated("many-observations", 3, 1e-3, bowl).samples(&[3, 3, 3, 3, 3]),
+        Case::rotated("tiny-awards", 4, 1e-3, bowl).blurred(|loss, _, _, _| 1e-15 * loss),
+        Case::rotated("huge-offset", 4, 1e-3, bowl).blurred(|loss, _, _, _| 1e9 + loss),
         Case::builtin("noisy-jump", Benchmark::Jump, 0.02).blurred(|loss, _, own, _| loss + 0.05 * own),
         Case::rotated("lone", 6, 1e-3, rosenbrock).samples(&[1]).budget(3000),
         // A few costly simulations: responses are compared on the same random scenes, which differ greatly.

@@ -1,0 +1,99 @@
+"""The learner's overhead beside pygmo and scikit-learn, and how it scales with workers and with species.
+
+cargo build --release && python benches/learning/speed.py [overhead] [workers] [species]
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import timeit
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pygmo
+from sklearn.svm import SVR
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class LocalAward:
+    """One local award of a2, in plain Python, with the part that is fixed by the observation worked out."""
+
+    def fitness(self, x: Any) -> list[float]:
+        d = 4 * math.pi * (0.37 - float(x[0]))
+        return [-0.75 * math.cos(d) * math.exp(-d * d / (2 * math.pi**2))]
+
+    def get_bounds(self) -> tuple[list[int], list[int]]:
+        return [0], [1]
+
+
+def overhead() -> None:
+    command = ["cargo", "bench", "--quiet", "--package", "peakflock-learn", "--bench", "overhead"]
+    ours = json.loads(subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+    swarm, algorithm = pygmo.population(LocalAward(), 20, seed=1), pygmo.algorithm(pygmo.pso(gen=500))
+    rate = 20 * 500 / min(timeit.repeat(lambda: algorithm.evolve(swarm), number=1, repeat=20))
+    print(f"| Method | Evaluations a second | Against pygmo |\n|---|---|---|\n| pygmo PSO | {rate:,.0f} | |")
+    for method, our_rate in ours["rates"].items():
+        print(f"| {method} | {our_rate:,.0f} | {our_rate / rate:.2f}x |")
+    print("\n| Samples | Width, C, ε | Fit | Against scikit-learn | One prediction | Against | Largest difference |")
+    print("|---" * 7 + "|")
+    for case in ours["networks"]:
+        width, cost, epsilon = case["settings"].values()
+        peer = SVR(gamma=0.5 / width**2, C=cost, epsilon=epsilon)
+        x, y, probes = np.array(case["observations"]), np.ravel(case["responses"]), np.array(case["probes"])
+        fit = min(timeit.repeat(partial(peer.fit, x, y), number=1, repeat=9))
+        predict = min(timeit.repeat(partial(peer.predict, probes[:1]), number=20, repeat=9)) / 20
+        difference = np.abs(peer.predict(probes).clip(0, 1) - case["predictions"]).max()
+        print(
+            f"| {len(x)} | {width}, {cost}, {epsilon} | {case['fit'] * 1e3:.1f} ms | {fit / case['fit']:.1f}x "
+            f"| {case['predict'] * 1e6:.2f} µs | {predict / case['predict']:.0f}x | {difference:.1e} |"
+        )
+
+
+def learn(*arguments: str) -> tuple[float, float, int]:
+    """The seconds, the peak megabytes and the evaluations of one whole command."""
+    with tempfile.TemporaryDirectory() as out:
+        started = time.perf_counter()
+        command = [str(ROOT / "target/release/peakflock"), "learn", "--out", out, *arguments]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        usage = os.wait4(process.pid, 0)[2]
+        seconds = time.perf_counter() - started
+        return seconds, usage.ru_maxrss / 1024, json.loads(Path(out, "summary.json").read_text())["evaluations"]
+
+
+def workers() -> None:
+    print("| Method | Evaluations | 1 worker | 8 workers | Speed-up |\n|---|---|---|---|---|")
+    command = json.dumps([sys.executable, "-S", str(Path(__file__).with_name("slow_award.py"))])
+    for method, responses, evaluations in [("ms-pso", 1, 45), ("transfer", 1, 200), ("transfer", 4, 200)]:
+        settings = [
+            f"award.command={command}",
+            "observation.bounds=[[0, 1], [0, 1]]",
+            f"response.bounds={[[0, 1]] * responses}",
+            f"search={{method = '{method}', evaluations = {evaluations}}}",
+        ]
+        one, eight = (learn(*(f"--set={each}" for each in settings), f"--workers={count}") for count in (1, 8))
+        times = f"{one[0]:.2f} s | {eight[0]:.2f} s | {one[0] / eight[0]:.1f}x"
+        print(f"| {method}, {responses} responses | {one[2]} | {times} |", flush=True)
+
+
+def species() -> None:
+    print("| Method | Species | Time | Memory |\n|---|---|---|---|")
+    for method in ("transfer", "ms-pso"):
+        for side in (50, 100, 200):
+            seconds, megabytes, _ = learn(
+                "--in-process", f"--set=search.method={method}", f"--set=observation.samples=[{side}, {side}]"
+            )
+            print(f"| {method} | {side * side:,} | {seconds:.2f} s | {megabytes:.0f} MB |", flush=True)
+
+
+if __name__ == "__main__":
+    for part in (overhead, workers, species):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
+            print()
