@@ -1,1 +1,12 @@
-//! End-to-end tests: network.
+//! Real processes on loopback: a field-server and its agents, with faults in between.
+
+mod keys;
+#[cfg(target_os = "linux")]
+mod launching;
+mod membership;
+mod proxy;
+mod restarts;
+#[path = "../support/mod.rs"]
+mod support;
+mod swarm;
+mod transport;

@@ -114,10 +114,11 @@ pub(crate) fn execute(mut args: Args) -> Result<()> {
             (expected, hub.snapshots, hub.transport) = (saved.seated, saved.snapshots, saved.transport);
             transport::list(&mut hub.transport.resumed_at, world.tick());
         }
-        tracing::info!("listening on {address} for {} agents", expected.len());
+        let count = expected.len();
         let lobby = Lobby { expected, settle: SETTLE, wait: args.options.wait };
         let mut conductor = Conductor::new(hub, logbook, world, lobby, &args.options);
         conductor.keep_checkpoints()?;
+        tracing::info!("listening on {address} for {count} agents");
         conductor.conduct().await?;
         conductor.hub.dismiss().await;
         Ok(conductor.logbook)
