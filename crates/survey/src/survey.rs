@@ -9,6 +9,9 @@ use crate::{
     peak::highest_point,
 };
 
+/// The fewest and the most points along a side of a square map.
+const GRID_SIDES: [usize; 2] = [128, 400];
+
 /// What a survey says of the noise-free field, at the time of its last reading.
 pub struct Survey<'a> {
     readings: Readings<'a>,
@@ -56,6 +59,15 @@ impl<'a> Survey<'a> {
                 points.iter().map(|&point| filtered.filter.predict(point)).collect()
             }
         }
+    }
+
+    /// A grid that is fine enough for what the survey has resolved.
+    pub fn grid_over(&self, bounds: Bounds) -> Grid {
+        let wanted = match &self.posterior {
+            Posterior::Kriging(kriging) => kriging.points_across(bounds.scale()) as usize,
+            Posterior::Filter(_) => 0,
+        };
+        Grid::about(bounds, wanted.clamp(GRID_SIDES[0], GRID_SIDES[1]))
     }
 
     pub fn maps(&self, grid: &Grid) -> Maps {

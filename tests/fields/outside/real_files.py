@@ -3,6 +3,7 @@
 Usage: real_files.py FOLDER, where FOLDER holds the files and `expected.json`, their maxima as other readers give them.
 """
 
+import itertools
 import json
 import subprocess
 import sys
@@ -78,15 +79,15 @@ def check_file(path: Path, expected: Any, out: Path) -> None:
 
 
 def check_meuse(path: Path, out: Path) -> None:
-    """Ten-fold cross-validation on log zinc, in which every mapper refits its model in every fold."""
+    """Ten-fold cross-validation on log zinc, three times over, in which every mapper refits its model in every fold."""
     soil = pd.read_csv(path).assign(value=lambda table: np.log(table.zinc))[["x", "y", "value"]]
-    folds = np.random.default_rng(0).permutation(len(soil)) % 10
+    shuffles = [np.random.default_rng(seed).permutation(len(soil)) % 10 for seed in range(3)]
     errors: dict[str, list[float]] = {}
-    for fold in range(10):
+    for folds, fold in itertools.product(shuffles, range(10)):
         train, test = soil[folds != fold], soil[folds == fold]
         train.to_csv(out / "train.csv", index=False)
         test.to_csv(out / "test.csv", index=False)
-        answers = peakflock("map", out / "train.csv", "--at", out / "test.csv", "--out", out / f"fold-{fold}")["at"]
+        answers = peakflock("map", out / "train.csv", "--at", out / "test.csv", "--out", out / "fold", "--force")["at"]
         means = {"peakflock": [answer["mean"] for answer in answers]}
         for model in ("spherical", "exponential"):
             kriging = OrdinaryKriging(train.x, train.y, train.value, model)

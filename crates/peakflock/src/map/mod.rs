@@ -89,7 +89,7 @@ fn write_files<'a>(
     survey: &Survey,
     at: Option<&'a [Answer]>,
 ) -> Result<Summary<'a>> {
-    let maps = survey.maps(&plan.grid);
+    let maps = survey.maps(&plan.grid(survey));
     let Some((estimate, variance)) = survey.peak(&maps, &plan.region) else {
         return Err(bad_input("the fence and the no-go zones leave nothing of the area to map"));
     };

@@ -15,9 +15,6 @@ use crate::{
     scenario,
 };
 
-/// The map has about this many points a side, unless `model.grid` is set.
-const GRID_SIDE: usize = 128;
-
 pub(super) struct Plan {
     pub(super) title: String,
     pub(super) choice: Choice,
@@ -25,7 +22,6 @@ pub(super) struct Plan {
     pub(super) frame: Frame,
     pub(super) positions: Vec<Vec2>,
     pub(super) region: Region,
-    pub(super) grid: Grid,
     scenario: Scenario,
 }
 
@@ -70,16 +66,17 @@ impl Plan {
         Ok(Self {
             title: format!("Map of {}", path.file_name().unwrap_or_default().display()),
             region: Region { bounds, fence: zones(fence), obstacles, gaps: None },
-            grid: scenario
-                .model
-                .grid
-                .map_or(Grid::about(bounds, GRID_SIDE), |counts| Grid { bounds, counts }),
             choice,
             samples,
             frame,
             positions,
             scenario,
         })
+    }
+
+    pub(super) fn grid(&self, survey: &Survey) -> Grid {
+        let bounds = self.region.bounds;
+        self.scenario.model.grid.map_or_else(|| survey.grid_over(bounds), |counts| Grid { bounds, counts })
     }
 
     pub(super) fn survey(&self) -> Survey<'_> {

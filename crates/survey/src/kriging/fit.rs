@@ -49,7 +49,9 @@ impl<'a> RoughFit<'a> {
     }
 
     fn finish(&self, rough: Kernel) -> Fit {
-        let search = Search::new(self.pooled(rough), self.noise, self.readings.values.len());
+        let likelihood = self.pooled(rough);
+        let is_along_lines = likelihood.is_along_lines(3.0 * rough.length);
+        let search = Search::new(likelihood, self.noise, self.readings.values.len());
         // Climbs from the rough fit's shape, smoother or else rougher, for as long as that pays.
         let mut round = search.tune(rough, false);
         let ways = [(&Shape::ALL[2..], 0.6, 1.0), (&Shape::ALL[..1], 3.0, -SLOPE_EVIDENCE)];
@@ -66,6 +68,9 @@ impl<'a> RoughFit<'a> {
                 }
                 round = fit;
             }
+        }
+        if is_along_lines {
+            return round;
         }
         let stretched = search.tune(round.kernel, true);
         // Weak evidence earns a part of the stretch, so that one reading more or less cannot flip the map.

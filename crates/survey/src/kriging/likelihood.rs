@@ -1,5 +1,6 @@
 //! A composite likelihood: a sample of small blocks of neighbours, at every scale, each solved exactly.
 
+use nalgebra::Matrix2;
 use rayon::prelude::*;
 
 use super::{
@@ -12,6 +13,9 @@ const BLOCK: usize = 64;
 const FINEST_BLOCKS: usize = 24;
 /// Each coarser level keeps one site in this many.
 const THINNING: usize = 4;
+
+/// Sites are a line if their variance across is under about this share of their variance along.
+const THIN: f64 = 0.03;
 
 /// The mean of `count` readings.
 #[derive(Clone, Copy)]
@@ -74,6 +78,24 @@ impl Likelihood {
     pub(super) fn add(&mut self, pools: &[Pool], count: usize) {
         let runs = sample_runs(pools, BLOCK, count, |pool| pool.value);
         self.blocks.extend(runs.into_iter().map(|(run, weight)| (run.to_vec(), weight)));
+    }
+
+    /// Whether the sites within `reach` of a site mostly lie along a line, such as a road, and so say nothing of the
+    /// field across it.
+    pub(super) fn is_along_lines(&self, reach: f64) -> bool {
+        let is_line = |pools: &[Pool], centre: &Pool| {
+            let offsets = pools
+                .iter()
+                .map(|pool| (pool.point - centre.point).xy())
+                .filter(|offset| offset.norm() < reach);
+            let spread: Matrix2<f64> = offsets.clone().map(|offset| offset * offset.transpose()).sum();
+            (offsets.count() > 4).then(|| spread.determinant() <= THIN * spread.trace().powi(2))
+        };
+        let votes = self
+            .blocks
+            .iter()
+            .flat_map(|(pools, _)| pools.iter().step_by(8).filter_map(|centre| is_line(pools, centre)));
+        votes.map(|is_line| if is_line { 1 } else { -1 }).sum::<i32>() > 0
     }
 
     /// The weighted number of sites, less the one that each block spends on its own mean.

@@ -164,6 +164,11 @@ impl Kriging {
         self.warp.undo((mean, variance * self.variance), self.process.kernel.noise * self.variance)
     }
 
+    /// How many points along a side of this length would show the map's detail.
+    pub(crate) fn points_across(&self, side: f64) -> f64 {
+        (3.0 * side / self.model().length_scales[1]).max((self.process.tree.leaf_count() as f64).sqrt() / 2.0)
+    }
+
     pub(crate) fn model(&self) -> KrigingModel {
         let Kernel { shape, length, noise, stretch: [a, b], pace, .. } = self.process.kernel;
         let field_sd = self.variance.sqrt() * self.warp.sd;

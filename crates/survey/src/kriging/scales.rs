@@ -88,12 +88,12 @@ impl Warp {
 
     /// The belief in the readings' own units. `noise` is their variance on this scale.
     pub(super) fn undo(&self, (mean, variance): Belief, noise: f64) -> Belief {
-        let (mean, [variance, noise]) =
-            (self.mean + self.sd * mean, [variance, noise].map(|v| v * self.sd * self.sd));
-        let Some(floor) = self.floor else { return (mean, variance) };
-        // The moments of a log-normal, held where a wide variance alone would lift them over the highest reading.
-        let variance = variance.min(self.sd.powi(2).max(1.0));
-        let height = (mean + (variance + noise) / 2.0).min(mean.clamp(self.top, self.top + 1.0)).exp();
+        let Some(floor) = self.floor else { return (self.mean + self.sd * mean, variance * self.sd.powi(2)) };
+        // An exponential would magnify a trend that runs on into unread ground, so there the readings' own mean and
+        // spread take over.
+        let mean = self.mean + self.sd * mean / (1.0 + 2.0 * variance * variance);
+        let [variance, noise] = [variance.min(1.0), noise].map(|share| share * self.sd.powi(2));
+        let height = (mean + (variance + noise) / 2.0).min(self.top + 1.0).exp();
         (floor + height, height * height * variance.exp_m1())
     }
 }
