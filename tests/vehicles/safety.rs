@@ -99,14 +99,14 @@ fn a_stored_mission_resumes_and_no_reading_is_ever_overwritten() {
 }
 
 #[test]
-fn mistakes_in_the_command_are_named() {
+fn mistakes_in_the_command_are_named_and_do_not_block_the_next_try() {
     let folder = workshop();
     for (args, cause) in [
         ("--id 0 -- true", "sensor.noise_sd"),
         ("pond.toml --id 0 -- ./missing-driver", "cannot start the driver"),
         ("--id 1 --tick 0 -- true", "give seconds"),
         ("pond.toml --id 5 -- true", "swarm.agents"),
-        ("pond.toml --id 2 -- python3 driver.py --rate 200", "needs \"lon\" and \"lat\""),
+        ("pond.toml --id 0 --tick 2 -- python3 driver.py --rate 200", "needs \"lon\" and \"lat\""),
     ] {
         assert!(refusal(folder.path(), &format!("vehicle {args}")).contains(cause), "{args}");
     }

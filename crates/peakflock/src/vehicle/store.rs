@@ -3,10 +3,11 @@
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader, Write},
+    path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use peakflock_core::{AgentId, Peak, Tick, Vec2};
 use peakflock_geo::{Frame, Table};
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ use crate::{export, failure::bad_input, options::Destination, output::Results, v
 
 const READINGS: &str = "readings.csv";
 const STATE: &str = "state.json";
+const SUMMARY: &str = "summary.json";
 const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -47,39 +49,17 @@ impl Store {
         frame: &Frame,
     ) -> Result<(Self, Option<State>)> {
         let folder = destination.out.clone().unwrap_or_else(|| format!("peakflock-out/vehicle-{id}").into());
-        let (log_path, state_path, summary) =
-            (folder.join(READINGS), folder.join(STATE), folder.join("summary.json"));
+        let log_path = folder.join(READINGS);
         if let Ok(log) = File::open(&log_path) {
             lock(&log)?;
         }
-        let unfinished = (state_path.exists() && !summary.exists())
-            .then(|| read_state(&fs::read(&state_path)?, id, &terms));
-        let state = match unfinished.transpose() {
-            Err(cause) if !destination.force => {
-                let advice = "choose another --out, or pass --force to start afresh";
-                return Err(bad_input(format!(
-                    "cannot resume from {}: {cause}; {advice}",
-                    state_path.display()
-                )));
-            }
-            state => state.unwrap_or(None),
-        };
-        let claim = Destination {
-            out: Some(folder.clone()),
-            force: destination.force || state.is_some(),
-            ..*destination
-        };
+        let stored = if destination.force { Stored::Nothing } else { stored(&folder, id, &terms)? };
+        let force = destination.force || !matches!(stored, Stored::Nothing);
+        let claim = Destination { out: Some(folder.clone()), force, ..*destination };
         let results = Results::claim(&claim, "vehicle", &[&[READINGS, REPORT], &export::FILES[..]].concat())?;
+        let state = if let Stored::Unfinished(state) = stored { Some(state) } else { None };
         if state.is_none() {
-            // Readings cannot be taken again, so even --force only sets them aside.
-            let aside =
-                (1..).map(|number| folder.join(format!("readings-{number}.csv"))).find(|path| !path.exists());
-            if let Some(aside) = aside.filter(|_| log_path.exists()) {
-                fs::rename(&log_path, aside)?;
-            }
-            for stale in [state_path, summary].iter().filter(|path| path.exists()) {
-                fs::remove_file(stale)?;
-            }
+            clear(&folder)?;
         }
         let log = File::options().read(true).append(true).create(true).open(&log_path);
         let mut log = log.with_context(|| format!("cannot open {}", log_path.display()))?;
@@ -124,18 +104,54 @@ fn lock(log: &File) -> Result<()> {
     }
 }
 
-fn read_state(bytes: &[u8], id: AgentId, terms: &Terms) -> Result<State> {
-    let stored: Value = serde_json::from_slice(bytes)?;
-    let format = stored["format"].as_u64().unwrap_or(0);
-    anyhow::ensure!(
-        format <= FORMAT.into(),
-        "its format is version {format}, and this peakflock reads up to {FORMAT}"
-    );
-    let state: State = serde_json::from_value(stored)?;
-    match terms.difference(&state.terms).or((state.id != id).then_some("--id")) {
-        Some(setting) => anyhow::bail!("its {setting} is not this mission's"),
-        None => Ok(state),
+enum Stored {
+    /// No mission, or a finished one.
+    Nothing,
+    /// A start whose driver never gave a position.
+    FalseStart,
+    Unfinished(State),
+}
+
+fn stored(folder: &Path, id: AgentId, terms: &Terms) -> Result<Stored> {
+    let path = folder.join(STATE);
+    if !path.exists() || folder.join(SUMMARY).exists() {
+        return Ok(Stored::Nothing);
     }
+    let read = || {
+        let json: Value = serde_json::from_slice(&fs::read(&path)?)?;
+        let format = json["format"].as_u64().unwrap_or(0);
+        ensure!(
+            format <= FORMAT.into(),
+            "its format is version {format}, and this peakflock reads up to {FORMAT}"
+        );
+        let state: State = serde_json::from_value(json)?;
+        if state.time == 0.0 && !holds_readings(folder) {
+            return Ok(Stored::FalseStart);
+        }
+        if let Some(setting) = terms.difference(&state.terms).or((state.id != id).then_some("--id")) {
+            bail!("its {setting} is not this mission's");
+        }
+        ensure!((0.0..terms.ticks as f64).contains(&state.time), "its time has run out");
+        Ok(Stored::Unfinished(state))
+    };
+    let advice = "choose another --out, or pass --force to start afresh";
+    read().map_err(|cause| bad_input(format!("cannot resume from {}: {cause}; {advice}", path.display())))
+}
+
+fn holds_readings(folder: &Path) -> bool {
+    File::open(folder.join(READINGS)).is_ok_and(|log| BufReader::new(log).lines().nth(1).is_some())
+}
+
+/// Makes way for a new mission. Readings cannot be taken again, so they are only set aside.
+fn clear(folder: &Path) -> Result<()> {
+    let aside = (1..).map(|number| folder.join(format!("readings-{number}.csv"))).find(|path| !path.exists());
+    if let Some(aside) = aside.filter(|_| holds_readings(folder)) {
+        fs::rename(folder.join(READINGS), aside)?;
+    }
+    for path in [READINGS, STATE, SUMMARY].map(|name| folder.join(name)).iter().filter(|path| path.exists()) {
+        fs::remove_file(path)?;
+    }
+    Ok(())
 }
 
 /// Cuts off a last line that a loss of power left unfinished, and gives the length that is left.
