@@ -120,9 +120,8 @@ impl Flight {
         let sense = self.guard.sense(self.now(), tick);
         let broadcast = sense.map(|sense| self.agent.sense(&sense)).unwrap_or_default();
         self.broadcast(mesh, broadcast);
-        if let Err(reason) = sense {
-            let stop = self.guard.stop(reason);
-            self.command(stop)?;
+        if let Err(order) = sense {
+            self.command(order)?;
         }
         Ok(sense.is_ok())
     }

@@ -42,6 +42,14 @@ pub(super) enum Reason {
     Ending,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Motion {
+    Stopped,
+    Going,
+    /// On the way back from just outside the fence.
+    Returning,
+}
+
 /// `now` is in seconds on a steady clock.
 pub(super) struct Guard {
     mission: Arc<Mission>,
@@ -52,11 +60,11 @@ pub(super) struct Guard {
     stamp: Option<f64>,
     /// The latest reading that the agent has not had, where it was taken, and when it came.
     reading: Option<(f64, Vec2, f64)>,
-    /// The pose that the agent was last given.
-    sensed: Pose,
+    /// The pose that the agent was last given, which was inside the fence.
+    sensed: Option<Pose>,
     /// What the agent's vehicle model says that the velocity is by now, per tick.
     velocity: Vec2,
-    moving: bool,
+    motion: Motion,
 }
 
 impl Guard {
@@ -68,9 +76,9 @@ impl Guard {
             position: None,
             stamp: None,
             reading: None,
-            sensed: Pose::default(),
+            sensed: None,
             velocity: Vec2::zeros(),
-            moving: false,
+            motion: Motion::Stopped,
         }
     }
 
@@ -92,25 +100,29 @@ impl Guard {
 
     /// When a moving vehicle's position goes stale.
     pub(super) fn deadline(&self) -> Option<f64> {
-        self.position.filter(|_| self.moving).map(|(_, seen)| seen + self.stale_seconds)
+        self.position.filter(|_| self.motion != Motion::Stopped).map(|(_, seen)| seen + self.stale_seconds)
     }
 
     /// A stop, if the vehicle is moving and may not go on.
     pub(super) fn check(&mut self, now: f64) -> Option<Order> {
-        let reason = self.whereabouts(now).err().filter(|_| self.moving)?;
-        Some(self.stop(reason))
+        match (self.whereabouts(now).err()?, self.motion) {
+            (_, Motion::Stopped) | (Reason::OutsideFence, Motion::Returning) => None,
+            (reason, _) => Some(self.stop(reason)),
+        }
     }
 
-    /// What to tell the agent at this tick. A reading comes with the position at which it was taken.
-    pub(super) fn sense(&mut self, now: f64, tick: Tick) -> Result<Sense, Reason> {
-        let (latest, _) = self.whereabouts(now)?;
+    /// What to tell the agent at this tick or, if it must sit the tick out, what to tell the vehicle.
+    /// A reading comes with the position at which it was taken.
+    pub(super) fn sense(&mut self, now: f64, tick: Tick) -> Result<Sense, Order> {
+        let (latest, _) = self.whereabouts(now).map_err(|reason| self.recover(reason))?;
         let usable = |&(_, position, seen): &(f64, Vec2, f64)| {
             now < seen + self.stale_seconds && self.mission.region.is_free(position)
         };
         let reading = self.reading.take().filter(usable);
-        self.sensed =
+        let pose =
             Pose { position: reading.map_or(latest, |(_, position, _)| position), velocity: self.velocity };
-        Ok(Sense { tick, pose: self.sensed, value: reading.map(|(value, ..)| value) })
+        self.sensed = Some(pose);
+        Ok(Sense { tick, pose, value: reading.map(|(value, ..)| value) })
     }
 
     /// The nearest safe order to what the agent wants.
@@ -119,8 +131,9 @@ impl Guard {
             Ok(whereabouts) => whereabouts,
             Err(reason) => return self.stop(reason),
         };
-        let planned = action.command.apply(self.sensed, self.mission.max_speed);
-        let wanted = (planned.position - self.sensed.position).cap_magnitude(self.mission.max_speed);
+        let sensed = self.sensed.unwrap_or(Pose::at_rest(position));
+        let planned = action.command.apply(sensed, self.mission.max_speed);
+        let wanted = (planned.position - sensed.position).cap_magnitude(self.mission.max_speed);
         // Since its position was seen, the vehicle has either stood still or gone on as it was.
         let starts = [position, position + self.velocity * age / self.tick_seconds];
         let region = &self.mission.region;
@@ -132,7 +145,7 @@ impl Guard {
         let target = action.report.target;
         let in_sight = starts.iter().all(|&from| can_go(from, target - from));
         let waypoint = if in_sight { target } else { position + share * ORDER_TICKS * wanted };
-        (self.velocity, self.moving) = (share * planned.velocity, true);
+        (self.velocity, self.motion) = (share * planned.velocity, Motion::Going);
         Order::Move {
             velocity: share * wanted / self.tick_seconds,
             waypoint,
@@ -140,8 +153,22 @@ impl Guard {
         }
     }
 
-    pub(super) fn stop(&mut self, reason: Reason) -> Order {
-        (self.velocity, self.moving) = (Vec2::zeros(), false);
+    /// Inertia or a current can carry a vehicle over the line. If one order can undo that, it goes back.
+    fn recover(&mut self, reason: Reason) -> Order {
+        let strayed = self.position.zip(self.sensed).filter(|_| reason == Reason::OutsideFence);
+        let way_back = strayed.map(|((position, _), inside)| (inside.position, inside.position - position));
+        match way_back.filter(|(_, way)| way.norm() <= ORDER_TICKS * self.mission.max_speed) {
+            None => self.stop(reason),
+            Some((waypoint, way)) => {
+                (self.velocity, self.motion) = (Vec2::zeros(), Motion::Returning);
+                let seconds = ORDER_TICKS * self.tick_seconds;
+                Order::Move { velocity: way / seconds, waypoint, seconds }
+            }
+        }
+    }
+
+    fn stop(&mut self, reason: Reason) -> Order {
+        (self.velocity, self.motion) = (Vec2::zeros(), Motion::Stopped);
         Order::Stop(reason)
     }
 
@@ -226,6 +253,18 @@ mod tests {
             assert_eq!([guard.check(now), guard.check(now)], [Some(Order::Stop(reason)), None]);
             assert_eq!(rush(&mut guard, now, inside * 1.5), Order::Stop(reason));
         }
+    }
+
+    #[test]
+    fn a_vehicle_that_overshoots_is_stopped_and_then_brought_back() {
+        let (mut guard, inside, outside) = (guard(), Vec2::new(11.0, 20.0), Vec2::new(9.5, 20.0));
+        guard.see(0.0, fix(inside, None));
+        rush(&mut guard, 0.0, Vec2::new(11.0, 30.0));
+        guard.see(0.3, fix(outside, None));
+        assert_eq!(guard.check(0.3), Some(Order::Stop(Reason::OutsideFence)));
+        let back = Order::Move { velocity: inside - outside, waypoint: inside, seconds: 1.0 };
+        assert_eq!((guard.sense(0.5, 1), guard.check(0.6)), (Err(back), None));
+        assert_eq!(guard.check(1.3), Some(Order::Stop(Reason::StalePosition)));
     }
 
     #[test]

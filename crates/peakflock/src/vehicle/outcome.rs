@@ -27,9 +27,9 @@ pub(super) fn write_maps(flight: &Flight, mission: &Mission, quantity: &str, id:
     let setting = Setting::new(&format!("Vehicle {id}"), quantity, &mission.region)
         .located(frame.is_lon_lat(), |local| frame.to_file(local));
     let facts = [
-        ("estimated peak", describe(flight, mission, report.estimate)),
-        ("own readings", readings.len().to_string()),
-        ("peers heard", flight.peers.heard.len().to_string()),
+        ("Estimated peak", describe(flight, mission, report.estimate)),
+        ("Own readings", readings.len().to_string()),
+        ("Peers heard", flight.peers.heard.len().to_string()),
     ];
     let facts = facts.map(|(label, text)| (label.to_owned(), text)).to_vec();
     write_report(&store.results, &map_report(&setting, facts, &maps, &readings, report.estimate))?;
