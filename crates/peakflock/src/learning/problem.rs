@@ -115,6 +115,7 @@ impl Source {
             ..usual
         };
         problem.check().map_err(|invalid| settings.invalid(invalid.key, invalid.reason))?;
+        recipe.check(&problem, &settings)?;
         Ok(Job { problem, recipe, program: award.program(&settings)? })
     }
 }
