@@ -78,18 +78,14 @@ class Browser:
         """Opens a page, and waits until it has drawn that many figures."""
         self.resize(width)
         self.driver.get(address if "://" in address else (self.folder / address / "report.html").as_uri())
-        wait_for(
-            f"{address} to draw", lambda: sum(colours > 20 for colours, _ in self.script(PIXELS)) >= figures
-        )
+        wait_for(f"{address} to draw", lambda: sum(colours > 20 for colours, _ in self.script(PIXELS)) >= figures)
 
     def finish(self, name: str) -> None:
         """Saves a screenshot, and checks what must hold on every page."""
         self.driver.save_screenshot(SCREENSHOTS / f"{name}.png")
         messages = self.driver.execute("getLog", {"type": "browser"})["value"]
         assert not [message for message in messages if message["level"] == "SEVERE"], messages
-        assert self.script(
-            "const page = document.documentElement; return page.scrollWidth <= page.clientWidth"
-        )
+        assert self.script("const page = document.documentElement; return page.scrollWidth <= page.clientWidth")
         assert self.script("return document.images.length") == 0
 
     def peakflock(self, *arguments: str) -> Any:
@@ -100,9 +96,7 @@ class Browser:
     def serving(self, *arguments: str) -> Iterator[str]:
         """Runs a command that serves a page, and gives the address that it prints."""
         pipe, command = subprocess.PIPE, [str(BINARY), *arguments]
-        with subprocess.Popen(
-            command, cwd=self.folder, stdout=pipe, stderr=subprocess.STDOUT, text=True
-        ) as server:
+        with subprocess.Popen(command, cwd=self.folder, stdout=pipe, stderr=subprocess.STDOUT, text=True) as server:
             try:
                 assert server.stdout
                 yield next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
@@ -165,9 +159,7 @@ def check_stored_reports(browser: Browser) -> None:
 def check_map(browser: Browser) -> None:
     """A peak at 10.02 E, 60.01 N, in a file whose name and column are markup."""
     points = [(10 + 0.004 * (n % 11), 60 + 0.002 * (n // 11)) for n in range(121)]
-    rows = [
-        f"{x},{y},{math.exp(-(((x - 10.02) / 0.012) ** 2) - ((y - 60.01) / 0.006) ** 2)}" for x, y in points
-    ]
+    rows = [f"{x},{y},{math.exp(-(((x - 10.02) / 0.012) ** 2) - ((y - 60.01) / 0.006) ** 2)}" for x, y in points]
     (browser.folder / f"{MARKUP}.csv").write_text("\n".join([f"lon,lat,</script>{MARKUP}", *rows]))
     browser.peakflock("map", f"{MARKUP}.csv", "--out", "map")
     browser.open("map", figures=2)
