@@ -1,9 +1,10 @@
 """Fields with a known truth, and a way to time the release binary on them."""
 
+import resource
 import subprocess
-import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +44,17 @@ def write_table(path: Path, header: str, *columns: Array) -> None:
     np.savetxt(path, np.column_stack(columns), fmt="%.8g", delimiter=",", header=header, comments="")
 
 
-def peakflock(folder: Path, arguments: str) -> tuple[str, float]:
-    """The command's output and its wall time in seconds."""
-    start = time.perf_counter()
-    done = subprocess.run([BINARY, *arguments.split()], cwd=folder, check=True, capture_output=True, text=True)
-    return done.stdout, time.perf_counter() - start
+class Run(NamedTuple):
+    printed: str
+    cpu_seconds: float
+    megabytes: float
+
+
+def peakflock(folder: Path, arguments: str) -> Run:
+    # Through GNU time, since a child of this large process would start with its memory on the books.
+    command = ["/usr/bin/time", "-f", "%M", str(BINARY), *arguments.split()]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return Run(done.stdout, cpu_seconds, int(done.stderr.split()[-1]) / 1000)

@@ -1,7 +1,8 @@
 """`peakflock map` against scikit-learn and PyKrige: 5,000 readings in, a mean and a variance at 2,500 places out.
 
-The peers are spared start-up and file reading, which are counted for peakflock. scikit-learn tunes its kernel on 700
-of the readings and then conditions on all, since tuning on all takes it minutes. Usage: peers.py [SEED]
+Times are CPU times, with the peers on one thread, where they waste none. They are spared
+start-up and file reading, which are counted for peakflock. scikit-learn tunes its kernel on 700 of the readings
+and then conditions on all, since tuning on all takes it minutes. Usage: peers.py [SEED]
 """
 
 import io
@@ -15,6 +16,7 @@ import numpy as np
 from common import Array, hills, peakflock, plume, rough, write_table
 from pykrige.ok import OrdinaryKriging
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from threadpoolctl import threadpool_limits
 
 READINGS, PLACES, TUNED_ON, NOISE_SD = 5000, 2500, 700, 0.05
 
@@ -41,18 +43,22 @@ def main(seed: int, folder: Path) -> None:
         values, truth = field(at) + random.normal(0, NOISE_SD, READINGS), field(places)
         write_table(folder / "log.csv", "x,y,value", at, values)
         write_table(folder / "places.csv", "x,y", places)
-        printed, seconds = min((peakflock(folder, "map log.csv --at places.csv") for _ in range(3)), key=lambda run: run[1])
-        whole = min(peakflock(folder, "map log.csv")[1] for _ in range(3))
+        printed, seconds, _ = peakflock(folder, "map log.csv --at places.csv")
+        whole = peakflock(folder, "map log.csv").cpu_seconds
         _, _, mean, variance = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1).T
         error, covered = np.sqrt(np.mean((mean - truth) ** 2)), np.mean((mean - truth) ** 2 <= 3.84 * variance)
-        print(f"{make.__name__}: peakflock {seconds:.3f} s ({whole:.3f} s with files), error {error:.4f}, covers {covered:.1%}")
+        print(
+            f"{make.__name__}: peakflock {seconds:.3f} s ({whole:.3f} s with files), error {error:.4f}, covers {covered:.1%}"
+        )
         for peer in (scikit_learn, pykrige):
-            start = time.perf_counter()
+            start = time.process_time()
             theirs = np.sqrt(np.mean((peer(at, values, places, smoothness)[0] - truth) ** 2))
-            took = time.perf_counter() - start
-            print(f"  {peer.__name__:13}{took:5.1f} s: {took / seconds:.0f}x faster, at {error / theirs:.2f}x its error")
+            took = time.process_time() - start
+            print(
+                f"  {peer.__name__:13}{took:5.1f} s: {took / seconds:.0f}x faster, at {error / theirs:.2f}x its error"
+            )
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(int(sys.argv[1]) if sys.argv[1:] else 101, Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
+        main(int(sys.argv[1]) if sys.argv[1:] else 201, Path(scratch))

@@ -25,8 +25,8 @@ pub(crate) struct Trial {
 }
 
 /// Whether one model predicts the same readings better than another: with clearly smaller errors, or with clearly
-/// better intervals and errors that are not clearly larger.
-pub(crate) fn is_better(challenger: &[Trial], holder: &[Trial]) -> bool {
+/// better intervals and errors that are not larger. `clearly` is in standard errors.
+pub(crate) fn is_better(challenger: &[Trial], holder: &[Trial], clearly: f64) -> bool {
     // The mean of the paired differences, in standard errors.
     let advantage = |loss: fn(&Trial) -> f64| {
         let [mean, sd] =
@@ -34,7 +34,8 @@ pub(crate) fn is_better(challenger: &[Trial], holder: &[Trial]) -> bool {
         mean / sd * (holder.len() as f64).sqrt()
     };
     let errors = advantage(|trial| trial.error.powi(2));
-    errors > 1.0 || (errors > -1.0 && advantage(|trial| trial.score.powi(2) / 2.0 + trial.sd.ln()) > 2.0)
+    errors > clearly
+        || (errors > -1.0 && advantage(|trial| trial.score.powi(2) / 2.0 + trial.sd.ln()) > 2.0 * clearly)
 }
 
 impl Validation {

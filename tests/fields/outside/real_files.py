@@ -42,9 +42,11 @@ def check_results(out: Path, summary: Any, epsg: int | None) -> None:
             assert raster.read(1, masked=True).count() == cells[name].count() > 100
             rows = table.iloc[::97]
             eastings = (rows.x - raster.bounds.left) % 360 + raster.bounds.left if epsg == 4326 else rows.x
-            sampled = [value[0] for value in raster.sample(zip(eastings, rows.y, strict=True))]
+            sampled = [value[0] for value in raster.sample(zip(eastings, rows.y))]
             assert_allclose(sampled, rows[name], rtol=1e-12)
-    peaks = {feature["properties"]["name"]: feature for feature in json.loads((out / "peak.geojson").read_text())["features"]}
+    peaks = {
+        feature["properties"]["name"]: feature for feature in json.loads((out / "peak.geojson").read_text())["features"]
+    }
     x, y = summary["estimate"]["x"], summary["estimate"]["y"]
     if epsg:
         (x,), (y,) = rasterio.warp.transform(f"EPSG:{epsg}", "EPSG:4326", [x], [y])

@@ -113,6 +113,7 @@ impl Likelihood {
         };
         let evidence = |(pools, weight): &(Vec<Pool>, f64)| {
             System::new(*kernel, &pools.iter().map(site).collect::<Vec<_>>())
+                .factor
                 .evidence()
                 .map(|term| term * weight)
         };

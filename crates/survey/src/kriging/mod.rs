@@ -1,5 +1,6 @@
 //! Kriging with everything learnt from the readings, at a cost that grows in step with their number.
 
+mod factor;
 mod fit;
 mod kernel;
 mod likelihood;
@@ -82,16 +83,18 @@ impl Kriging {
         let mut trials = best.try_on(&held_out, &points, readings.values);
         // A noise that is given is additive in the values' own units, which a logarithm would not respect.
         let worth_trying = noise_sd.is_none() && trials.len() >= Validation::MIN_READINGS;
-        for warp in worth_trying.then(|| Warp::logarithmic(readings.values)).into_iter().flatten() {
+        let warps = if worth_trying { Warp::logarithmic(readings.values) } else { Vec::new() };
+        for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
             let other = fit(warp);
             let other_trials = other.try_on(&held_out, &points, readings.values);
-            // Each logarithm is stronger than the last, so one that does not help ends the search.
-            if !is_better(&other_trials, &trials) {
+            // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
+            if !is_better(&other_trials, &trials, clearly) {
                 break;
             }
             (best, trials) = (other, other_trials);
         }
-        best.process.polish();
+        let noise = noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2));
+        best.variance = best.process.polish(noise).unwrap_or(best.variance);
         Self { validation: Validation::of(&trials, readings.values.iter().copied()), ..best }
     }
 

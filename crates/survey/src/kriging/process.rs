@@ -39,7 +39,10 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn new(kernel: Kernel, readings: Scaled) -> Self {
-        let tree = readings.tree(kernel, 0..readings.values.len());
+        Self::over(kernel, readings.tree(kernel, 0..readings.values.len()))
+    }
+
+    fn over(kernel: Kernel, tree: Tree) -> Self {
         // So many sites remain only where the field is rough for its noise, and then near sites screen the rest.
         let sizes = match tree.leaf_count() {
             ..=EXACT_SITES => [EXACT_SITES; 2],
@@ -49,14 +52,21 @@ impl Process {
         Self { kernel, root: tree.root(), waves: None, tree, sizes }
     }
 
-    /// Takes the mean from all the readings at once, where that is better than tiles and affordable.
-    pub(super) fn polish(&mut self) {
-        if self.kernel.shape == Shape::Gaussian
-            && self.kernel.pace == 0.0
-            && self.tree.entries.len() > EXACT_SITES
+    /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is affordable.
+    /// Gives the field's variance then. `noise` is the variance of a reading, if it is known.
+    pub(super) fn polish(&mut self, noise: Option<f64>) -> Option<f64> {
+        if self.kernel.shape != Shape::Gaussian
+            || self.kernel.pace > 0.0
+            || self.tree.entries.len() <= EXACT_SITES
         {
-            self.waves = Waves::fit(&self.tree.entries, self.kernel.noise);
+            return None;
         }
+        let (waves, tuned) = Waves::fit(&self.tree.entries, self.kernel.noise, noise)?;
+        let kernel = Kernel { length: self.kernel.length * tuned.length, noise: tuned.noise, ..self.kernel };
+        let mut entries = std::mem::take(&mut self.tree.entries);
+        entries.iter_mut().for_each(|entry| entry.point /= tuned.length);
+        *self = Self { waves: Some(waves), ..Self::over(kernel, Tree::new(kernel, entries)) };
+        Some(tuned.variance)
     }
 
     /// Beliefs about the noise-free field, with variances in units of the field's own.

@@ -1,17 +1,12 @@
-//! The exact Gaussian process over a few hundred sites: a Cholesky factor, built and applied 32 rows at a time.
+//! The exact Gaussian process over a few hundred sites.
 
-use pulp::{Arch, Simd, WithSimd};
+use super::{
+    factor::{Factor, LANES, Lanes},
+    kernel::{Kernel, Point, Shape},
+};
 
-use super::kernel::{Kernel, Point, Shape};
-
-/// The rows that are worked on side by side.
-const LANES: usize = 32;
 /// The prior variance of the unknown constant mean, which makes this ordinary kriging.
 const MEAN_VARIANCE: f64 = 4.0;
-/// Keeps the factor real when the readings are free of noise.
-const JITTER: f64 = 1e-11;
-
-type Lanes = [f64; LANES];
 
 /// A reading, or the mean of several.
 #[derive(Clone, Copy)]
@@ -27,87 +22,71 @@ pub(super) type Belief = (f64, f64);
 pub(super) struct System<'a> {
     kernel: Kernel,
     sites: &'a [Site],
-    /// The factor L row after row, with each diagonal entry inverted.
-    lower: Vec<f64>,
-    /// L⁻¹ times the values.
-    whitened: Vec<f64>,
+    pub(super) factor: Factor,
 }
 
 impl<'a> System<'a> {
     pub(super) fn new(kernel: Kernel, sites: &'a [Site]) -> Self {
-        let count = sites.len();
-        let mut system = Self {
-            kernel,
-            sites,
-            lower: Vec::with_capacity(count * (count + 1) / 2),
-            whitened: Vec::with_capacity(count),
-        };
-        Arch::new().dispatch(Factorise(&mut system));
-        system
-    }
-
-    /// yᵀK⁻¹y and ln det K.
-    pub(super) fn evidence(&self) -> [f64; 2] {
-        let inverse_diagonal = (0..self.sites.len()).map(|row| self.row(row)[row]);
-        [
-            self.whitened.iter().map(|value| value * value).sum(),
-            -2.0 * inverse_diagonal.map(f64::ln).sum::<f64>(),
-        ]
+        let (values, noises): (Vec<_>, Vec<_>) = sites.iter().map(|site| (site.value, site.noise)).unzip();
+        let factor = Factor::new(
+            &values,
+            &noises,
+            #[inline(always)]
+            |rows, panel| covariances(&kernel, sites, sites[rows].iter().map(|site| site.point), panel),
+        );
+        Self { kernel, sites, factor }
     }
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Belief> {
         let mut panel = vec![[0.0; LANES]; self.sites.len()];
-        let mut beliefs = Vec::with_capacity(points.len());
-        for points in points.chunks(LANES) {
-            let [mean, explained] =
-                Arch::new().dispatch(Solve { system: self, points: Some(points), panel: &mut panel });
-            beliefs.extend(
-                (0..points.len()).map(|lane| (mean[lane], (1.0 + MEAN_VARIANCE - explained[lane]).max(0.0))),
-            );
-        }
-        beliefs
+        points.chunks(LANES).flat_map(|points| self.beliefs(points, &mut panel)).collect()
     }
 
     /// The belief at each point as it would be without the site that is paired with it.
     pub(super) fn predict_without(&self, points: &[Point], left_out: &[usize]) -> Vec<Belief> {
-        let mut beliefs = Vec::with_capacity(points.len());
-        for (points, left_out) in points.chunks(LANES).zip(left_out.chunks(LANES)) {
+        let without = |(points, left_out): (&[Point], &[usize])| {
             let [mut panel, mut units] = [(); 2].map(|()| vec![[0.0; LANES]; self.sites.len()]);
-            left_out.iter().enumerate().for_each(|(lane, &site)| units[site][lane] = 1.0);
-            let [mean, explained] =
-                Arch::new().dispatch(Solve { system: self, points: Some(points), panel: &mut panel });
-            let [surprise, precision] =
-                Arch::new().dispatch(Solve { system: self, points: None, panel: &mut units });
-            beliefs.extend((0..points.len()).map(|lane| {
+            let beliefs = self.beliefs(points, &mut panel);
+            let mark = |units: &mut [Lanes]| {
+                left_out.iter().enumerate().for_each(|(lane, &site)| units[site][lane] = 1.0)
+            };
+            let [surprise, precision] = self.factor.whiten(&mut units, mark);
+            beliefs.enumerate().map(move |(lane, (mean, variance))| {
                 let weight: f64 = panel.iter().zip(&units).map(|(a, b)| a[lane] * b[lane]).sum();
-                let variance =
-                    (1.0 + MEAN_VARIANCE - explained[lane]).max(0.0) + weight * weight / precision[lane];
-                (mean[lane] - weight * surprise[lane] / precision[lane], variance)
-            }));
-        }
-        beliefs
+                (
+                    mean - weight * surprise[lane] / precision[lane],
+                    variance + weight * weight / precision[lane],
+                )
+            })
+        };
+        points.chunks(LANES).zip(left_out.chunks(LANES)).flat_map(without).collect()
     }
 
-    fn row(&self, row: usize) -> &[f64] {
-        &self.lower[row * (row + 1) / 2..][..=row]
+    /// For at most [`LANES`] points, whose whitened covariances are left in the panel.
+    fn beliefs(&self, points: &[Point], panel: &mut [Lanes]) -> impl Iterator<Item = Belief> + use<> {
+        let [mean, explained] = self.factor.whiten(
+            panel,
+            #[inline(always)]
+            |panel| covariances(&self.kernel, self.sites, points.iter().copied(), panel),
+        );
+        (0..points.len()).map(move |lane| (mean[lane], (1.0 + MEAN_VARIANCE - explained[lane]).max(0.0)))
     }
+}
 
-    /// Fills each entry of the panel with the covariances between one site and the points.
-    #[inline(always)]
-    fn covariances(&self, points: impl Iterator<Item = Point>, panel: &mut [Lanes]) {
-        let mut axes = [[0.0; LANES]; 3];
-        for (lane, point) in points.enumerate() {
-            (0..3).for_each(|axis| axes[axis][lane] = point[axis]);
-        }
-        let (sites, Kernel { shape, wander, .. }) = (self.sites, self.kernel);
-        // Each arm is compiled for its own shape.
-        match shape {
-            _ if wander > 0.0 => fill(Shape::Matern32, Some(wander), sites, &axes, panel),
-            Shape::Exponential => fill(Shape::Exponential, None, sites, &axes, panel),
-            Shape::Matern32 => fill(Shape::Matern32, None, sites, &axes, panel),
-            Shape::Matern52 => fill(Shape::Matern52, None, sites, &axes, panel),
-            Shape::Gaussian => fill(Shape::Gaussian, None, sites, &axes, panel),
-        }
+/// Fills each entry of the panel with the covariances between one site and the points.
+#[inline(always)]
+fn covariances(kernel: &Kernel, sites: &[Site], points: impl Iterator<Item = Point>, panel: &mut [Lanes]) {
+    let mut axes = [[0.0; LANES]; 3];
+    for (lane, point) in points.enumerate() {
+        (0..3).for_each(|axis| axes[axis][lane] = point[axis]);
+    }
+    // Each arm is compiled for its own shape.
+    match kernel.shape {
+        _ if kernel.wander > 0.0 => fill(Shape::Matern32, Some(kernel.wander), sites, &axes, panel),
+        Shape::Exponential => fill(Shape::Exponential, None, sites, &axes, panel),
+        Shape::Matern32 => fill(Shape::Matern32, None, sites, &axes, panel),
+        Shape::Matern52 => fill(Shape::Matern52, None, sites, &axes, panel),
+        Shape::Gaussian => fill(Shape::Gaussian, None, sites, &axes, panel),
     }
 }
 
@@ -130,88 +109,6 @@ fn fill(
                     None => shape.correlation(apart + later),
                 };
         }
-    }
-}
-
-/// `lanes` minus the weighted sum of `earlier`.
-#[inline(always)]
-fn eliminate<S: Simd>(simd: S, mut lanes: Lanes, earlier: &[Lanes], weights: &[f64]) -> Lanes {
-    let (sums, _) = S::as_mut_simd_f64s(&mut lanes);
-    for (other, &weight) in earlier.iter().zip(weights) {
-        let weight = simd.splat_f64s(-weight);
-        for (sum, &term) in sums.iter_mut().zip(S::as_simd_f64s(other).0) {
-            *sum = simd.mul_add_e_f64s(weight, term, *sum);
-        }
-    }
-    lanes
-}
-
-/// Forward substitution through the first rows of the factor. Gives the panel's products with the whitened values and
-/// with itself.
-#[inline(always)]
-fn substitute<S: Simd>(simd: S, system: &System, panel: &mut [Lanes]) -> [Lanes; 2] {
-    let [mut mean, mut explained] = [[0.0; LANES]; 2];
-    for site in 0..panel.len() {
-        let (row, value) = (system.row(site), system.whitened[site]);
-        let mut lanes = eliminate(simd, panel[site], &panel[..site], row);
-        for lane in 0..LANES {
-            lanes[lane] *= row[site];
-            mean[lane] += lanes[lane] * value;
-            explained[lane] += lanes[lane] * lanes[lane];
-        }
-        panel[site] = lanes;
-    }
-    [mean, explained]
-}
-
-struct Factorise<'a, 'b>(&'a mut System<'b>);
-
-impl WithSimd for Factorise<'_, '_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let system = self.0;
-        let mut panel = vec![[0.0; LANES]; system.sites.len()];
-        for (chunk, sites) in system.sites.chunks(LANES).enumerate() {
-            let start = chunk * LANES;
-            system.covariances(sites.iter().map(|site| site.point), &mut panel[..start + sites.len()]);
-            let [mut mean, _] = substitute(simd, system, &mut panel[..start]);
-            for (own, site) in sites.iter().enumerate() {
-                let (index, row_start) = (start + own, system.lower.len());
-                system.lower.extend(panel[..index].iter().map(|lanes| lanes[own]));
-                let mut lanes = eliminate(simd, panel[index], &panel[..index], &system.lower[row_start..]);
-                let inverse = (lanes[own].max(0.0) + site.noise + JITTER).sqrt().recip();
-                let value = (site.value - mean[own]) * inverse;
-                for lane in 0..LANES {
-                    // The lanes of earlier sites lie above the diagonal.
-                    lanes[lane] = if lane > own { lanes[lane] * inverse } else { 0.0 };
-                    mean[lane] += lanes[lane] * value;
-                }
-                panel[index] = lanes;
-                system.lower.push(inverse);
-                system.whitened.push(value);
-            }
-        }
-    }
-}
-
-/// Multiplies a panel by L⁻¹: the covariances of `points`, or without them the panel as it is.
-struct Solve<'a, 'b> {
-    system: &'a System<'b>,
-    points: Option<&'a [Point]>,
-    panel: &'a mut [Lanes],
-}
-
-impl WithSimd for Solve<'_, '_> {
-    type Output = [Lanes; 2];
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        if let Some(points) = self.points {
-            self.system.covariances(points.iter().copied(), self.panel);
-        }
-        substitute(simd, self.system, self.panel)
     }
 }
 
