@@ -33,7 +33,7 @@ fn network(side: usize, settings: Settings) -> serde_json::Value {
     let (observations, probes) = (points(grid(side)), points(grid(40)));
     let responses: Vec<_> =
         observations.iter().map(|o| Some(vec![Benchmark::A2.desired(o).unwrap()])).collect();
-    let (fit, network) = quickest(9, || Network::fit(&grid(side), &response, &responses, settings).unwrap());
+    let (fit, network) = quickest(40, || Network::fit(&grid(side), &response, &responses, settings).unwrap());
     let (predict, predictions) =
         quickest(9, || probes.iter().map(|o| network.predict(o)[0]).collect::<Vec<_>>());
     json!({

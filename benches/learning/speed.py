@@ -5,7 +5,7 @@ cargo build --release && python benches/learning/speed.py [overhead] [workers] [
 
 import json
 import math
-import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -47,7 +47,7 @@ def overhead() -> None:
         width, cost, epsilon = case["settings"].values()
         peer = SVR(gamma=0.5 / width**2, C=cost, epsilon=epsilon)
         x, y, probes = np.array(case["observations"]), np.ravel(case["responses"]), np.array(case["probes"])
-        fit = min(timeit.repeat(partial(peer.fit, x, y), number=1, repeat=9))
+        fit = min(timeit.repeat(partial(peer.fit, x, y), number=1, repeat=40 if len(x) < 1000 else 5))
         predict = min(timeit.repeat(partial(peer.predict, probes[:1]), number=20, repeat=9)) / 20
         difference = np.abs(peer.predict(probes).clip(0, 1) - case["predictions"]).max()
         print(
@@ -59,12 +59,16 @@ def overhead() -> None:
 def learn(*arguments: str) -> tuple[float, float, int]:
     """The seconds, the peak megabytes and the evaluations of one whole command."""
     with tempfile.TemporaryDirectory() as out:
-        started = time.perf_counter()
+        started, megabytes = time.perf_counter(), 0.0
         command = [str(ROOT / "target/release/peakflock"), "learn", "--out", out, *arguments]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        usage = os.wait4(process.pid, 0)[2]
+        while process.poll() is None:
+            # The peak that wait4 reports would include this script's own.
+            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+            megabytes = int(peak[1]) / 1024 if peak else megabytes
+            time.sleep(0.005)
         seconds = time.perf_counter() - started
-        return seconds, usage.ru_maxrss / 1024, json.loads(Path(out, "summary.json").read_text())["evaluations"]
+        return seconds, megabytes, json.loads(Path(out, "summary.json").read_text())["evaluations"]
 
 
 def workers() -> None:

@@ -37,7 +37,13 @@ fn one_seed_gives_the_same_samples_on_any_number_of_workers() {
     let folder = TempDir::new().unwrap();
     let common = "learn --force --out out --set award.builtin=jump --set observation.samples=[5,4] \
                   --set search.evaluations=60 --set search.message_loss=0.3";
-    for settings in ["method=transfer", "method=transfer --set award.noise_sd=0.1", "method=ms-pso", "method=pso", "method=mo-pso"] {
+    for settings in [
+        "method=transfer",
+        "method=transfer --set award.noise_sd=0.1",
+        "method=ms-pso",
+        "method=pso",
+        "method=mo-pso",
+    ] {
         let samples = |how: &str| {
             stdout(folder.path(), &format!("{common} --set search.{settings} {how}"));
             read(folder.path(), "out/samples.csv")

@@ -36,7 +36,9 @@ fn rehearse(folder: &Path) -> String {
 
 /// The process id of the award program, once it hangs.
 fn stuck(folder: &Path) -> String {
-    wait_for("the award to hang", || fs::read_to_string(folder.join("stuck")).ok().filter(|id| !id.is_empty()))
+    wait_for("the award to hang", || {
+        fs::read_to_string(folder.join("stuck")).ok().filter(|id| !id.is_empty())
+    })
 }
 
 fn is_alive(id: &str) -> bool {
@@ -52,7 +54,9 @@ fn a_worker_killed_during_an_evaluation_is_replaced_by_a_late_one() {
     let early = start(folder, &worker);
     let coordinator = start(folder, &format!("coordinator problem.toml --listen {address} --out out"));
     let program = stuck(folder);
-    assert!(refusal(folder, &format!("worker --coordinator {address}")).contains("only one that it was given"));
+    assert!(
+        refusal(folder, &format!("worker --coordinator {address}")).contains("only one that it was given")
+    );
     drop(early);
     wait_for("the orphaned program to be ended", || (!is_alive(&program)).then_some(()));
     fs::remove_file(folder.join("fault")).unwrap();
@@ -67,7 +71,8 @@ fn a_worker_killed_during_an_evaluation_is_replaced_by_a_late_one() {
 #[test]
 fn a_killed_coordinator_resumes_with_the_same_worker_and_the_same_samples() {
     let (rig, address) = (rig("hang"), free_address());
-    let (folder, coordinator) = (rig.path(), format!("coordinator problem.toml --listen {address} --out out"));
+    let (folder, coordinator) =
+        (rig.path(), format!("coordinator problem.toml --listen {address} --out out"));
     let unbroken = rehearse(folder);
     let first = start(folder, &coordinator);
     let worker = start(folder, &format!("worker problem.toml --coordinator {address}"));
@@ -99,6 +104,24 @@ fn a_program_that_keeps_failing_stops_the_run_which_then_resumes() {
         assert_eq!(summary(folder, "learn problem.toml --out out")["resumed"], true);
         assert_eq!(read(folder, "out/samples.csv"), unbroken, "{fault}");
     }
+}
+
+#[test]
+fn a_stored_checkpoint_resumes_and_a_newer_or_cut_one_is_refused_and_kept() {
+    let (rig, stored) = (rig("none"), include_str!("checkpoint-1.json"));
+    let (path, command) =
+        (rig.path().join("checkpoint.json"), "learn problem.toml --set observation.samples=[3] --out .");
+    for (text, expected) in
+        [(&stored.replacen(":1,", ":2,", 1)[..], "a newer peakflock"), (&stored[..900], "cannot resume")]
+    {
+        fs::write(&path, text).unwrap();
+        assert!(refusal(rig.path(), command).contains(expected));
+        assert_eq!(fs::read_to_string(&path).unwrap(), text);
+    }
+    fs::write(&path, stored).unwrap();
+    let summary = summary(rig.path(), command);
+    assert!(summary["evaluations"].as_u64().unwrap() > read(rig.path(), "asked").len() as u64);
+    assert!(summary["mean_award"].as_f64().unwrap() > -1.0001, "{summary}");
 }
 
 #[test]

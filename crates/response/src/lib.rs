@@ -10,6 +10,7 @@ mod model;
 mod network;
 mod pieces;
 mod selection;
+mod svr;
 
 pub use lattice::{Interval, Lattice};
 pub use model::Model;

@@ -1,9 +1,11 @@
-//! One mixture of Gaussians, U(o) in the paper, and its fit by LIBSVM's ε-SVR.
+//! One mixture of Gaussians, U(o) in the paper.
 
-use libsvm_rs::{SvmNode, SvmParameter, SvmProblem, SvmType, train::svm_train};
 use serde::{Deserialize, Serialize};
 
-use crate::selection::{Choice, Examples};
+use crate::{
+    selection::{Choice, Examples},
+    svr::Kernel,
+};
 
 /// Observations and responses are fractions of their bounds here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,37 +21,16 @@ pub(crate) struct Mixture {
 
 impl Mixture {
     pub(crate) fn fit(examples: &Examples, choice: Choice) -> Self {
-        libsvm_rs::set_quiet(true);
         let Choice { widths, margins } = choice;
-        let nodes = |point: &Vec<f64>| {
-            let scaled = point.iter().zip(&widths).map(|(coordinate, width)| coordinate / width);
-            scaled.zip(1..).map(|(value, index)| SvmNode { index, value }).collect()
-        };
-        let mut problem =
-            SvmProblem { labels: Vec::new(), instances: examples.points.iter().map(nodes).collect() };
-        let mut rows = vec![vec![0.0; margins.len()]; examples.points.len()];
-        let mut bias = Vec::new();
-        for (output, margin) in margins.iter().enumerate() {
-            problem.labels = examples.values.column(output).iter().copied().collect();
-            let parameters = SvmParameter {
-                svm_type: SvmType::EpsilonSvr,
-                gamma: 0.5,
-                c: margin.cost,
-                p: margin.epsilon,
-                eps: margin.epsilon.clamp(1e-6, 1e-3),
-                ..SvmParameter::default()
-            };
-            let machine = svm_train(&problem, &parameters);
-            for (number, &weight) in machine.sv_indices.iter().zip(&machine.sv_coef[0]) {
-                rows[number - 1][output] = weight;
-            }
-            bias.push(-machine.rho[0]);
-        }
+        let mut kernel = Kernel::new(&examples.points, &widths);
+        let values = examples.values.as_slice().chunks(examples.points.len());
+        let (columns, bias): (Vec<Vec<f64>>, _) =
+            values.zip(margins).map(|(values, margin)| kernel.regress(values, margin)).unzip();
         let (mut centres, mut weights) = (Vec::new(), Vec::new());
-        for (point, row) in examples.points.iter().zip(rows) {
-            if row.iter().any(|&weight| weight != 0.0) {
+        for (index, point) in examples.points.iter().enumerate() {
+            if columns.iter().any(|column| column[index] != 0.0) {
                 centres.extend(point);
-                weights.extend(row);
+                weights.extend(columns.iter().map(|column| column[index]));
             }
         }
         Self { widths, centres, weights, bias }

@@ -15,6 +15,7 @@ const MAX_COST: f64 = 10.0;
 const MIN_EPSILON: f64 = 1e-3;
 /// A response that varies by less than this fraction of its bounds is fitted no more finely for it.
 const MIN_SPREAD: f64 = 0.01;
+const MAX_BLOCK: usize = 128;
 const MAX_WIDTH: f64 = 4.0;
 const WIDTH_FACTOR: f64 = std::f64::consts::SQRT_2;
 
@@ -96,30 +97,39 @@ fn search_widths(examples: &Examples, spacing: &[f64]) -> Choice {
     best.1
 }
 
+/// How one response fares under one ridge.
+#[derive(Clone, Copy, Default)]
+struct Score {
+    squared_misses: f64,
+    squared_weights: f64,
+    largest_weight: f64,
+}
+
 /// The summed mean square of the leave-one-out errors, with the best ridge for each response.
 fn validate(examples: &Examples, widths: Vec<f64>) -> (f64, Choice) {
     let Examples { points, values } = examples;
-    let count = points.len();
-    // The added constant stands for the SVR's bias.
-    let kernel = DMatrix::from_fn(count, count, |i, j| 1.0 + gaussian(&points[i], &points[j], &widths));
-    let mut best = vec![(f64::INFINITY, Margin { cost: 1.0, epsilon: MIN_EPSILON }); values.ncols()];
-    for ridge in RIDGES {
-        let Some(factor) = (&kernel + DMatrix::from_diagonal_element(count, count, ridge)).cholesky() else {
-            continue;
+    let count = points.len() as f64;
+    let kernel = |block: Vec<usize>| {
+        // The added constant stands for the SVR's bias.
+        let entry = |i: usize, j: usize| {
+            if i < j { 0.0 } else { 1.0 + gaussian(&points[block[i]], &points[block[j]], &widths) }
         };
-        let precision = inverse_diagonal(factor.l_dirty());
+        (DMatrix::from_fn(block.len(), block.len(), entry), values.select_rows(&block))
+    };
+    let blocks: Vec<_> = blocks(points, (0..points.len()).collect()).into_iter().map(kernel).collect();
+    let mut best = vec![(f64::INFINITY, Margin { cost: 1.0, epsilon: MIN_EPSILON }); values.ncols()];
+    for (ridge, scores) in RIDGES.into_iter().filter_map(|ridge| Some((ridge, score(&blocks, ridge)?))) {
         let mut improved = false;
-        for (column, best) in values.column_iter().zip(&mut best) {
+        for ((column, score), best) in values.column_iter().zip(scores).zip(&mut best) {
             let spread = (column.max() - column.min()).max(MIN_SPREAD);
-            let weights = factor.solve(&column.add_scalar(-column.mean()));
-            let misses =
-                weights.iter().zip(&precision).map(|(weight, precision)| (weight / precision).powi(2));
-            let error = (misses.sum::<f64>() / count as f64).max((MIN_EPSILON * spread).powi(2));
-            let affordable = weights.amax() <= MAX_COST * spread;
+            let error = (score.squared_misses / count).max((MIN_EPSILON * spread).powi(2));
+            let affordable = score.largest_weight <= MAX_COST * spread;
             improved |= !affordable || error < best.0;
             if affordable && error < best.0 {
-                let residual = ridge * weights.norm() / (count as f64).sqrt();
-                let cost = (2.0 * weights.amax()).clamp(MIN_EPSILON * spread, MAX_COST * spread);
+                let residual = ridge * (score.squared_weights / count).sqrt();
+                // One fit over all the blocks needs larger weights than any of them does alone.
+                let headroom = 2.0 * blocks.len() as f64;
+                let cost = (headroom * score.largest_weight).clamp(MIN_EPSILON * spread, MAX_COST * spread);
                 *best = (error, Margin { cost, epsilon: (0.6 * residual).max(MIN_EPSILON * spread) });
             }
         }
@@ -129,6 +139,41 @@ fn validate(examples: &Examples, widths: Vec<f64>) -> (f64, Choice) {
     }
     let (errors, margins): (Vec<f64>, _) = best.into_iter().unzip();
     (errors.iter().sum(), Choice { widths, margins })
+}
+
+/// Halves the points along their longest extent until each part is quick to validate by itself.
+fn blocks(points: &[Vec<f64>], mut members: Vec<usize>) -> Vec<Vec<usize>> {
+    if members.len() <= MAX_BLOCK {
+        return vec![members];
+    }
+    let extent = |axis: usize| {
+        let coordinates = members.iter().map(|&member| points[member][axis]);
+        coordinates.clone().fold(0.0, f64::max) - coordinates.fold(1.0, f64::min)
+    };
+    let longest = (0..points[0].len()).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or_default();
+    members.sort_by(|&a, &b| points[a][longest].total_cmp(&points[b][longest]));
+    let upper = members.split_off(members.len() / 2);
+    [blocks(points, members), blocks(points, upper)].concat()
+}
+
+/// Each response's score over the blocks, which are the lower triangle of a kernel matrix and its values.
+fn score(blocks: &[(DMatrix<f64>, DMatrix<f64>)], ridge: f64) -> Option<Vec<Score>> {
+    let mut scores = vec![Score::default(); blocks.first()?.1.ncols()];
+    for (kernel, values) in blocks {
+        let factor =
+            (kernel + DMatrix::from_diagonal_element(kernel.nrows(), kernel.nrows(), ridge)).cholesky()?;
+        let precisions = inverse_diagonal(factor.l_dirty());
+        for (column, score) in values.column_iter().zip(&mut scores) {
+            for (weight, precision) in
+                factor.solve(&column.add_scalar(-column.mean())).iter().zip(&precisions)
+            {
+                score.squared_misses += (weight / precision).powi(2);
+                score.squared_weights += weight * weight;
+                score.largest_weight = score.largest_weight.max(weight.abs());
+            }
+        }
+    }
+    Some(scores)
 }
 
 /// The diagonal of (L Lᵀ)⁻¹, at a sixth of the cost of the whole inverse.

@@ -29,7 +29,7 @@ fn waves(o: &[f64]) -> Option<f64> {
 
 #[test]
 fn smooth_samples_give_one_accurate_piece() {
-    for side in [7, 10, 17] {
+    for side in [7, 10, 12, 14, 17] {
         let network = fit(&[side, side], waves);
         assert_eq!(network.pieces(), 1, "{side}");
         assert!(worst_error(&network, waves) < 0.008, "{side}: {}", worst_error(&network, waves));
@@ -38,9 +38,11 @@ fn smooth_samples_give_one_accurate_piece() {
 
 #[test]
 fn tiles_of_a_large_grid_meet() {
-    let network = fit(&[30, 25], waves);
-    assert!(network.pieces() > 1);
-    assert!(worst_error(&network, waves) < 0.004, "{}", worst_error(&network, waves));
+    for samples in [[30, 25], [18, 18], [21, 40], [50, 50]] {
+        let network = fit(&samples, waves);
+        assert!(network.pieces() > 1);
+        assert!(worst_error(&network, waves) < 0.004, "{samples:?}: {}", worst_error(&network, waves));
+    }
 }
 
 #[test]

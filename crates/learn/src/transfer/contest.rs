@@ -40,9 +40,9 @@ impl Species {
         trials: &mut Trials,
     ) -> Option<Survey> {
         let dimensions = trials.dimensions();
-        let lagging = notes.iter().any(|note| note.best.loss < survey.centre.loss - survey.grain());
-        let due = (if lagging { 4 } else { 24 }) * 2_usize.pow(self.memory.contests) * (2 * dimensions + 1);
-        let mut points = (survey.trials() >= due).then(|| self.outsiders(survey, notes))?;
+        let lagging = notes.iter().any(|note| note.best.loss < survey.centre.loss - survey.noise.grain());
+        let due = (if lagging { 4 } else { 24 }) << self.memory.contests;
+        let mut points = (survey.stencils() >= due).then(|| self.outsiders(survey, notes))?;
         if dimensions <= FEW_DIMENSIONS {
             points.extend(
                 latin_hypercube(10, dimensions, &mut trials.random)
@@ -64,7 +64,7 @@ pub(super) fn duel(rival: &Point, surveyed: bool, survey: &Survey, trials: &mut 
     for round in 1..=ROUNDS {
         let losses = trials.batch(&pair).filter(|losses| !losses.contains(&FAILED))?;
         (lead, loss) = (lead + losses[1] - losses[0], loss + losses[0]);
-        let deviations = lead / (survey.grain() * (2.0 * f64::from(round)).sqrt());
+        let deviations = lead / (survey.noise.grain() * (2.0 * f64::from(round)).sqrt());
         if deviations < if surveyed { -1.5 } else { 0.3 } {
             return None;
         } else if (deviations > 2.2 && round > 1) || (surveyed && deviations > 0.8 && round == ROUNDS) {

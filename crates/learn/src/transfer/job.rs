@@ -182,8 +182,8 @@ impl Species {
         trials: &mut Trials,
     ) -> Option<Next> {
         let around = Surroundings { place: &self.place, notes, scale: self.lore.terrain?.scale };
-        let enough = (TREND_STENCILS << self.trends.min(3)) * (2 * trials.dimensions() + 1);
-        if !survey.step(wanted, &around, trials)? && survey.trials() < enough {
+        let enough = TREND_STENCILS << self.trends.min(3);
+        if !survey.step(wanted, &around, trials)? && survey.stencils() < enough && survey.steps < 2 * enough {
             return Some(Next::GoOn);
         }
         let point = survey.answer().point.clone();
@@ -221,7 +221,7 @@ impl Species {
         self.best = Some(survey.answer().clone());
         self.lore.curvature = survey.curvature.clone().map(Arc::new);
         self.lore.evidence = survey.evidence.clone().map(Arc::new);
-        self.lore.terrain.as_mut()?.grain = survey.grain();
+        self.lore.terrain.as_mut()?.grain = survey.noise.grain();
         if ended { then(None) } else { Some(Next::GoOn) }
     }
 }

@@ -17,6 +17,7 @@ mod job;
 mod kriging;
 mod listening;
 mod member;
+mod noise;
 mod note;
 mod probes;
 mod queue;

@@ -2,14 +2,16 @@
 //! fall clearly across it, and the region moves to the optimum of a quadratic fitted to them. The neighbours'
 //! optima are mixed in as far as they agree.
 
+use nalgebra::{Dyn, SymmetricEigen};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Matrix, Note,
     geometry::{bounded_step, eigen, inside, is_finite, rotation},
     kriging::Layout,
+    noise::Noise,
     note::Evidence,
-    regression::{Batch, Prior, fit},
+    regression::{Batch, Prior, Quadratic, fit},
 };
 use crate::trials::{FAILED, Point, Trial, Trials};
 
@@ -21,25 +23,22 @@ const MAX_TRIALS: usize = 6000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Survey {
-    /// The centre of the region, with its fitted loss.
+    /// The centre of the region, with its estimated loss.
     pub(super) centre: Trial,
     pub(super) curvature: Option<Matrix>,
     pub(super) evidence: Option<Evidence>,
-    /// The scatter about the last fit, and an upper limit on how much of it is noise and not misfit.
-    noise: f64,
-    quiet: f64,
-    /// How much the centre's loss changes from one step to the next, which is another such limit.
-    jitter: f64,
-    last_centre_loss: Option<f64>,
-    /// Whether the region keeps its size, to see past ripples that are not noise.
-    rigid: bool,
+    pub(super) noise: Noise,
     /// Whether the last move stayed within the region.
     pub(super) steady: bool,
     pub(super) steps: usize,
+    /// The count and the sum of the centre's own losses, since it last moved far.
+    centre_losses: (f64, f64),
     /// The last centre that could be evaluated, kept once any response has failed.
     haven: Option<Trial>,
     /// The region's half-axes, as columns.
     axes: Matrix,
+    /// Whether the region keeps its size, to see past ripples that are not noise.
+    rigid: bool,
     batches: Vec<Batch>,
 }
 
@@ -61,15 +60,13 @@ impl Survey {
             centre,
             curvature: None,
             evidence: None,
-            noise,
-            quiet: 1.3 * noise,
-            jitter: noise,
-            last_centre_loss: None,
-            rigid: false,
+            noise: Noise::new(noise),
             steady: false,
             steps: 0,
+            centre_losses: (0.0, 0.0),
             haven: None,
             axes,
+            rigid: false,
             batches: Vec::new(),
         }
     }
@@ -80,13 +77,8 @@ impl Survey {
         Self { rigid: true, ..Self::new(middle, Self::round(dimensions, 1.0), scale) }
     }
 
-    /// The best estimate of the noise alone.
-    pub(super) fn grain(&self) -> f64 {
-        self.noise.min(self.limit())
-    }
-
-    fn limit(&self) -> f64 {
-        self.quiet.min(1.1 * self.jitter)
+    pub(super) fn restarted_at(&self, centre: Trial) -> Self {
+        Self::new(centre, self.axes.clone(), self.noise.grain())
     }
 
     /// Half-axes for a region that is `fraction` as wide as any may be.
@@ -95,11 +87,16 @@ impl Survey {
     }
 
     pub(super) fn remember(&mut self, points: &[Point], losses: &[f64]) {
-        self.batches.extend(Batch::new(points, losses, self.noise));
+        self.batches.extend(Batch::new(points, losses, self.noise.scatter));
     }
 
-    pub(super) fn trials(&self) -> usize {
+    fn trials(&self) -> usize {
         self.batches.iter().map(Batch::size).sum()
+    }
+
+    /// How many stencils its trials amount to. A stencil is the centre and a mirrored pair for each dimension.
+    pub(super) fn stencils(&self) -> usize {
+        self.trials() / (2 * self.axes.ncols() + 1)
     }
 
     /// The response to report. Near responses that fail, it is one that was seen to work.
@@ -111,137 +108,156 @@ impl Survey {
         self.axes.clone().lu().solve(&(point - &self.centre.point)).is_some_and(|z| z.norm() < MAX_MOVE)
     }
 
-    pub(super) fn restarted_at(&self, centre: Trial) -> Self {
-        Self::new(centre, self.axes.clone(), self.noise)
-    }
-
     /// Takes about `wanted` more samples and moves. Says whether the survey has ended.
     pub(super) fn step(&mut self, wanted: usize, around: &Surroundings, trials: &mut Trials) -> Option<bool> {
-        let dimensions = self.centre.point.len();
-        let stencil = 2 * dimensions + 1;
-        let stencils = if self.steady { (wanted.min(trials.left()) / stencil).max(1) } else { 1 };
-        let mut failed_centres = 0;
-        let before = self.centre.clone();
-        for round in 0..stencils {
-            let mut points = vec![self.centre.point.clone()];
-            for (index, arm) in
-                (&self.axes * rotation(dimensions, &mut trials.random)).column_iter().enumerate()
-            {
-                // Arms of unequal length tell the curvature apart from the centre's own luck.
-                let arm = arm * [1.0, 0.7, 1.2][(index + round + self.batches.len()) % 3];
-                points.extend([inside(&self.centre.point + &arm), inside(&self.centre.point - &arm)]);
+        let stencil = 2 * self.axes.ncols() + 1;
+        let stencils =
+            if self.steady { wanted.div_ceil(stencil).min(trials.left() / stencil).max(1) } else { 1 };
+        let (before, mut centre_works) = (self.centre.clone(), false);
+        for _ in 0..stencils {
+            let loss = self.sample(trials)?;
+            if loss < FAILED {
+                self.centre_losses = (self.centre_losses.0 + 1.0, self.centre_losses.1 + loss);
+                if !std::mem::replace(&mut centre_works, true) {
+                    self.noise.note_centre(loss);
+                }
             }
-            let losses = trials.batch(&points)?;
-            if losses[0] == FAILED {
-                failed_centres += 1;
-            } else if round == 0
-                && let Some(last) = self.last_centre_loss.replace(losses[0])
-            {
-                let change = ((losses[0] - last).abs() / 2_f64.sqrt()).min(3.0 * self.jitter);
-                self.jitter = (0.8 * self.jitter.powi(2) + 0.2 * change.powi(2)).sqrt().max(1e-30);
-            }
-            if losses.contains(&FAILED) && self.haven.is_none() {
-                self.haven = Trial::best(&points, &losses).or(Some(before.clone()));
-            }
-            self.remember(&points, &losses);
         }
         self.steps += 1;
-        if let Some(haven) = self.haven.clone().filter(|_| failed_centres == stencils) {
+        if let Some(haven) = self.haven.as_ref().filter(|_| !centre_works) {
             self.centre.point = self.centre.point.lerp(&haven.point, 0.6);
             self.axes *= 0.8;
             return Some(self.axes.amax() < PRECISION);
         }
-        let sure = self.advance(around);
-        if let Some(haven) = &mut self.haven {
-            *haven = before;
-        }
-        Some(sure.unwrap_or(false) || self.trials() > MAX_TRIALS || self.axes.amax() < 0.01 * PRECISION)
+        let sure = self.advance(around).unwrap_or(false);
+        self.haven = self.haven.take().and(Some(before));
+        Some(sure || self.trials() > MAX_TRIALS || self.axes.amax() < 0.01 * PRECISION)
     }
 
+    /// Evaluates one stencil, turned at random, and gives the centre's loss.
+    fn sample(&mut self, trials: &mut Trials) -> Option<f64> {
+        let (centre, arms) =
+            (&self.centre.point, &self.axes * rotation(self.axes.ncols(), &mut trials.random));
+        let mut points = vec![centre.clone()];
+        for (index, arm) in arms.column_iter().enumerate() {
+            // Arms of unequal length tell the curvature apart from the centre's own luck.
+            let arm = arm * [1.0, 0.7, 1.2][(index + self.batches.len()) % 3];
+            points.extend([inside(centre + &arm), inside(centre - &arm)]);
+        }
+        let losses = trials.batch(&points)?;
+        if losses.contains(&FAILED) && self.haven.is_none() {
+            self.haven = Trial::best(&points, &losses).or(Some(self.centre.clone()));
+        }
+        self.remember(&points, &losses);
+        Some(losses[0])
+    }
+
+    /// Fits the trials, moves and reshapes the region, and says whether the optimum is now sure.
     fn advance(&mut self, around: &Surroundings) -> Option<bool> {
         let whiten = self.axes.clone().try_inverse()?;
         let model = fit(&self.batches, &self.centre.point, &whiten, &self.prior(around))?;
+        let (bowl, mut evidence) = self.weigh(&model, &whiten)?;
+        let shape = eigen(whiten.transpose() * &bowl * &whiten)?;
+        let step = inside(pool(&evidence, &shape.eigenvectors, around)) - &self.centre.point;
+        let length = (&whiten * &step).norm();
+        let step = step * (MAX_MOVE / length).min(1.0);
+        let z = &whiten * &step;
+        let gain = -model.gradient.dot(&z) - 0.5 * z.dot(&(&bowl * &z));
+
+        // The centre's own losses are free of the misfit that the model's level has.
+        self.centre_losses = if length < 0.5 { self.centre_losses } else { (0.0, 0.0) };
+        let loss = (self.centre_losses.1 + model.level) / (self.centre_losses.0 + 1.0);
+        self.centre = Trial { point: inside(&self.centre.point + step), loss };
+        self.steady = length < 1.0;
+        // Misfit flattens the fitted bowl, which would otherwise call for a still wider region.
+        let growth = match self.noise.note_fit(model.noise, model.spare) {
+            false => 1.5,
+            true if length > 1.5 => 1.1,
+            true => 0.75,
+        };
+        if !self.rigid {
+            self.reshape(shape, &whiten, &model, self.wanted_rise(around.scale).max(0.5 * gain), growth);
+        }
+        let sure = evidence.covariance.diagonal().max() < PRECISION.powi(2) && gain < model.noise;
+        evidence.axes = self.axes.clone();
+        self.evidence = Some(evidence);
+        self.curvature = Some(whiten.transpose() * model.curvature * &whiten).filter(is_finite);
+        Some(sure && self.batches.len() > 2)
+    }
+
+    /// The model's curvature, made positive, and the optimum that it points to.
+    fn weigh(&self, model: &Quadratic, whiten: &Matrix) -> Option<(Matrix, Evidence)> {
         // Curvature that the data cannot tell from zero is taken as their doubt, which keeps moves modest.
         let mut bends = eigen(model.curvature.clone())?;
         let floor = model.curvature_doubt.max(1e-4 * bends.eigenvalues.amax()).max(1e-30);
         bends.eigenvalues.apply(|bend| *bend = bend.max(floor));
         let bowl = bends.recompose();
         let inverse = bowl.clone().cholesky()?.inverse();
-        let mut offset = -&inverse * &model.gradient;
-        offset *= (2.0 * MAX_MOVE / offset.norm()).min(1.0);
+        let (gradient, curvature) =
+            (whiten.transpose() * &model.gradient, whiten.transpose() * &bowl * whiten);
+        let step = bounded_step(&self.centre.point, &gradient, &curvature)?;
+        let offset = (whiten * &step).cap_magnitude(2.0 * MAX_MOVE);
+        // An optimum that presses on a bound is placed a little beyond it, so that averaging keeps it there.
+        let beyond = (gradient + &curvature * step)
+            .zip_map(&curvature.diagonal(), |push, bend| (-push / bend).clamp(-0.2, 0.2));
         // An error in the curvature matters more the further away the optimum is.
         let covariance =
             &inverse * &model.gradient_covariance * &inverse + 0.1 * &offset * offset.transpose();
-        let mut evidence = Evidence {
-            optimum: &self.centre.point + &self.axes * offset,
-            covariance: &self.axes * covariance * self.axes.transpose(),
-            axes: self.axes.clone(),
-        };
-        let curvature = whiten.transpose() * &bowl * &whiten;
-        let shape = eigen(curvature.clone()).filter(|_| is_finite(&evidence.covariance))?;
-        let target = pool(&evidence, &shape.eigenvectors, around);
-        let step =
-            bounded_step(&self.centre.point, &(&curvature * (&self.centre.point - target)), &curvature)?;
-        let length = (&whiten * &step).norm();
-        let step = step * (MAX_MOVE / length).min(1.0);
-        let z = &whiten * &step;
-        let gain = -model.gradient.dot(&z) - 0.5 * z.dot(&(&bowl * &z));
+        let covariance = Some(&self.axes * covariance * self.axes.transpose()).filter(is_finite)?;
+        Some((
+            bowl,
+            Evidence {
+                optimum: &self.centre.point + &self.axes * offset + beyond,
+                covariance,
+                axes: self.axes.clone(),
+            },
+        ))
+    }
 
-        // A wide region averages noise quickly but is misled by lopsided peaks, so it narrows as trials grow.
-        let stencils = self.trials() as f64 / (2 * z.len() + 1) as f64;
-        let noise = model.noise.min(self.limit());
-        let clear = (8.0 / stencils.cbrt()).max(1.5) * noise;
-        let rise = clear.min((0.4 * around.scale).max(1.5 * noise)).max(0.5 * gain);
-        // Misfit flattens the fitted bowl, which would otherwise call for a still wider region.
-        let misfit = model.noise > 1.3 * self.limit();
-        let growth = if !misfit {
-            1.5
-        } else if length > 1.5 {
-            1.1
-        } else {
-            0.75
-        };
-        let proven = model.noise * (1.0 + 2.0 / model.spare.max(1e-6).sqrt());
-        self.quiet = proven.min(self.quiet * if misfit { 1.15 } else { 1.0 });
-        let radii = Point::from_fn(z.len(), |axis, _| {
-            let now = (&whiten * shape.eigenvectors.column(axis)).norm().recip();
-            let wanted = (2.0 * rise / shape.eigenvalues[axis].max(1e-300)).sqrt();
-            wanted.clamp(0.5 * now, growth * now).min(widest(z.len()))
+    /// How far the loss should rise from the centre to the rim. A wide region averages noise quickly but is
+    /// misled by lopsided peaks, so it narrows as the trials grow.
+    fn wanted_rise(&self, scale: f64) -> f64 {
+        let grain = self.noise.grain();
+        ((8.0 / (self.stencils().max(1) as f64).cbrt()) * grain).min(0.4 * scale).max(1.5 * grain)
+    }
+
+    fn reshape(
+        &mut self,
+        shape: SymmetricEigen<f64, Dyn>,
+        whiten: &Matrix,
+        model: &Quadratic,
+        rise: f64,
+        growth: f64,
+    ) {
+        let at_bound = |slope: f64, x: f64| if x.fract() == 0.0 { slope } else { 0.0 };
+        let lean = (whiten.transpose() * &model.gradient).zip_map(&self.centre.point, at_bound);
+        let radii = shape.eigenvectors.column_iter().zip(&shape.eigenvalues).map(|(direction, bend)| {
+            let now = (whiten * direction).norm().recip();
+            // Against a bound the loss rises in a straight line too, so a flat bowl is no reason to grow.
+            let wanted =
+                (2.0 * rise / bend.max(1e-300)).sqrt().min((rise / direction.dot(&lean).abs()).max(now));
+            wanted.max(0.5 * now).min(growth * now).min(widest(lean.len()))
         });
-        if !self.rigid {
-            self.axes = &shape.eigenvectors * Matrix::from_diagonal(&radii);
-        }
-        self.centre = Trial {
-            point: inside(&self.centre.point + step),
-            loss: model.level - gain.max(0.0) * f64::from(length < 1.0),
-        };
-        evidence.axes = self.axes.clone();
-        let sure = evidence.covariance.diagonal().max() < PRECISION.powi(2) && gain < model.noise;
-        self.curvature = Some(whiten.transpose() * model.curvature * &whiten).filter(is_finite);
-        (self.noise, self.steady, self.evidence) = (model.noise.max(1e-30), length < 1.0, Some(evidence));
-        Some(sure && self.batches.len() > 2)
+        self.axes = &shape.eigenvectors * Matrix::from_diagonal(&Point::from_iterator(lean.len(), radii));
     }
 
     /// The neighbours' mean curvature, or else its own last estimate, loosely.
     fn prior(&self, around: &Surroundings) -> Prior {
-        let size = self.axes.nrows();
-        let lent = around
-            .notes
-            .iter()
-            .filter(|note| note.lore.evidence.is_some() && !self.rigid)
-            .filter_map(|note| note.lore.curvature.as_deref());
+        let (size, noise) = (self.axes.nrows(), self.noise.scatter);
+        let surveyors = around.notes.iter().filter(|note| note.lore.evidence.is_some() && !self.rigid);
+        let lent = surveyors.filter_map(|note| note.lore.curvature.as_deref());
         let known: Vec<&Matrix> = lent.take(8).chain(&self.curvature).collect();
         let mean = known
             .iter()
             .fold(Matrix::zeros(size, size), |sum, &curvature| sum + curvature / known.len() as f64);
         let curvature = self.axes.transpose() * mean * &self.axes;
-        let typical = (curvature.norm() / (size as f64).sqrt()).max(self.noise);
+        let typical = (curvature.norm() / (size as f64).sqrt()).max(noise);
         let doubt = match known.len() {
-            0 => 4.0 * around.scale.max(self.noise),
+            0 => 4.0 * around.scale.max(noise),
             1 | 2 => typical,
             _ => 0.5 * typical,
         };
-        Prior { curvature, doubt, noise: self.noise }
+        Prior { curvature, doubt, noise }
     }
 }
 

@@ -83,7 +83,7 @@ impl Species {
             Some(shape.eigenvectors * Matrix::from_diagonal(&shape.eigenvalues.map(radius)))
         };
         let round = || Survey::round(dimensions, if dimensions > FEW_DIMENSIONS { 0.8 } else { 0.25 });
-        Some(Survey::new(best, lent.or_else(fitted).unwrap_or_else(round), terrain.grain.max(1e-30)))
+        Some(Survey::new(best, lent.or_else(fitted).unwrap_or_else(round), terrain.grain))
     }
 }
 

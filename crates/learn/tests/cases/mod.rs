@@ -265,6 +265,7 @@ pub(crate) fn awkward() -> Vec<Case> {
         Case::builtin("sparse-noisy", Benchmark::A1, 5e-4)
             .blurred(|loss, _, own, _| loss + 0.1 * own)
             .samples(&[5]),
+        Case::new("noisy-corner", 6, 0.01, corner).blurred(|loss, _, own, _| loss + 0.1 * own),
         Case::rotated("heavy-tails", 4, 0.3, bowl).blurred(|loss, _, own, _| loss + own.powi(5) / 4.0),
         // Each trial merely succeeds or fails.
         Case::rotated("coin", 2, 0.03, bump)

@@ -21,8 +21,9 @@ pub(super) struct Checkpoint {
     pub(super) search: Search,
     /// The evaluations that each worker was asked for, including any whose results were lost.
     pub(super) workers: Vec<(String, u64)>,
-    /// Evaluations so far, and the mean best award.
+    /// Evaluations so far, and the mean best award of the `answered` species.
     pub(super) convergence: Vec<[f64; 2]>,
+    pub(super) answered: usize,
 }
 
 impl Checkpoint {
@@ -34,6 +35,7 @@ impl Checkpoint {
             search: Search::new(job.problem.clone())?,
             workers: Vec::new(),
             convergence: Vec::new(),
+            answered: 0,
         })
     }
 

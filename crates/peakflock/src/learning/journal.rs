@@ -109,7 +109,7 @@ impl Journal {
         let evaluations = self.state.evaluations();
         if evaluations >= self.next_point {
             self.add_point();
-            self.next_point = evaluations + evaluations / 16 + self.search().problem().species() as u64;
+            self.next_point = evaluations + evaluations / 16 + self.search().problem().species() as u64 / 8;
         }
         let now = Instant::now();
         if now >= self.next_progress {
@@ -128,15 +128,25 @@ impl Journal {
         Ok(())
     }
 
+    /// A mean over fewer species cannot be compared, so the curve starts again whenever more have an answer.
     fn add_point(&mut self) {
-        let point =
-            mean_award(&self.search().samples()).map(|award| [self.state.evaluations() as f64, award]);
+        let samples = self.search().samples();
+        let answered = samples.iter().filter(|sample| sample.best.is_some()).count();
+        if std::mem::replace(&mut self.state.answered, answered) < answered {
+            self.state.convergence.clear();
+        }
+        let point = mean_award(&samples).map(|award| [self.state.evaluations() as f64, award]);
         self.state.convergence.extend(point);
     }
 
     /// Writes the results or, if the run ended early, a last checkpoint.
     pub(super) fn close(mut self, ending: Result<()>) -> Result<()> {
         if let Err(error) = ending {
+            // With no result to keep, a checkpoint would only stand in the way of a corrected problem.
+            if self.search().evaluations() == 0 {
+                let _ = fs::remove_file(self.results.folder().join(checkpoint::FILE));
+                return Err(error);
+            }
             self.state.save(&self.results)?;
             let folder = self.results.folder().display();
             tracing::info!("the run is saved; to resume it, give the same command with --out {folder}");
