@@ -1,8 +1,8 @@
 """`peakflock map` against scikit-learn and PyKrige: 5,000 readings in, a mean and a variance at 2,500 places out.
 
-Times are CPU times, with the peers on one thread, where they waste none. They are spared
-start-up and file reading, which are counted for peakflock. scikit-learn tunes its kernel on 700 of the readings
-and then conditions on all, since tuning on all takes it minutes. Usage: peers.py [SEED]
+Times are CPU times. The peers are spared start-up and file reading, which are counted for peakflock. scikit-learn
+tunes its kernel on 700 of the readings and then conditions on all, since tuning on all takes it minutes.
+Usage: peers.py [SEED]
 """
 
 import io
@@ -47,9 +47,8 @@ def main(seed: int, folder: Path) -> None:
         whole = peakflock(folder, "map log.csv").cpu_seconds
         _, _, mean, variance = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1).T
         error, covered = np.sqrt(np.mean((mean - truth) ** 2)), np.mean((mean - truth) ** 2 <= 3.84 * variance)
-        print(
-            f"{make.__name__}: peakflock {seconds:.3f} s ({whole:.3f} s with files), error {error:.4f}, covers {covered:.1%}"
-        )
+        times = f"{seconds:.3f} s ({whole:.3f} s with files)"
+        print(f"{make.__name__}: peakflock {times}, error {error:.4f}, covers {covered:.1%}")
         for peer in (scikit_learn, pykrige):
             start = time.process_time()
             theirs = np.sqrt(np.mean((peer(at, values, places, smoothness)[0] - truth) ** 2))

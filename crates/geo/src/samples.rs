@@ -14,6 +14,8 @@ use crate::{
 
 /// What loggers write in place of a value.
 const MARKERS: [f64; 8] = [-999.0, -999.9, -999.99, -9999.0, -9999.9, -9999.99, -99999.0, -32768.0];
+/// No measurement is this large, but the fill values of many formats are.
+const FILL: f64 = 1e30;
 
 /// The usable rows of a table.
 pub struct Samples {
@@ -137,12 +139,13 @@ impl Samples {
     }
 }
 
-/// Blanks the cells that hold a marker far under all the other values, and counts them.
+/// Blanks the cells that hold a fill value, or a marker far under all the other values, and counts them.
 fn blank_markers(column: &mut [f64]) -> usize {
-    let others = || column.iter().copied().filter(|value| !MARKERS.contains(value));
+    let others = || column.iter().copied().filter(|value| !MARKERS.contains(value) && value.abs() < FILL);
     let (least, greatest) = (others().fold(f64::NAN, f64::min), others().fold(f64::NAN, f64::max));
     let floor = if least >= 0.0 { 0.0 } else { least - (greatest - least) };
-    let marked = column.iter_mut().filter(|value| **value < floor && MARKERS.contains(value));
+    let marked =
+        column.iter_mut().filter(|value| value.abs() >= FILL || (**value < floor && MARKERS.contains(value)));
     marked.map(|value| *value = f64::NAN).count()
 }
 

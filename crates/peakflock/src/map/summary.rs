@@ -21,7 +21,7 @@ pub(super) struct Answer {
 /// Positions are in the table's own coordinates.
 #[derive(Serialize)]
 pub(super) struct Summary<'a> {
-    format_version: u32,
+    version: u32,
     variable: &'a str,
     readings: usize,
     skipped: usize,
@@ -45,7 +45,7 @@ impl<'a> Summary<'a> {
         at: Option<&'a [Answer]>,
     ) -> Self {
         Self {
-            format_version: FORMAT_VERSION,
+            version: FORMAT_VERSION,
             variable: &plan.samples.name,
             readings: plan.samples.values.len(),
             skipped: plan.samples.skipped,

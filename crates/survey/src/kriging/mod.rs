@@ -49,6 +49,14 @@ pub(crate) struct Kriging {
     pub(crate) validation: Option<Validation>,
 }
 
+/// What it takes to build a [`Kriging`] again without fitting it.
+struct Recipe {
+    warp: Warp,
+    kernel: Kernel,
+    variance: f64,
+    outpaced: bool,
+}
+
 /// What was learnt, in the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
 #[derive(Clone, Debug, Serialize)]
 pub struct KrigingModel {
@@ -85,13 +93,17 @@ impl Kriging {
         let worth_trying = noise_sd.is_none() && trials.len() >= Validation::MIN_READINGS;
         let warps = if worth_trying { Warp::logarithmic(readings.values) } else { Vec::new() };
         for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
-            let other = fit(warp);
-            let other_trials = other.try_on(&held_out, &points, readings.values);
+            // A process over a million readings is large, so only one is held at a time.
+            let before = best.into_recipe();
+            best = fit(warp);
+            let challenge = best.try_on(&held_out, &points, readings.values);
             // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
-            if !is_better(&other_trials, &trials, clearly) {
+            if !is_better(&challenge, &trials, clearly) {
+                drop(best);
+                best = Self::build(extent, before, &points, readings.values);
                 break;
             }
-            (best, trials) = (other, other_trials);
+            trials = challenge;
         }
         let noise = noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2));
         best.variance = best.process.polish(noise).unwrap_or(best.variance);
@@ -105,16 +117,29 @@ impl Kriging {
     }
 
     fn fit_on(extent: Extent, warp: Warp, points: &[Point], values: &[f64], noise: Option<f64>) -> Self {
-        let values: Vec<_> = values.iter().map(|&value| warp.apply(value)).collect();
-        let scaled = Scaled { points, values: &values };
-        let with = |fit: Fit, outpaced| {
-            let process = Process::new(fit.kernel, scaled);
-            Self { extent, warp, process, variance: fit.variance, outpaced, validation: None }
+        let warped = warp.apply_to(values);
+        let rough = RoughFit::new(Scaled { points, values: &warped }, noise);
+        let build = |Fit { kernel, variance, .. }, outpaced| {
+            Self::build(extent, Recipe { warp, kernel, variance, outpaced }, points, values)
         };
-        let rough = RoughFit::new(scaled, noise);
-        match rough.changing().map(|fit| with(fit, false)) {
-            Some(changing) if changing.outlasts_the_survey(points) => changing,
-            changing => with(rough.still(), changing.is_some()),
+        let changing = rough.changing();
+        let lasting =
+            changing.map(|fit| build(fit, false)).filter(|kriging| kriging.outlasts_the_survey(points));
+        lasting.unwrap_or_else(|| build(rough.still(), changing.is_some()))
+    }
+
+    fn build(extent: Extent, recipe: Recipe, points: &[Point], values: &[f64]) -> Self {
+        let Recipe { warp, kernel, variance, outpaced } = recipe;
+        let process = Process::new(kernel, Scaled { points, values: &warp.apply_to(values) });
+        Self { extent, warp, process, variance, outpaced, validation: None }
+    }
+
+    fn into_recipe(self) -> Recipe {
+        Recipe {
+            warp: self.warp,
+            kernel: self.process.kernel,
+            variance: self.variance,
+            outpaced: self.outpaced,
         }
     }
 
@@ -197,7 +222,7 @@ impl Kriging {
 pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
     let readings = Readings { times: None, ..readings };
     let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
-    let values: Vec<_> = readings.values.iter().map(|&value| warp.apply(value)).collect();
+    let values = warp.apply_to(readings.values);
     let kernel = Kernel::plain(Shape::Exponential, 0.1, 0.0);
     let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
     let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);

@@ -120,3 +120,41 @@ impl Process {
         beliefs
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{super::system::Site, *};
+    use crate::scattered;
+
+    #[test]
+    fn tiles_and_waves_stay_close_to_one_exact_system() {
+        let place = |row: usize| Point::new(scattered(row), scattered(row * row), 0.0);
+        let (points, asked): (Vec<_>, Vec<_>) =
+            ((0..1500).map(place).collect(), (2000..2200).map(place).collect());
+        let value = |(row, at): (usize, &Point)| {
+            (9.0 * at.x).sin() * (7.0 * at.y).cos() + 0.6 * (scattered(row.pow(3) % 9973) - 0.5)
+        };
+        let values: Vec<_> = points.iter().enumerate().map(value).collect();
+        for (shape, allowed) in [(Shape::Exponential, 0.05), (Shape::Matern52, 0.25), (Shape::Gaussian, 0.1)]
+        {
+            let mut process =
+                Process::new(Kernel::plain(shape, 0.15, 0.03), Scaled { points: &points, values: &values });
+            assert_eq!(process.polish(None).is_some(), shape == Shape::Gaussian);
+            let (kernel, metric) = (process.kernel, process.kernel.metric());
+            let site = |(point, &value)| Site { point: metric(point), value, noise: kernel.noise };
+            let sites: Vec<_> = points.iter().zip(&values).map(site).collect();
+            let exact = System::new(kernel, &sites).predict(&asked.iter().map(&metric).collect::<Vec<_>>());
+            let misses = process.predict(&asked).into_iter().zip(exact).map(|(got, exact)| {
+                assert!(
+                    (0.8..1.6).contains(&(got.1 / exact.1)),
+                    "{shape:?}: variance {} for {}",
+                    got.1,
+                    exact.1
+                );
+                (got.0 - exact.0).powi(2) / exact.1
+            });
+            let miss_in_sd = (misses.sum::<f64>() / asked.len() as f64).sqrt();
+            assert!(miss_in_sd < allowed, "{shape:?}: {miss_in_sd}");
+        }
+    }
+}

@@ -81,6 +81,10 @@ impl Warp {
         if self.sd > 0.0 { rounded((warped - self.mean) / self.sd) } else { 0.0 }
     }
 
+    pub(super) fn apply_to(&self, values: &[f64]) -> Vec<f64> {
+        values.iter().map(|&value| self.apply(value)).collect()
+    }
+
     /// How far a value moves for a step of one on this scale.
     pub(super) fn slope_back(&self, value: f64) -> f64 {
         self.sd * self.floor.map_or(1.0, |floor| value - floor)
