@@ -23,7 +23,9 @@ def logs(folder: Path) -> None:
         field, at = make(random), random.uniform(0, 100, (1_000_000, 2))
         values = field(at) + random.normal(0, noise_sd, len(at))
         for count in (250_000, 500_000, 1_000_000):
-            write_table(folder / "log.csv", "x,y,t,value", at[:count], np.arange(count, dtype=np.float64) // 10, values[:count])
+            write_table(
+                folder / "log.csv", "x,y,t,value", at[:count], np.arange(count, dtype=np.float64) // 10, values[:count]
+            )
             measure(f"map, {make.__name__}, {count:,} readings", folder, "map log.csv")
     measure("map, the same with model.basis set", folder, "map log.csv --set model.basis=[16,16]")
 

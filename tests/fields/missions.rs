@@ -68,6 +68,13 @@ fn agents_go_round_cells_without_data_and_results_are_georeferenced() {
 }
 
 #[test]
+fn a_projection_without_a_code_is_carried_into_the_results() {
+    let folder = folder_with(&[]);
+    run(folder.path(), "masked.tif", 2);
+    assert_eq!(summary(folder.path(), "inspect out/sd.tif")["crs"], "a custom projection");
+}
+
+#[test]
 fn a_fence_and_a_no_go_zone_hold_across_the_antimeridian() {
     let (fence, closed) = ([179.95, -17.12, -179.91, -17.01], [-179.98, -17.06, -179.93, -17.0]);
     let folder = folder_with(&[("fence.geojson", &rectangle(fence)), ("closed.geojson", &rectangle(closed))]);

@@ -12,7 +12,8 @@ const LATITUDE: [&str; 2] = ["lat", "latitude"];
 /// Words that mark a pair of columns as the position, among others such as lateral and longitudinal wind.
 const POSITIONING: [&str; 4] = ["gps", "gnss", "position", "pos"];
 const PLANE: [[&[&str]; 2]; 2] = [[&["x"], &["y"]], [&["easting", "east"], &["northing", "north"]]];
-/// Words that may go with those, as in `utm_x` or `x (m)`. With others, as in `accel_x`, the columns are not a position.
+/// Words that may go with those, as in `utm_x` or `x (m)`. With others, as in `accel_x`, the columns are not a
+/// position.
 const LENGTHS: [&str; 12] =
     ["m", "km", "cm", "mm", "ft", "metres", "meters", "utm", "coord", "coordinate", "point", "local"];
 const TIMES: [&str; 9] =

@@ -89,7 +89,8 @@ impl Samples {
             let placed = !(position.sum().is_nan() || (origin_is_no_fix && position == Vec2::zeros()));
             if placed && is_lon_lat && !could_be_degrees(position) {
                 refuse!(
-                    "line {line}: {}, {} is not a longitude and a latitude in degrees; if the columns are lengths, pass \
+                    "line {line}: {}, {} is not a longitude and a latitude in degrees; if the columns are \
+                     lengths, pass \
                      --crs none",
                     position.x,
                     position.y

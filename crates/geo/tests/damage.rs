@@ -7,7 +7,8 @@ use rand::RngExt;
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fields/fixtures");
 const TEXTS: [&str; 3] = [
     "ncols 3\nnrows 2\nxllcorner 10\nyllcorner 60\ncellsize 0.01\nNODATA_value 0\n1 9 2\n3 4 0\n",
-    "Survey\nDate;Time;Lat;Lon;oxygen\n1/2/24;9:05 PM;52°07'N;4,5;1\n1/2/24;9:06+01:00;52,2;4,6;2\n1/2/24;9:07;52,3;4,7;3\n",
+    "Survey\nDate;Time;Lat;Lon;oxygen\n1/2/24;9:05 PM;52°07'N;4,5;1\n\
+     1/2/24;9:06+01:00;52,2;4,6;2\n1/2/24;9:07;52,3;4,7;3\n",
     r#"{"type": "Polygon", "coordinates": [[[179, 1], [-179, 1], [-179, 2], [179, 1]]]}"#,
 ];
 

@@ -56,6 +56,12 @@ impl GeoTiff {
                 // Results are written as cells with an area, whatever this file's values stand for.
                 let mut keys = keys.clone();
                 keys.remove(geokeys::GT_RASTER_TYPE);
+                // GDAL writes the separator between texts inside them too, which the library will not do.
+                for key in &mut keys.keys {
+                    if let geokeys::GeoKeyValue::Ascii(text) = &mut key.value {
+                        *text = text.replace(|letter: char| letter == '|' || !letter.is_ascii(), " ");
+                    }
+                }
                 let custom = |(directory, doubles, text)| Crs::GeoKeys { directory, doubles, text };
                 keys.serialize().map_or(Crs::Plain, custom)
             }

@@ -105,7 +105,13 @@ impl NetCdf {
                     .map_err(unreadable)?;
             }
         }
-        Ok(Self { file, variables })
+        let netcdf = Self { file, variables };
+        if netcdf.maps().next().is_none() {
+            refuse!(
+                "the file's root group has no variable on a grid; export station or track data as a table"
+            );
+        }
+        Ok(netcdf)
     }
 
     /// The variables that are maps, and not coordinates or their bounds.

@@ -200,7 +200,8 @@ fn holds_data(layout: &Layout, record: &csv::ByteRecord, line: u64) -> Result<bo
     }
     if !record.iter().skip(layout.names.len()).all(is_blank) {
         refuse!(
-            "line {line} has {} cells, but the header names {} columns ({}); a cell that holds the separator needs quotes",
+            "line {line} has {} cells, but the header names {} columns ({}); a cell that holds the \
+             separator needs quotes",
             record.len(),
             layout.names.len(),
             listed(&layout.names)

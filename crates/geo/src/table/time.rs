@@ -64,7 +64,8 @@ impl Times {
         }
         if self.readings.iter().all(Option::is_none) || (self.has_numbers && self.has_timestamps) {
             refuse!(
-                "{} is not a time like those above it; write ticks or 2024-01-31 14:05:00, or leave times out with --columns X,Y",
+                "{} is not a time like those above it; write ticks or 2024-01-31 14:05:00, or leave times \
+                 out with --columns X,Y",
                 quoted(cell)
             )
         }

@@ -72,10 +72,7 @@ impl<'a> Sheet<'a> {
                 if !doubles.is_empty() {
                     tags.write_tag(Tag::GeoDoubleParamsTag, &doubles[..])?;
                 }
-                tags.write_tag(
-                    Tag::GeoAsciiParamsTag,
-                    text.replace(|letter: char| !letter.is_ascii(), "?").as_str(),
-                )?;
+                tags.write_tag(Tag::GeoAsciiParamsTag, text.as_str())?;
             } else if let Some(code) = crs.epsg() {
                 let (model, key) =
                     if *crs == Crs::LonLat { (2, GEOGRAPHIC_CODE) } else { (1, PROJECTED_CODE) };

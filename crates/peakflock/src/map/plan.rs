@@ -86,7 +86,8 @@ impl Plan {
     }
 }
 
-/// A `[model]` without `region.bounds` lies over the default region in a run, so it does here if the readings suit that.
+/// A `[model]` without `region.bounds` lies over the default region in a run, so it does here if the readings suit
+/// that.
 fn usual_bounds(scenario: &Scenario, samples: &Samples) -> Option<Bounds> {
     let (usual, own) = (Bounds::from(USUAL_BOUNDS), samples.bounds());
     let is_set_in_full = scenario.model.is_complete();

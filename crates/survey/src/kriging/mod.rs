@@ -97,7 +97,8 @@ impl Kriging {
             let before = best.into_recipe();
             best = fit(warp);
             let challenge = best.try_on(&held_out, &points, readings.values);
-            // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
+            // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the
+            // search.
             if !is_better(&challenge, &trials, clearly) {
                 drop(best);
                 best = Self::build(extent, before, &points, readings.values);

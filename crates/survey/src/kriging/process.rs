@@ -52,8 +52,8 @@ impl Process {
         Self { kernel, root: tree.root(), waves: None, tree, sizes }
     }
 
-    /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is affordable.
-    /// Gives the field's variance then. `noise` is the variance of a reading, if it is known.
+    /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is
+    /// affordable. Gives the field's variance then. `noise` is the variance of a reading, if it is known.
     pub(super) fn polish(&mut self, noise: Option<f64>) -> Option<f64> {
         if self.kernel.shape != Shape::Gaussian
             || self.kernel.pace > 0.0

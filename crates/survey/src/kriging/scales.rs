@@ -62,7 +62,8 @@ impl Warp {
         Self { floor, mean, sd, top: warped.fold(f64::MIN, f64::max) }
     }
 
-    /// The logarithmic scales that are worth trying, mildest first. Their floors follow the values, so an offset changes nothing.
+    /// The logarithmic scales that are worth trying, mildest first. Their floors follow the values, so an offset
+    /// changes nothing.
     pub(super) fn logarithmic(values: &[f64]) -> Vec<Self> {
         let [mean, sd] = mean_and_sd(values.iter().copied());
         let skewness =

@@ -1,5 +1,5 @@
-//! The likelihood and the mean under a Gaussian kernel from all the readings at once, as a sum of sine waves (Solin and Särkkä's
-//! reduced-rank process).
+//! The likelihood and the mean under a Gaussian kernel from all the readings at once, as a sum of sine waves (Solin
+//! and Särkkä's reduced-rank process).
 //!
 //! So smooth a kernel draws on readings many length scales away, which a tile sees only pooled.
 
