@@ -90,8 +90,7 @@ impl Samples {
             if placed && is_lon_lat && !could_be_degrees(position) {
                 refuse!(
                     "line {line}: {}, {} is not a longitude and a latitude in degrees; if the columns are \
-                     lengths, pass \
-                     --crs none",
+                     lengths, pass --crs none",
                     position.x,
                     position.y
                 );
