@@ -1,6 +1,6 @@
 //! Tables 1 to 6 of Chow and Tsui, with the published value in brackets after each of ours.
 //!
-//! `cargo bench --bench paper [-- SEEDS]`
+//! `cargo bench -p peakflock-learn --bench paper [-- SEEDS]`
 
 use std::time::Instant;
 

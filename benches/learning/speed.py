@@ -74,7 +74,7 @@ def learn(*arguments: str) -> tuple[float, float, int]:
 def workers() -> None:
     print("| Method | Evaluations | 1 worker | 8 workers | Speed-up |\n|---|---|---|---|---|")
     command = json.dumps([sys.executable, "-S", str(Path(__file__).with_name("slow_award.py"))])
-    for method, responses, evaluations in [("ms-pso", 1, 45), ("transfer", 1, 200), ("transfer", 4, 200)]:
+    for method, responses, evaluations in [("ms-pso", 1, 45), ("transfer", 1, 200), ("transfer", 4, 50)]:
         settings = [
             f"award.command={command}",
             "observation.bounds=[[0, 1], [0, 1]]",

@@ -2,6 +2,8 @@
 
 mod cases;
 
+use std::collections::BTreeMap;
+
 use cases::Case;
 use peakflock_core::{codec, random::stream};
 use peakflock_learn::{Benchmark, Builtin, Error, Interval, Lattice, Method, Problem, Search, Turn, learn};
@@ -17,20 +19,8 @@ fn case(name: &str) -> Case {
     all_cases().find(|case| case.name == name).unwrap()
 }
 
-/// Evaluations per species until the case is solved.
-fn solve(mut case: &Case, problem: Problem) -> Option<u64> {
-    let species = problem.species() as u64;
-    let mut search = Search::new(problem).unwrap();
-    while search.is_searching() {
-        let next_look = search.evaluations() * 17 / 16;
-        while search.is_searching() && search.evaluations() <= next_look {
-            search.step(&mut case).unwrap();
-        }
-        if case.mean_error(&search.samples()) <= case.threshold {
-            return Some(search.evaluations() / species);
-        }
-    }
-    None
+fn solve(case: &Case, problem: Problem) -> Option<f64> {
+    case.solve(Search::new(problem).unwrap())
 }
 
 fn line(samples: usize, responses: usize) -> Problem {
@@ -52,7 +42,7 @@ fn smooth_awards_take_few_evaluations_even_with_messages_lost() {
     for (name, most) in [("a2", 9), ("arm", 58), ("jump", 30), ("ellipsoid", 80)] {
         let case = case(name);
         let spent = solve(&case, Problem { message_loss: 0.3, ..case.problem.clone() });
-        assert!(spent.is_some_and(|spent| spent <= most), "{name}: {spent:?}");
+        assert!(spent.is_some_and(|spent| spent <= f64::from(most)), "{name}: {spent:?}");
     }
 }
 
@@ -174,4 +164,36 @@ fn the_network_keeps_the_jump_sharp() {
     let learnt = learn(jump.problem.clone(), &jump).unwrap();
     assert_eq!(learnt.network.pieces(), 2);
     assert!(learnt.regret.unwrap().mean < 0.01, "{:?}", learnt.regret);
+}
+
+/// The share of their time that eight workers are busy, if an evaluation takes one unit and nothing else any.
+fn load_of_eight_workers(mut case: &Case, problem: Problem) -> f64 {
+    let (mut search, mut running) = (Search::new(problem).unwrap(), BTreeMap::new());
+    let (mut now, mut next) = (0, 0);
+
+    while !search.is_finished() {
+        for mut turn in search.turns(next).take(8 - running.len()).cloned() {
+            turn.run(search.problem(), &mut case).unwrap();
+            next = turn.number() + 1;
+            running.insert((now + turn.evaluations(), next), turn);
+        }
+
+        let ((end, _), turn) = running.pop_first().unwrap();
+        now = end;
+
+        assert!(search.complete(turn));
+    }
+
+    search.evaluations() as f64 / (8 * now) as f64
+}
+
+#[test]
+fn a_hundred_species_keep_eight_workers_busy() {
+    for name in ["a2", "a2-noisy", "arm", "jump", "ellipsoid", "rounded", "rotated-rastrigin"] {
+        let case = case(name);
+        let mut problem = Problem { evaluations: 200, ..case.problem.clone() };
+        problem.observation.samples = vec![10, 10];
+        let load = load_of_eight_workers(&case, problem);
+        assert!(load > 0.85, "{name}: {load}");
+    }
 }

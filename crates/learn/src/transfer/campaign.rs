@@ -28,7 +28,9 @@ struct Record {
 pub(super) struct Campaign {
     species: u32,
     dimensions: usize,
+    /// One for each of [`EXPLORATIONS`], which are the first kinds of excursion.
     records: [Record; 4],
+    glances: u32,
     /// Signs of several basins.
     ridges: u32,
     fruitless_explorations: u32,
@@ -37,7 +39,8 @@ pub(super) struct Campaign {
     polishing: u32,
     /// A fading mean of what polishing has gained.
     polish_gain: f64,
-    derivatives_fail: bool,
+    /// Descents that met a cliff or steps.
+    blocked: u32,
 }
 
 impl Campaign {
@@ -53,9 +56,13 @@ impl Campaign {
         self.fruitless_polishes + if self.polish_gain > 0.0 { 0 } else { self.polishing } < POLISH_PATIENCE
     }
 
+    fn derivatives_fail(&self) -> bool {
+        self.blocked > self.species / 8
+    }
+
     /// Whether polishing comes before work that promises this much.
     pub(super) fn prefers_polish(&self, promise: f64) -> bool {
-        promise < self.polish_gain || (self.derivatives_fail && self.polish_gain == 0.0)
+        promise < self.polish_gain || (self.derivatives_fail() && self.polish_gain == 0.0)
     }
 
     /// Exploring waits for polishing, since it cannot tell a better basin from a better spot in its own.
@@ -65,41 +72,48 @@ impl Campaign {
 
     /// Takes what a species has to tell at the end of any turn.
     pub(super) fn hear(&mut self, findings: Findings, excursion: Option<Excursion>) {
-        self.derivatives_fail |= findings.blocked;
-        if excursion == Some(Excursion::Polish) && self.polish_gain == 0.0 && self.derivatives_fail {
+        self.blocked = self.blocked.saturating_add(findings.blocked.into());
+        if excursion == Some(Excursion::Polish) && self.polish_gain == 0.0 && self.derivatives_fail() {
             self.polish_gain = findings.gain;
         }
     }
 
-    pub(super) fn wants_exploration(&self) -> bool {
-        let patience = match self.is_rugged() && self.dimensions > 1 {
+    fn patience(&self) -> u32 {
+        match self.is_rugged() {
             true => self.species.clamp(2 * SIMPLE_PATIENCE, MAX_PATIENCE),
             false => SIMPLE_PATIENCE + self.species / 8,
-        };
-        self.fruitless_explorations + self.exploring < patience && self.exploring < SIMPLE_PATIENCE
+        }
+    }
+
+    pub(super) fn wants_exploration(&self) -> bool {
+        self.fruitless_explorations + self.exploring < self.patience() && self.exploring < SIMPLE_PATIENCE
     }
 
     /// While explorations keep finding better basins, spreading each find at once would be wasted.
     pub(super) fn is_on_a_roll(&self) -> bool {
-        self.is_rugged() && self.dimensions > 1 && self.fruitless_explorations < 3
+        self.is_rugged() && self.fruitless_explorations < 3
     }
 
+    /// On a line, restarts see everything, however many basins there are.
     fn is_rugged(&self) -> bool {
-        self.ridges >= 3 * EXPLORED_RIDGE
+        self.dimensions > 1 && self.ridges >= 3 * EXPLORED_RIDGE
     }
 
     pub(super) fn choose_rescue(&self, attempt: u32) -> Excursion {
-        if self.derivatives_fail && attempt % 2 == 1 { Excursion::Polish } else { self.choose() }
+        if self.derivatives_fail() && attempt % 2 == 1 { Excursion::Polish } else { self.choose() }
     }
 
     /// The kind with the most gain for its cost, with a bonus for those that have been tried least.
     pub(super) fn choose(&self) -> Excursion {
-        let kinds = match self.dimensions {
-            1 => 1,
-            _ if self.is_rugged() => 4,
-            _ if self.records[0].started > 6 * (self.records[1].started + 1) => return Excursion::Sweep,
-            _ => 1,
-        };
+        if !self.is_rugged() {
+            let glance = self.dimensions > 1 && self.records[0].started >= 3 * self.glances;
+            return if glance { Excursion::Glance } else { Excursion::Restart };
+        }
+        if let Some(untried) = self.records.iter().rposition(|record| record.started == 0) {
+            return EXPLORATIONS[untried];
+        }
+        // A long one that starts near the end would leave all other workers waiting.
+        let kinds = if 3 * self.fruitless_explorations > self.patience() { 2 } else { EXPLORATIONS.len() };
         let finished: u32 = self.records.iter().map(|record| record.finished).sum();
         let typical = self.records.iter().map(|record| record.gain).sum::<f64>()
             / f64::from(finished.clamp(1, 10))
@@ -114,27 +128,27 @@ impl Campaign {
     }
 
     pub(super) fn start(&mut self, excursion: Excursion) {
-        match self.records.get_mut(excursion as usize) {
-            Some(record) => {
-                record.started += 1;
-                self.exploring += 1;
-            }
-            None => self.polishing += 1,
+        self.glances += u32::from(excursion == Excursion::Glance);
+        *if excursion == Excursion::Polish { &mut self.polishing } else { &mut self.exploring } += 1;
+        if let Some(record) = self.records.get_mut(excursion as usize) {
+            record.started += 1;
         }
     }
 
     pub(super) fn finish(&mut self, excursion: Excursion, findings: Findings, cost: u64) {
         let fruitless = |count: u32| if findings.gain > 0.0 { 0 } else { count + 1 };
 
-        let Some(record) = self.records.get_mut(excursion as usize) else {
+        if excursion == Excursion::Polish {
             self.polishing -= 1;
             self.polish_gain += 0.1 * (findings.gain - self.polish_gain);
             self.fruitless_polishes = fruitless(self.fruitless_polishes);
             return;
-        };
-        record.finished += 1;
-        record.gain = 0.9 * record.gain + findings.gain;
-        record.cost = 0.9 * record.cost + cost as f64;
+        }
+        if let Some(record) = self.records.get_mut(excursion as usize) {
+            record.finished += 1;
+            record.gain = 0.9 * record.gain + findings.gain;
+            record.cost = 0.9 * record.cost + cost as f64;
+        }
         self.exploring -= 1;
         self.fruitless_explorations = fruitless(self.fruitless_explorations);
         self.ridges = self.ridges.saturating_add(EXPLORED_RIDGE * u32::from(findings.rugged));

@@ -16,6 +16,7 @@ use crate::trials::{FAILED, Point, Trial, Trials};
 const PRECISION: f64 = 2e-5;
 const NEAR: f64 = 3e-3;
 const MAX_BACKTRACKS: usize = 8;
+const SHORTEST_STEP: f64 = 1e-7;
 /// A step that seems this much too long has gone over a cliff, or to a response that cannot be evaluated.
 const CLIFF: f64 = 1e-5;
 /// The ratios of the best step to the model's that count as foreseen.
@@ -62,7 +63,7 @@ struct Record {
     near: usize,
     crawls: usize,
     falls: usize,
-    /// Those that were far too long, which is the mark of a kink.
+    /// Short ones that were still far too long, which is the mark of a kink.
     overshoots: usize,
     /// Those since the last measurement that were far too short, which is the mark of a poor curvature.
     undershoots: usize,
@@ -240,7 +241,7 @@ impl Record {
         in_a_row(&mut self.near, error < NEAR && ratio < FORESEEN.end);
         in_a_row(&mut self.crawls, error < 0.05 * PRECISION);
         in_a_row(&mut self.falls, ratio < CLIFF);
-        self.overshoots += usize::from((CLIFF..0.5).contains(&ratio) && !blind);
+        self.overshoots += usize::from((CLIFF..0.5).contains(&ratio) && error < 2.0 * NEAR);
         self.undershoots += usize::from(ratio > 4.0 && !blind);
     }
 }
@@ -258,7 +259,7 @@ fn search_line(here: &Trial, step: &Point, slope: f64, trials: &mut Trials) -> O
     let (mut reached, pointed) = try_at(1.0)?;
     let (mut multiple, mut lowest) = (1.0, pointed);
     for _ in 0..MAX_BACKTRACKS {
-        if reached.loss >= here.loss {
+        if reached.loss >= here.loss && multiple * step.amax() > SHORTEST_STEP {
             // A cliff gives no hint of how far back its edge is.
             let hint = if lowest < CLIFF * multiple { 0.3 * multiple } else { lowest };
             multiple = hint.clamp(0.05 * multiple, 0.5 * multiple);

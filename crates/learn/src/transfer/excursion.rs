@@ -27,6 +27,8 @@ pub(super) enum Excursion {
     Trend,
     /// A large population that starts wide.
     Evolve,
+    /// A sweep along two axes only.
+    Glance,
     /// A search by ranks close to the best.
     Polish,
 }
@@ -51,9 +53,10 @@ impl Species {
         let (dimensions, best) = (trials.dimensions(), self.best.clone()?);
         self.job = Some(match excursion {
             Excursion::Restart => self.challenge(far_start(&best, trials)?),
-            Excursion::Sweep => {
+            Excursion::Sweep | Excursion::Glance => {
                 let mut axes: Vec<usize> = (0..dimensions).collect();
                 axes.shuffle(&mut trials.random);
+                axes.truncate(if excursion == Excursion::Glance { 2 } else { dimensions });
                 Job::Sweep(axes)
             }
             Excursion::Trend => Job::Trend(Survey::of_trend(dimensions, self.lore.terrain?.scale)),

@@ -12,10 +12,12 @@ use super::{
     excursion::FINEST_POLISH,
     geometry::{gap, latin_hypercube},
     survey::{Surroundings, Survey},
+    terrain::is_smooth_minimum,
 };
 use crate::trials::{FAILED, Point, Trial, Trials};
 
 const SWEEP_POINTS: usize = 24;
+
 const TREND_STENCILS: usize = 12;
 const MAX_STARTS: u32 = 8;
 
@@ -99,12 +101,18 @@ impl Species {
 
     fn after_descent(&mut self, ending: Ending, notes: &[Note], trials: &mut Trials) -> Option<Job> {
         let (best, terrain) = (self.best.clone()?, self.lore.terrain.as_mut()?);
+        let false_alarm = ending == Ending::Stalled
+            && terrain.grain == 0.0
+            && is_smooth_minimum(&best, trials) == Some(true);
+        let ending = if false_alarm { Ending::Converged } else { ending };
         let doubtful = ending != Ending::Converged || terrain.is_stale(best.loss);
         let new_grain = doubtful && terrain.examine(&best, ending == Ending::Flat, trials) == Some(true);
         if terrain.noisy {
             return Some(Job::Average(self.survey(notes)?));
         }
-        let clean = ending == Ending::Converged && terrain.grain < 1e-7 * terrain.scale;
+        // On a line, a kink or an edge that stops a descent is the optimum.
+        let arrived = ending == Ending::Converged || (best.point.len() == 1 && ending == Ending::Stalled);
+        let clean = arrived && terrain.grain < 1e-7 * terrain.scale;
         self.rough = (!clean).then_some(if ending == Ending::Flat { 0.1 } else { SAME_BASIN });
         self.findings.blocked = matches!(ending, Ending::Blocked | Ending::Flat) || terrain.is_coarse();
         // A stall that cut short good progress may be the fault of the curvature alone.
@@ -123,8 +131,9 @@ impl Species {
         let distinct = (descent.here.loss - best.loss).abs() > 1e-3 * terrain.scale;
         if self.is_better(&descent.here) {
             self.findings.rugged |= distinct;
-            self.follow(descent);
-            return then(Some(Job::Descend(descent.clone())));
+            // What the racer learnt on its way across other basins would only mislead.
+            self.offer(Some(descent.here.clone()));
+            return then(self.descend());
         }
         if ending.is_some() && distinct && gap(&descent.here.point, &best.point) > SAME_BASIN {
             let between = trials.one(&best.point.lerp(&descent.here.point, 0.5));
@@ -166,6 +175,7 @@ impl Species {
             latin_hypercube(SWEEP_POINTS, 1, &mut trials.random).into_iter().map(along).collect();
         let found = Trial::best(&line, &trials.batch(&line)?);
         self.offer(found.filter(|found| self.is_better(found)));
+        self.findings.rugged |= self.findings.gain > 1e-3 * self.lore.terrain?.scale && self.rough.is_none();
         axes.pop();
         if axes.is_empty() {
             then(self.descend().filter(|_| self.findings.gain > 0.0))

@@ -91,6 +91,16 @@ impl Terrain {
     }
 }
 
+/// Whether the loss rises evenly on both sides along a random line, with the square of the distance.
+pub(super) fn is_smooth_minimum(best: &Trial, trials: &mut Trials) -> Option<bool> {
+    let line = gaussian(best.point.len(), &mut trials.random).normalize();
+    let line = line.zip_map(&best.point, |way, x| if (1e-3..1.0 - 1e-3).contains(&x) { way } else { 0.0 });
+    let losses = trials.batch(&[1e-5, -1e-5, 1e-4, -1e-4].map(|distance| &best.point + distance * &line))?;
+    let rises = [0, 1, 2, 3].map(|index| losses[index] - best.loss);
+    let ratio = (rises[2] + rises[3]) / (rises[0] + rises[1]);
+    Some(rises.iter().all(|&rise| rise > 0.0) && (90.0..110.0).contains(&ratio))
+}
+
 /// The scatter of the loss about a smooth curve, from third differences along a short line (after Moré and
 /// Wild, 2011), and whether it is erratic: there at the very finest scale, or different under another seed.
 fn roughness(best: &Trial, stalled: bool, trials: &mut Trials) -> Option<(f64, bool)> {

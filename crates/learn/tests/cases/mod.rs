@@ -7,7 +7,7 @@ use std::{
 };
 
 use peakflock_core::random::stream;
-use peakflock_learn::{Award, AwardError, Benchmark, Interval, Lattice, Problem, Sample};
+use peakflock_learn::{Award, AwardError, Benchmark, Interval, Lattice, Problem, Sample, Search};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -19,7 +19,7 @@ pub(crate) struct Case {
     pub(crate) name: &'static str,
     pub(crate) problem: Problem,
     /// The mean error at which it counts as solved.
-    pub(crate) threshold: f64,
+    threshold: f64,
     loss: Loss,
     blur: Blur,
     /// What is measured, if it is not the loss.
@@ -93,6 +93,20 @@ impl Case {
         self.problem.observation =
             Lattice { bounds: vec![Interval::UNIT; samples.len()], samples: samples.to_vec() };
         self
+    }
+
+    /// Evaluations per species until the mean error first meets the threshold, to within 2%.
+    pub(crate) fn solve(&self, mut search: Search) -> Option<f64> {
+        while search.is_searching() {
+            let next_look = search.evaluations() * 51 / 50;
+            while search.is_searching() && search.evaluations() <= next_look {
+                search.step(&mut &*self).unwrap();
+            }
+            if self.mean_error(&search.samples()) <= self.threshold {
+                return Some(search.evaluations() as f64 / search.problem().species() as f64);
+            }
+        }
+        None
     }
 
     pub(crate) fn mean_error(&self, samples: &[Sample]) -> f64 {
