@@ -90,7 +90,7 @@ def warm_cma(spread: float, task: Task, memory: dict[str, Any]) -> None:
     """Keeps the last task's covariance too, and restarts with twice the population. Under noise its answer is
     the mean of its distribution."""
     start, options = memory["answer"], {"seed": task.seed, "verbose": -9}
-    # pycma needs two coordinates, and is quicker with the bounds as a penalty than with its own handler.
+    # pycma needs two coordinates, and its own handler for bounds cannot follow a change of basis.
     start, shape = np.resize(start, max(task.size, 2)), memory.get("shape", np.eye(max(task.size, 2)))
     while True:
         search = cma.CMAEvolutionStrategy(np.zeros(len(start)), spread, options)
@@ -103,7 +103,9 @@ def warm_cma(spread: float, task: Task, memory: dict[str, Any]) -> None:
             elif task.size > 1:
                 learnt = shape @ np.linalg.cholesky(search.C)
                 memory["shape"] = learnt / np.linalg.norm(learnt) * np.sqrt(task.size) if memory["keep"] else shape
-            search.tell(steps, list(task(x) + ((x - np.clip(x, 0, 1)) ** 2).sum(axis=1)))
+            losses, outside = task(x), ((x - np.clip(x, 0, 1)) ** 2).sum(axis=1)
+            weight = (np.median(losses) - losses.min() + 1e-12) / (x.var(axis=0).mean() + 1e-30)
+            search.tell(steps, list(losses + weight * outside))
         options = {**options, "popsize": 2 * search.popsize, "seed": options["seed"] + 1}
         start, shape, spread = task.random.random(len(start)), np.eye(len(start)), 0.25
 

@@ -85,7 +85,8 @@ impl Terrain {
     fn measure_grain(&mut self, best: &Trial, stalled: bool, trials: &mut Trials) -> Option<bool> {
         let (grain, erratic) = roughness(best, stalled, trials)?;
         let changed = !(0.25 * self.grain..=4.0 * self.grain).contains(&grain);
-        (self.grain, self.examined_at) = (grain, Some(best.loss.abs()));
+        // Rounding can hide on a steep slope, so finding none there settles nothing.
+        (self.grain, self.examined_at) = (grain, Some(best.loss.abs()).filter(|_| stalled || grain > 0.0));
         self.noisy = erratic && grain > FAINT * self.scale;
         Some(changed)
     }

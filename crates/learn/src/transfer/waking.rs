@@ -23,7 +23,12 @@ impl Species {
         self.starts += 1;
         let suggested = hint.into_iter().chain(guesses.iter().map(|guess| &guess.point));
         let (mut points, mut losses) = self.try_all(suggested.cloned().collect(), trials)?;
-        let inherited = notes.iter().find_map(|note| note.lore.terrain);
+        // A neighbour may have missed a grain, but will hardly have made one up.
+        let inherited = notes
+            .iter()
+            .filter_map(|note| note.lore.terrain)
+            .take(8)
+            .min_by_key(|terrain| terrain.grain == 0.0);
         let usual = quantile(notes.iter().map(|note| note.best.loss), 0.5);
         let enough =
             inherited.zip(usual).map(|(terrain, usual)| usual + (0.3 * terrain.scale).max(terrain.grain));
