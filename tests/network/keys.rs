@@ -10,7 +10,7 @@ use std::{
 use tempfile::tempdir;
 
 use crate::{
-    support::{peakflock, refusal, stdout},
+    support::{peakflock, refusal, stdout, summary},
     swarm::{Role, outcome},
 };
 
@@ -54,6 +54,18 @@ fn only_the_right_key_joins_and_the_others_learn_why() {
             .success()
     );
     assert_eq!(outcome(folder.path(), server, Vec::new())["agents_finished"], 1);
+}
+
+#[test]
+fn a_local_run_shares_its_key_with_its_own_agents_only() {
+    let folder = tempdir().unwrap();
+    stdout(folder.path(), "key key");
+    let run =
+        Role::start(folder.path(), "run --key-file key --set swarm.agents=1 --set ticks=1000 --real-time 10");
+    let address = run.word_after("field-server on ");
+    assert!(refusal(folder.path(), &format!("agent --server {address}")).contains("needs a shared key"));
+    let finished = summary(folder.path(), "run --key-file key --set ticks=5");
+    assert_eq!(finished["agents_finished"], 9);
 }
 
 #[test]

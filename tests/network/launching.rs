@@ -21,11 +21,21 @@ fn launch(folder: &Path, args: &str, agents: usize) -> (Role, Vec<u32>) {
     (run, children)
 }
 
+fn has_socket(pid: u32) -> bool {
+    let files = fs::read_dir(format!("/proc/{pid}/fd")).unwrap().flatten();
+    files
+        .flat_map(|file| fs::read_link(file.path()))
+        .any(|target| target.to_string_lossy().starts_with("socket:"))
+}
+
 #[test]
 fn no_child_outlives_its_launcher() {
     for (ending, code) in [(Signal::INT, Some(1)), (Signal::TERM, Some(1)), (Signal::KILL, None)] {
         let folder = tempdir().unwrap();
         let (mut run, children) = launch(folder.path(), "--real-time 1", 3);
+        // One that is suspended must go too. It has set that up by the time it has a socket.
+        wait_for("a socket", || has_socket(children[0]).then_some(()));
+        signal(children[0], Signal::STOP);
         signal(run.pid(), ending);
         assert_eq!(run.wait(), code);
         for child in children {

@@ -105,23 +105,33 @@ impl EventLoop {
         let files = getrlimit(Resource::Nofile);
         let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(MANY_FILES)), ..files });
         self.finish(async {
-            let mut interrupt = signal(SignalKind::interrupt())?;
-            let mut terminate = signal(SignalKind::terminate())?;
+            let stop = stop_request()?;
             tokio::select! {
                 biased;
-                _ = interrupt.recv() => Err(anyhow!("interrupted")),
-                _ = terminate.recv() => Err(anyhow!("terminated")),
+                cause = stop => Err(anyhow!(cause)),
                 outcome = job => outcome,
             }
         })
     }
 
-    fn finish<T>(self, job: impl Future<Output = T>) -> T {
+    /// Runs the last step, leaving signals as they are.
+    pub(crate) fn finish<T>(self, job: impl Future<Output = T>) -> T {
         let outcome = self.0.block_on(job);
         // A name lookup that hangs must not hold up the exit.
         self.0.shutdown_background();
         outcome
     }
+}
+
+/// Takes over Ctrl-C and SIGTERM. The future ends on either, with a word for what happened.
+pub(crate) fn stop_request() -> io::Result<impl Future<Output = &'static str>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => "interrupted",
+            _ = terminate.recv() => "terminated",
+        }
+    })
 }
 
 /// [`EventLoop::run`] on a new loop.
@@ -134,6 +144,9 @@ pub(crate) fn run_child<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
     if !is_child() {
         return run(job);
     }
+    // Unlike the pipe, this also reaches a child that is suspended.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     // A thread, so that it works in the middle of a long computation too.
     std::thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());

@@ -2,9 +2,8 @@
 
 use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
 
-use anyhow::Result;
 use peakflock_core::{AgentId, Grid, Maps, Tick, codec};
-use peakflock_net::{Key, Listener, Service, Socket};
+use peakflock_net::Socket;
 use peakflock_swarm::Mission;
 use peakflock_world::World;
 use tokio::{
@@ -16,6 +15,7 @@ use tokio::{
 use super::{
     checkpoint::Snapshot,
     lines::{self, Event, Line},
+    port::Port,
     roster::{Roster, Seating},
     round::{Answers, Question, Round},
     transport::{Arrival, Cause, Departure, Transport, list},
@@ -24,32 +24,6 @@ use crate::protocol::{Call, Delivery, Order, Reply, Start, Token};
 
 /// How long agents get to acknowledge the end.
 const FAREWELL: Duration = Duration::from_secs(2);
-
-/// A free TCP port may be taken for UDP.
-const PORT_TRIES: usize = 20;
-
-/// A TCP listener and a UDP socket on one port.
-pub(super) struct Port {
-    listener: Listener,
-    socket: Socket,
-}
-
-impl Port {
-    pub(super) async fn bind(address: &str, key: &Key) -> Result<Self> {
-        let mut tries_left = if address.ends_with(":0") { PORT_TRIES } else { 0 };
-        loop {
-            let listener = Listener::bind(address, Service::FieldServer, key).await?;
-            match Socket::bind(&listener.local_addr().to_string(), key).await {
-                Err(_) if tries_left > 0 => tries_left -= 1,
-                socket => return Ok(Self { listener, socket: socket? }),
-            }
-        }
-    }
-
-    pub(super) fn address(&self) -> SocketAddr {
-        self.listener.local_addr()
-    }
-}
 
 /// Times are counted from its start.
 pub(super) struct Hub {
@@ -162,9 +136,12 @@ impl Hub {
             && until.is_none_or(|until| self.now() < until)
         {
             self.attend(until.map_or(repeat, |until| until.min(repeat)), |hub| hub.round.is_complete()).await;
+            if self.round.is_complete() {
+                break;
+            }
             self.transport.resent += self.round.repeat(self.now()) as u64;
             self.send_calls();
-            for id in self.round.silent(self.deadline, self.now()) {
+            for id in self.round.silent(self.deadline, self.roster.seated().count(), self.now()) {
                 if let Some(member) = self.roster.holder(id) {
                     self.leave_out(member.join.token, Cause::Silent);
                 }

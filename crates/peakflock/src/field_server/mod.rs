@@ -6,19 +6,20 @@ mod conductor;
 mod fuzz;
 mod hub;
 mod lines;
+mod port;
 mod roster;
 mod round;
 mod transport;
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{ffi::OsString, ops::RangeInclusive, time::Duration};
 
 use anyhow::{Result, bail};
-use peakflock_net::Key;
 
 use self::{
     checkpoint::Checkpoint,
     conductor::{Conductor, Lobby},
-    hub::{Hub, Port},
+    hub::Hub,
+    port::Port,
 };
 use crate::{
     failure::bad_input,
@@ -51,8 +52,6 @@ pub(crate) struct Args {
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7400")]
     listen: String,
     #[command(flatten)]
-    key: KeyFile,
-    #[command(flatten)]
     destination: Destination,
     /// Without --out, go on with the newest run under peakflock-out if it is unfinished and of this scenario
     #[arg(long, conflicts_with = "force")]
@@ -63,7 +62,7 @@ pub(crate) struct Args {
     options: Options,
 }
 
-/// How a field-server treats time.
+/// How a field-server treats time and strangers.
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Tick by the clock, this many times a second, and wait for no agent [default: lockstep]
@@ -75,6 +74,8 @@ pub(crate) struct Options {
     /// Start with too few agents when nobody new has joined for this long
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = seconds)]
     wait: Duration,
+    #[command(flatten)]
+    key: KeyFile,
 }
 
 fn number_in(range: RangeInclusive<f64>, text: &str) -> Result<f64, String> {
@@ -91,7 +92,7 @@ fn period(rate: &str) -> Result<Duration, String> {
 }
 
 pub(crate) fn execute(mut args: Args) -> Result<()> {
-    let (loaded, key, event_loop) = (args.source.load()?, args.key.load()?, EventLoop::new()?);
+    let (loaded, key, event_loop) = (args.source.load()?, args.options.key.load()?, EventLoop::new()?);
     let port = event_loop.prepare(Port::bind(&args.listen, &key))?;
 
     let destination = &mut args.destination;
@@ -105,12 +106,12 @@ pub(crate) fn execute(mut args: Args) -> Result<()> {
     let (logbook, world) = Logbook::open(&loaded, destination, &args.view, progress)?;
     let _lock = lock.map_or_else(|| checkpoint::lock(logbook.results().folder()), Ok)?;
 
-    let address = port.address();
-    let logbook = event_loop.run(async {
+    let (address, folder) = (port.address(), logbook.results().folder().display().to_string());
+    let served = event_loop.run(async {
         let mut hub = Hub::new(port, loaded.plan.mission.clone(), &world, args.options.deadline);
         let mut expected = (0..loaded.plan.setup.agents).collect();
         if let Some(saved) = saved.filter(|_| world.tick() > 0) {
-            tracing::info!("resuming {} at tick {}", logbook.results().folder().display(), world.tick());
+            tracing::info!("resuming {folder} at tick {}", world.tick());
             (expected, hub.snapshots, hub.transport) = (saved.seated, saved.snapshots, saved.transport);
             transport::list(&mut hub.transport.resumed_at, world.tick());
         }
@@ -122,8 +123,8 @@ pub(crate) fn execute(mut args: Args) -> Result<()> {
         conductor.conduct().await?;
         conductor.hub.dismiss().await;
         Ok(conductor.logbook)
-    })?;
-    logbook.linger()
+    });
+    served.inspect_err(|_| tracing::info!("to resume this run, start again with --out {folder}"))?.linger()
 }
 
 /// Serves on loopback, to agents that it starts itself.
@@ -139,11 +140,18 @@ pub(crate) fn run_locally(
             "`run` starts at most {MAX_LOCAL_AGENTS} processes, and swarm.agents is {agents}; pass --in-process"
         )));
     }
+    let key = options.key.load()?;
     let (logbook, world) = Logbook::open(loaded, destination, view, None)?;
     let logbook = EventLoop::new()?.run(async {
-        let port = Port::bind("127.0.0.1:0", &Key::default()).await?;
+        let port = Port::bind("127.0.0.1:0", &key).await?;
         let address = port.address().to_string();
-        let arguments = |id: u32| ["agent", "--server", &address, "--id", &id.to_string()].map(str::to_owned);
+        let arguments = |id: u32| {
+            let key = options.key.key_file.iter().flat_map(|file| ["--key-file".into(), file.into()]);
+            ["agent", "--server", &address, "--id", &id.to_string()]
+                .map(OsString::from)
+                .into_iter()
+                .chain(key)
+        };
         let mut children = Children::spawn((0..agents).map(arguments))?;
         tracing::info!("started {agents} agent processes, with the field-server on {address}");
 

@@ -22,7 +22,7 @@ const SHORTEST_WAIT: Duration = Duration::from_millis(2);
 /// An agent is asked this often before it counts as silent, in case it was this process that stood still.
 const FEWEST_TRIES: u32 = 8;
 
-/// When nobody at all has answered, the tick is more likely long than every agent lost.
+/// When the whole swarm is silent, the tick is more likely long than every agent lost.
 const PATIENCE_WITH_ALL: u32 = 12;
 
 /// How long an agent takes to answer, smoothed as in RFC 6298.
@@ -172,9 +172,10 @@ impl Round {
     }
 
     /// Those who have taken `deadline` longer than the others' pace explains.
-    pub(super) fn silent(&self, deadline: Duration, now: Duration) -> Vec<AgentId> {
+    pub(super) fn silent(&self, deadline: Duration, swarm_size: usize, now: Duration) -> Vec<AgentId> {
         let limit = match self.last_answer {
             Some(answered) => answered + 2 * (answered - self.opened).min(deadline) + deadline,
+            None if self.pending.len() < swarm_size => self.opened + deadline,
             None => self.opened + PATIENCE_WITH_ALL * deadline,
         };
         let silent = self.pending.iter().filter(|(_, pending)| now > limit && pending.tries > FEWEST_TRIES);

@@ -11,11 +11,11 @@ use std::{
 
 use anyhow::Result;
 use peakflock_view::{Page, Server};
-use tokio::signal::unix::{SignalKind, signal};
 pub(crate) use viewer::{ViewOptions, Viewer};
 
 use crate::{
     failure::bad_input,
+    launcher::{EventLoop, stop_request},
     output::{self, Results},
 };
 
@@ -70,16 +70,10 @@ fn url(server: &Server) -> String {
 }
 
 fn serve_until_stopped(server: &Server) -> Result<()> {
-    let wait = async {
-        let mut terminate = signal(SignalKind::terminate())?;
-        let mut interrupt = signal(SignalKind::interrupt())?;
+    EventLoop::new()?.finish(async {
+        let stop = stop_request()?;
         tracing::info!("serving {} until Ctrl-C", url(server));
-        tokio::select! {
-            _ = interrupt.recv() => std::io::Result::Ok(()),
-            _ = terminate.recv() => Ok(()),
-        }
-    };
-    // A thread of its own, since the caller may be inside a runtime.
-    let waiter = || tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(wait);
-    Ok(std::thread::scope(|scope| scope.spawn(waiter).join()).expect("waiting does not panic")?)
+        stop.await;
+        Ok(())
+    })
 }
