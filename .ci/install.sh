@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Installs the last commit in two ways, from a git URL and from the packaged crates, and runs each copy from
+# outside the checkout. It compiles everything, which takes too long for .ci/run: use it before a release.
+set -euo pipefail
+
+repository=$(git rev-parse --show-toplevel)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+# Shared by both builds, so that dependencies are compiled once.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$work/target}
+
+try() {
+    mkdir "$work/$1/empty"
+    cd "$work/$1/empty"
+    PATH=$work/$1/bin:/usr/bin:/bin
+    peakflock init scenario >/dev/null
+    peakflock run --json | grep -q '"agents_finished":9'
+    peakflock learn --json | grep -q '"evaluations"'
+    test -s peakflock-out/run-001/report.html -a -s peakflock-out/learn-001/model.json
+    echo "The copy installed from $1 works."
+}
+
+git clone --quiet "$repository" "$work/clone"
+cd "$work"
+cargo install --quiet --locked --git "file://$work/clone" --root "$work/git" peakflock
+
+# The packages name each other only by version, so a patch stands in for the registry.
+(cd clone && cargo package --quiet --workspace --no-verify --target-dir "$work/packed")
+rm -rf clone
+mkdir unpacked
+patches=()
+for package in packed/package/*.crate; do
+    tar -C unpacked -xzf "$package"
+    folder=$(basename "$package" .crate)
+    [ "${folder%-*}" = peakflock ] ||
+        patches+=(--config "patch.crates-io.${folder%-*}.path='$work/unpacked/$folder'")
+done
+cargo install --quiet "${patches[@]}" --path unpacked/peakflock-[0-9]* --root "$work/packages"
+rm -rf unpacked
+
+(try git)
+(try packages)
