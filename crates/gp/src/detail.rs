@@ -108,11 +108,8 @@ impl Detail {
 
     /// Writes `trend` with the detail added: first what the cells around say, then what each cell says itself.
     /// It is a cheap stand-in for kriging the departures from the trend.
-    pub(crate) fn refine(&mut self, trend: &Maps, level: f64, tick: f64, out: &mut Maps) {
-        let rho = crate::knob!("RHO", 0.0);
-        let base = self.variance;
-        let local = move |mean: f64| base + (rho * (mean - level).max(0.0)).powi(2);
-        let (_, change, count) = (self.variance, self.change_variance, self.values.len());
+    pub(crate) fn refine(&mut self, trend: &Maps, tick: f64, out: &mut Maps) {
+        let (variance, change, count) = (self.variance, self.change_variance, self.values.len());
         let (values, errors, ticks) = (&self.values[..count], &self.errors[..count], &self.ticks[..count]);
         let (trend_mean, trend_variance) = (&trend.mean[..count], &trend.variance[..count]);
         let (coverage, departure) = (&mut self.coverage[..count], &mut self.departure[..count]);
@@ -122,7 +119,6 @@ impl Detail {
             #[inline(always)]
             move || {
                 for cell in 0..count {
-                    let variance = local(trend_mean[cell]);
                     coverage[cell] = variance / (variance + errors[cell] + change * (tick - ticks[cell]));
                     departure[cell] = coverage[cell] * (values[cell] - trend_mean[cell]);
                 }
@@ -132,7 +128,7 @@ impl Detail {
                     let shrink = (1.0 + 0.5 * coverage[cell]).recip();
                     let nearby = trend_mean[cell]
                         + departure[cell] / (0.6 * shrink + 0.4 * shrink * shrink + coverage[cell]);
-                    let own = local(trend_mean[cell]) * (OWN_SHARE + (1.0 - OWN_SHARE) * shrink * shrink);
+                    let own = variance * (OWN_SHARE + (1.0 - OWN_SHARE) * shrink * shrink);
                     let gain = own / (own + errors[cell] + change * (tick - ticks[cell]));
                     out_mean[cell] = nearby + gain * (values[cell] - nearby);
                     out_variance[cell] = (trend_variance[cell] * shrink * shrink + own) * (1.0 - gain);

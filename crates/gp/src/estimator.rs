@@ -4,71 +4,19 @@
 use peakflock_core::{Bounds, Grid, Maps, Tick, Vec2};
 
 use crate::{
-    Filter, Mapper, Model, ModelSettings, Reading, Sample,
+    Belief, Filter, Mapper, ModelSettings, Reading, Sample, Surprise,
     archive::{self, Archive},
     detail::Detail,
     fit::Fitter,
     hyperparameters::{Hyperparameters, LENGTHS},
+    schedule::Schedule,
 };
 
-/// Refit when the readings have grown by this factor, or after this many ticks.
-const REFIT_GROWTH: f64 = 1.5;
-const REFIT_TICKS: Tick = 40;
 /// Readings that share a residual cost the cube of their number, so a crowd beyond this is taken as independent.
 const MAX_CORRELATED: usize = 48;
 
 /// Detail under this share of the sensor's noise variance is not worth drawing.
 const NEGLIGIBLE_DETAIL: f64 = 0.05;
-
-/// The paper's form of model for a finished survey: what `settings` leaves unset is learnt from `samples`,
-/// and all that is finer than the basis goes into the residual.
-pub fn fit_model(settings: &ModelSettings, bounds: Bounds, noise_variance: f64, samples: &[Sample]) -> Model {
-    let basis = settings.basis_over(bounds);
-    let thinned: Vec<Sample> =
-        samples.iter().step_by(samples.len() / archive::CAPACITY + 1).copied().collect();
-    // A model has no warp, and a mean that is set rules one out.
-    let level = Fitter::new(settings, basis, noise_variance).mean_of(&thinned);
-    let settings = ModelSettings { mean: settings.mean.or(Some(level)), ..settings.clone() };
-    let fitted =
-        Fitter::new(&settings, basis, noise_variance).improve(&thinned, None).expect("there is no rival");
-    Model { residual_variance: fitted.detail_variance() + fitted.nugget, ..fitted.model(&settings, basis) }
-}
-
-/// The posterior on the estimator's grid, before any warp is undone. The warp keeps order, so this is what
-/// to navigate by.
-pub struct Belief<'a> {
-    pub maps: &'a Maps,
-    /// The filter's variance alone, without the detail. It runs from `floor_variance`, which no number of
-    /// readings removes for long, to about `floor_variance + unknown_variance`.
-    pub trend_variance: &'a [f64],
-    pub floor_variance: f64,
-    pub unknown_variance: f64,
-    /// The field's mean, and its variance where nothing is known.
-    pub prior_mean: f64,
-    pub prior_variance: f64,
-    /// The variance that the field at one place gains in a tick.
-    pub change_variance: f64,
-}
-
-/// A reading's squared distance from the belief's mean, and the belief's variance, in units of its noise.
-#[derive(Clone, Copy, Debug)]
-pub struct Surprise {
-    miss: f64,
-    doubt: f64,
-}
-
-impl Surprise {
-    /// Whether the belief was already sure of about this value.
-    pub fn is_expected(self) -> bool {
-        self.miss < 16.0 * (1.0 + self.doubt.min(1.0))
-    }
-
-    /// The nats by which the reading moves the belief at its place.
-    pub fn information(self) -> f64 {
-        let gain = 1.0 - (1.0 + self.doubt).recip();
-        0.5 * (self.doubt.ln_1p() - gain + gain * self.miss / (1.0 + self.doubt))
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Estimator {
@@ -77,10 +25,7 @@ pub struct Estimator {
     archive: Archive,
     fitter: Fitter,
     fitted: Hyperparameters,
-    /// The tick and the number of readings at the last fit, and the span of the values then.
-    last_fit: (Tick, f64, [f64; 2]),
-    readings: f64,
-    span: [f64; 2],
+    schedule: Schedule,
     filter: Filter,
     mapper: Mapper,
     /// Present unless the user has set the residual.
@@ -96,16 +41,13 @@ impl Estimator {
         let fitter = Fitter::new(settings, basis, noise_variance);
         let (fitted, mapper) = (fitter.guess(), Mapper::new(&basis, &grid));
         let with_detail = || (Detail::new(grid, LENGTHS[0] * basis.width), mapper.maps().clone());
-        let span = [f64::INFINITY, f64::NEG_INFINITY];
         let mut estimator = Self {
             settings: settings.clone(),
             noise_variance,
             archive: Archive::new(grid),
             fitter,
             fitted,
-            last_fit: (0, 0.0, span),
-            readings: 0.0,
-            span,
+            schedule: Schedule::default(),
             filter: Filter::new(&fitted.model(settings, basis)),
             detail: settings.residual_variance.is_none().then(with_detail),
             mapper,
@@ -127,45 +69,29 @@ impl Estimator {
         let memory_ticks = self.noise_variance / self.filter.model().change_variance();
         for sample in samples {
             self.archive.add(*sample, memory_ticks.max(1.0));
-            self.readings += sample.count;
-            self.span = [self.span[0].min(sample.value), self.span[1].max(sample.value)];
+            self.schedule.note(sample, self.surprise(sample.position, sample.value));
         }
-        if !(self.is_due_a_fit(tick) && self.refit(tick)) {
+        if !self.refit(tick) {
             self.filter.advance(elapsed);
             self.assimilate(tick as f64, samples);
         }
         self.draw(tick);
     }
 
-    fn is_due_a_fit(&self, tick: Tick) -> bool {
-        let (last_tick, readings, [low, high]) = self.last_fit;
-        let is_surprised = self.span[1] - self.span[0] > 1.5 * (high - low);
-        let is_stale = tick >= last_tick + REFIT_TICKS || self.readings > REFIT_GROWTH * readings + 8.0;
-        !self.settings.is_complete() && self.readings > readings && (is_surprised || is_stale)
-    }
-
-    /// Whether the filter was rebuilt.
+    /// Fits the model again if that is due. Returns whether the filter was rebuilt.
     fn refit(&mut self, tick: Tick) -> bool {
-        // A cold search, when most of what is known is new: at the start, and after a restore.
-        let current = (self.readings < 8.0 * self.last_fit.1).then_some(&self.fitted);
+        if self.settings.is_complete() || !self.schedule.is_due(tick) {
+            return false;
+        }
+        let current = (!self.schedule.is_cold()).then_some(&self.fitted);
         let better = self.fitter.improve(self.archive.samples(), current);
-        self.last_fit = (tick, self.readings, self.span);
+        self.schedule.restart(tick);
         better.map(|fitted| self.rebuild(fitted, tick)).is_some()
     }
 
     /// Replays the archive under a new model, in steps of time over which the field changes little.
     fn rebuild(&mut self, fitted: Hyperparameters, tick: Tick) {
         self.fitted = fitted;
-        if crate::knob!("DBG", 0.0) > 0.0 {
-            eprintln!(
-                "DBG {tick} {:.3?} sd {:.3?} nug {:.3} rate {:.5} ds {:.2}",
-                fitted.warp,
-                fitted.variances.map(f64::sqrt),
-                fitted.nugget.sqrt(),
-                fitted.rate,
-                fitted.drift_share
-            );
-        }
         self.filter = Filter::new(&fitted.model(&self.settings, self.filter.model().basis));
         self.restart_detail();
         let mut samples = self.archive.samples().to_vec();
@@ -231,10 +157,8 @@ impl Estimator {
     fn draw(&mut self, tick: Tick) {
         let trend = self.mapper.draw(&self.filter);
         if let Some((detail, refined)) = &mut self.detail {
-            if crate::knob!("RHO", 0.0) > 0.0
-                || self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance
-            {
-                detail.refine(trend, self.fitted.mean, tick as f64, refined);
+            if self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance {
+                detail.refine(trend, tick as f64, refined);
             } else {
                 refined.mean.copy_from_slice(&trend.mean);
                 refined.variance.copy_from_slice(&trend.variance);
@@ -244,16 +168,14 @@ impl Estimator {
 
     pub fn belief(&self) -> Belief<'_> {
         let (model, trend) = (self.filter.model(), self.mapper.maps());
+        let unknown_variance = self.filter.unknown_variance();
         Belief {
             maps: self.detail.as_ref().map_or(trend, |(_, refined)| refined),
             trend_variance: &trend.variance,
             floor_variance: model.residual_variance,
-            unknown_variance: self.fitted.trend_variance(),
+            unknown_variance,
             prior_mean: model.mean,
-            prior_variance: self.fitted.trend_variance()
-                + self.fitted.detail_variance()
-                + model.residual_variance,
-            change_variance: model.change_variance(),
+            prior_variance: unknown_variance + self.fitted.detail_variance() + model.residual_variance,
         }
     }
 
@@ -283,7 +205,7 @@ impl Estimator {
 
     /// The least and greatest values read so far.
     pub fn span(&self) -> Option<[f64; 2]> {
-        (self.readings > 0.0).then_some(self.span)
+        self.schedule.span()
     }
 
     /// The posterior of the noise-free field over any grid, in the field's units.

@@ -31,6 +31,8 @@ pub struct Reading {
 pub struct Filter {
     pub(crate) model: Model,
     shape: Stationary,
+    /// What P would be without readings, as a multiple of C.
+    unread_variance: f64,
     /// θ̂, as one row.
     pub(crate) weights: Table,
     pub(crate) covariance: Covariance,
@@ -73,6 +75,7 @@ impl Filter {
         let weights = Table::zeros(1, model.basis.size());
         Self {
             model: model.clone(),
+            unread_variance: model.prior_variance,
             shape,
             weights,
             covariance,
@@ -103,7 +106,13 @@ impl Filter {
             (-2.0 * steps * exponent).exp_m1() / (-2.0 * exponent).exp_m1()
         };
         self.weights[0].iter_mut().for_each(|weight| *weight *= kept);
+        self.unread_variance = kept * kept * self.unread_variance + process_variance * accumulated;
         self.covariance.blend(kept * kept, process_variance * accumulated, &self.shape);
+    }
+
+    /// About the variance of φᵀθ far from any reading.
+    pub(crate) fn unknown_variance(&self) -> f64 {
+        self.unread_variance * self.model.field_variance_per_weight()
     }
 
     /// Takes in all of this tick's readings at once (Eq. 14–16), since they share one residual.
@@ -162,7 +171,7 @@ impl Filter {
             basis.at(0, 0),
             [count, basis.stride(), count],
         );
-        let scale = (model.prior_variance + model.process_variance) * model.field_variance_per_weight();
+        let scale = self.unread_variance * model.field_variance_per_weight();
         let floor = (NOISE_FLOOR * (scale + model.residual_variance)).max(f64::MIN_POSITIVE.sqrt());
 
         factor.clear();
@@ -237,7 +246,7 @@ impl Filter {
 
     /// Whether the state is finite and the covariance is symmetric with no negative variance.
     pub fn is_sound(&self) -> bool {
-        let tolerance = 1e-9 * (self.model.prior_variance + self.model.process_variance);
+        let tolerance = 1e-9 * self.unread_variance.max(self.model.prior_variance);
         self.weights[0].iter().all(|weight| weight.is_finite()) && self.covariance.is_sound(tolerance)
     }
 }

@@ -3,35 +3,50 @@
 //! Every searched quantity is relative to the spread of the samples or to the basis width, so the result
 //! does not depend on units or offsets.
 
-use peakflock_core::Grid;
+use peakflock_core::{Bounds, Grid};
 
 use crate::{
-    Basis, ModelSettings, Sample, hyperparameters::Hyperparameters, likelihood::Likelihood, warp::Warp,
+    Basis, Model, ModelSettings, Sample, archive, hyperparameters::Hyperparameters, likelihood::Likelihood,
+    warp::Warp,
 };
 
 /// Logarithms of: the four variances and the nugget as shares of the spread, the rate, and the warp's stretch
 /// as a share of the range.
 type Point = [f64; 9];
 const NUGGET: usize = 5;
-const RATE: usize = 6;
+const FLICKER: usize = 6;
 const DRIFT: usize = 7;
 const STRETCH: usize = 8;
 
 /// For each coordinate: the centre and spread of its prior, and its least and greatest values.
 const PRIORS: [[f64; 4]; 9] = [
-    [-4.0, 2.5, -10.0, 1.0],
-    [-0.7, 0.8, -6.0, 2.0],
-    [-1.2, 1.0, -5.0, 2.0],
-    [-1.6, 1.0, -5.0, 2.0],
+    [-8.0, 3.5, -14.0, 1.0],
+    [-2.0, 2.5, -13.0, 2.0],
+    [-1.5, 2.0, -9.0, 2.0],
+    [-1.6, 1.5, -7.0, 3.0],
     [-1.6, 1.5, -5.0, 3.0],
-    [-6.0, 2.5, -10.0, 0.0],
-    [-11.0, 2.5, -14.0, -1.0],
-    [-8.5, 2.5, -16.0, -1.0],
+    [-9.0, 3.0, -14.0, 0.0],
+    [-14.0, 4.0, -18.0, -1.0],
+    [-17.0, 4.0, -22.0, -3.0],
     [2.0, 1.0, -4.0, 2.0],
 ];
 
-/// A better model is worth a rebuilt filter when it makes the samples e⁴ times as likely.
-const WORTH_REBUILDING: f64 = 4.0;
+/// A better model is worth a rebuilt filter when it makes the samples e³ times as likely.
+const WORTH_REBUILDING: f64 = 3.0;
+
+/// The paper's form of model for a finished survey: what `settings` leaves unset is learnt from `samples`,
+/// and all that is finer than the basis goes into the residual.
+pub fn fit_model(settings: &ModelSettings, bounds: Bounds, noise_variance: f64, samples: &[Sample]) -> Model {
+    let basis = settings.basis_over(bounds);
+    let thinned: Vec<Sample> =
+        samples.iter().step_by(samples.len() / archive::CAPACITY + 1).copied().collect();
+    // A model has no warp, and a mean that is set rules one out.
+    let (level, _) = Spread::of(&thinned, &basis.centres).moments(Warp::NONE);
+    let settings = ModelSettings { mean: settings.mean.or(Some(level)), ..settings.clone() };
+    let fitted =
+        Fitter::new(&settings, basis, noise_variance).improve(&thinned, None).expect("there is no rival");
+    Model { residual_variance: fitted.detail_variance() + fitted.nugget, ..fitted.model(&settings, basis) }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fitter {
@@ -93,11 +108,6 @@ impl Fitter {
         self.candidate(&self.point, &mut Spread::of(&[], &self.basis.centres))
     }
 
-    /// The mean of the field, allowing for samples that crowd together.
-    pub(crate) fn mean_of(&self, samples: &[Sample]) -> f64 {
-        Spread::of(samples, &self.basis.centres).moments(Warp::NONE).0
-    }
-
     /// The best hyperparameters for `samples`, unless `current` is nearly as good.
     pub(crate) fn improve(
         &mut self,
@@ -109,7 +119,7 @@ impl Fitter {
         let mut point = self.point;
         let mut score = |point: &Point| {
             let penalty =
-                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| ((x - centre) / width).powi(2));
+                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| { let nu = crate::knob!("NU", 3.0); (nu + 1.0) * (((x - centre) / width).powi(2) / nu).ln_1p() });
             likelihood.of(&self.candidate(point, &mut spread)) - 0.5 * penalty.sum::<f64>()
         };
         let mut best = score(&point);
@@ -128,7 +138,7 @@ impl Fitter {
         let may_warp = self.settings.in_field_units().iter().all(Option::is_none)
             && spread.range > 0.0
             && crate::knob!("WARP", 1.0) > 0.0;
-        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.0)))
+        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.2)))
             .max(3.0 * self.noise_variance.sqrt());
         let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
         let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
@@ -136,13 +146,20 @@ impl Fitter {
         // Readings that are all alike say that the field is flat so far, not that it is flat everywhere.
         let variance = variance.max(4.0 * self.noise_variance);
         let variance = if variance > 0.0 { variance } else { 1e-30 };
+        let (flicker, drift) = (point[FLICKER].exp(), (0.5 * point[DRIFT]).exp());
+        // Flicker matches steady drift at the lag over which the drift outgrows the noise.
+        let noise = self.noise_variance * warp.slope(warp.undo(mean)).powi(2) / variance;
+        let noise = crate::knob!("NFLOOR", 0.1) + noise + point[0].exp() + point[NUGGET].exp();
+        let lag =
+            ((crate::knob!("LAGC", 3.0) * noise).sqrt() / drift).clamp(2.0, crate::knob!("LAGMAX", 120.0));
         Hyperparameters {
             warp,
             mean,
             variances: std::array::from_fn(|length| variance * point[length].exp()),
             nugget: variance * point[NUGGET].exp(),
-            rate: point[RATE].exp() + point[DRIFT].exp(),
-            drift_share: 1.0 / (1.0 + (point[RATE] - point[DRIFT]).exp()),
+            flicker,
+            drift,
+            rate: (flicker + drift * drift * lag).min(0.5),
         }
         .obeying(&self.settings, &self.basis)
     }
@@ -150,8 +167,8 @@ impl Fitter {
 
 /// Moves `point` along one axis to the best score: in strides while it rises, then to the top of a parabola.
 fn climb(point: &mut Point, best: &mut f64, axis: usize, score: &mut impl FnMut(&Point) -> f64) {
-    let [_, width, least, greatest] = PRIORS[axis];
-    let (start, start_score, stride) = (*point, *best, 0.6 * width.max(1.0));
+    let [centre, width, least, greatest] = PRIORS[axis];
+    let (start, start_score, stride) = (*point, *best, 0.45 * width.max(1.5));
     let mut score_at = |strides: f64| {
         let mut trial = start;
         trial[axis] = (start[axis] + strides * stride).clamp(least, greatest);
@@ -162,6 +179,13 @@ fn climb(point: &mut Point, best: &mut f64, axis: usize, score: &mut impl FnMut(
         trial_score
     };
     let (mut middle, mut scores) = (0.0, [-1.0, 0.0, 1.0].map(&mut score_at));
+    // A term that is too small to matter has no slope, so look further up before giving up on it.
+    if width > 2.0 && start[axis] < centre + width && scores[2] <= scores[1] && scores[2] > scores[1] - 1.0 {
+        let leap = score_at(3.0);
+        if leap > scores[1] {
+            (middle, scores) = (3.0, [score_at(2.0), leap, score_at(4.0)]);
+        }
+    }
     // The bounds end both loops, since the score is level beyond them.
     while scores[2] > scores[1] {
         middle += 1.0;

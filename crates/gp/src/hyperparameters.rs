@@ -15,10 +15,11 @@ pub(crate) struct Hyperparameters {
     pub(crate) variances: [f64; LENGTHS.len()],
     /// What differs between any two readings, beyond the sensor's stated noise.
     pub(crate) nugget: f64,
-    /// The correlation that one place loses with itself in a tick.
+    /// Over t ticks, one place loses `flicker · t + (drift · t)²` of its correlation with itself.
+    pub(crate) flicker: f64,
+    pub(crate) drift: f64,
+    /// The loss in each tick for a filter, which can express flicker only.
     pub(crate) rate: f64,
-    /// The part of `rate` that is steady drift, whose effect grows with the square of time, not noise.
-    pub(crate) drift_share: f64,
 }
 
 impl Hyperparameters {
@@ -44,11 +45,14 @@ impl Hyperparameters {
         if let Some(variance) = settings.residual_variance {
             (self.variances[0], self.nugget) = (0.0, variance);
         }
-        self.rate = match (settings.decay, settings.process_variance) {
-            (Some(decay), _) if decay < 1.0 => 1.0 - decay,
-            (_, Some(variance)) => (variance * per_weight / (2.0 * self.trend_variance())).min(1.0),
-            _ => self.rate,
+        let given_rate = match (settings.decay, settings.process_variance) {
+            (Some(decay), _) if decay < 1.0 => Some(1.0 - decay),
+            (_, Some(variance)) => Some((variance * per_weight / (2.0 * self.trend_variance())).min(1.0)),
+            _ => None,
         };
+        if let Some(rate) = given_rate {
+            (self.flicker, self.drift, self.rate) = (rate, 0.0, rate);
+        }
         self
     }
 

@@ -18,6 +18,7 @@
 
 mod archive;
 mod basis;
+mod belief;
 mod covariance;
 mod detail;
 mod estimator;
@@ -27,6 +28,8 @@ mod hyperparameters;
 mod likelihood;
 mod mapper;
 mod model;
+mod nearest;
+mod schedule;
 mod settings;
 mod simd;
 mod table;
@@ -34,8 +37,10 @@ mod warp;
 
 pub use archive::Sample;
 pub use basis::Basis;
-pub use estimator::{Belief, Estimator, Surprise, fit_model};
+pub use belief::{Belief, Surprise};
+pub use estimator::Estimator;
 pub use filter::{Filter, Reading};
+pub use fit::fit_model;
 pub use mapper::Mapper;
 pub use model::{Model, Scale};
 pub use peakflock_core::{Bounds, Grid, Maps, Vec2};

@@ -1,43 +1,73 @@
 //! How well hyperparameters explain the samples, by Vecchia's approximation: each sample is predicted from a
 //! few near ones that come before it in a shuffled order. Early samples have distant neighbours and late ones
-//! have close neighbours, so every length scale is tested, at a cost that does not grow with the run.
+//! have close neighbours, so every length scale is tested, at a cost that hardly grows with the run.
+//!
+//! It only ranks candidates, so it works in single precision, on values of order 1.
 
 use std::array::from_fn;
 
 use crate::{
     Sample,
-    basis::bell,
     hyperparameters::{Hyperparameters, LENGTHS},
+    nearest::nearest_before,
     simd::vectorised,
-    table::LANES,
     warp::Warp,
 };
 
-const NEIGHBOURS: usize = 8;
+const NEIGHBOURS: usize = 12;
 /// The neighbours, and then the sample that they predict.
 const MEMBERS: usize = NEIGHBOURS + 1;
 const PAIRS: usize = MEMBERS * NEIGHBOURS / 2;
 /// The most samples that are predicted.
-const TARGETS: usize = 256;
+const TARGETS: usize = 384;
+/// Noise that outweighs rounding, as a share of the field's variance.
+const JITTER: f32 = 5e-5;
 
 /// One number for each of the samples that are predicted side by side.
-type Lanes = [f64; LANES];
+const LANES: usize = 16;
+type Lanes = [f32; LANES];
 
-#[derive(Clone)]
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Pair {
+    correlations: [Lanes; LENGTHS.len()],
+    ticks_apart: Lanes,
+}
+
+/// A member that is absent is all zeros.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Member {
+    is_present: Lanes,
+    /// 1 over the readings in the sample.
+    rarity: Lanes,
+    /// The value under the current warp, and the square of the warp's slope there.
+    value: Lanes,
+    squared_slope: Lanes,
+    sample: [u32; LANES],
+}
+
 struct Group {
-    /// For each pair of members, their correlation at each of [`LENGTHS`], and the ticks between them.
-    pairs: [([[f32; LANES]; LENGTHS.len()], [f32; LANES]); PAIRS],
-    /// Indices into the samples. One past the last stands for a member that is absent.
-    members: [[u32; LANES]; MEMBERS],
+    pairs: [Pair; PAIRS],
+    members: [Member; MEMBERS],
 }
 
 pub(crate) struct Likelihood {
     samples: Vec<Sample>,
     noise_variance: f64,
     groups: Vec<Group>,
-    /// Under `warp`: each sample's value and the square of the slope there.
-    warped: Vec<[f64; 2]>,
-    warp: Option<Warp>,
+    warped: Option<Warped>,
+}
+
+/// How the members' values were last set.
+#[derive(Clone, Copy)]
+struct Warped {
+    warp: Warp,
+    /// They are measured from `origin`, in multiples of `unit`.
+    origin: f64,
+    unit: f64,
+    /// What the warp and the unit add to the log-likelihood.
+    log_jacobian: f64,
 }
 
 impl Likelihood {
@@ -47,91 +77,149 @@ impl Likelihood {
         order.sort_unstable_by_key(|index| index.wrapping_mul(0x9e37_79b9));
         let samples: Vec<Sample> = order.iter().map(|&index| samples[index as usize]).collect();
         let places = [0, 1].map(|axis| {
-            let scaled =
-                |sample: &Sample| ((sample.position[axis] - samples[0].position[axis]) / basis_width) as f32;
-            samples.iter().map(scaled).collect::<Vec<f32>>()
+            let scaled = |sample: &Sample| (sample.position[axis] - samples[0].position[axis]) / basis_width;
+            samples.iter().map(|sample| scaled(sample) as f32).collect::<Vec<f32>>()
         });
         let (count, first) = (samples.len(), TARGETS / 4);
-        let targets: Vec<usize> = match count <= TARGETS {
-            true => (0..count).collect(),
-            false => (0..first)
-                .chain((0..TARGETS - first).map(|k| first + k * (count - first) / (TARGETS - first)))
-                .collect(),
-        };
+        let spread_out =
+            |k: usize| if k < first { k } else { first + (k - first) * (count - first) / (TARGETS - first) };
+        let targets: Vec<usize> =
+            if count <= TARGETS { (0..count).collect() } else { (0..TARGETS).map(spread_out).collect() };
         let mut distances = Vec::new();
         let groups = targets.chunks(LANES).map(|targets| {
-            let mut group =
-                Group { pairs: [Default::default(); PAIRS], members: [[count as u32; LANES]; MEMBERS] };
+            let mut group = Group { pairs: [Pair::default(); PAIRS], members: [Member::default(); MEMBERS] };
+            let mut coordinates = [[[0.0; LANES]; 3]; MEMBERS];
             for (lane, &target) in targets.iter().enumerate() {
-                group.fill(lane, members_for(target, &places, &mut distances), &samples, basis_width);
+                let chosen = nearest_before::<NEIGHBOURS>(target, &places, &mut distances)
+                    .into_iter()
+                    .chain([Some(target)])
+                    .enumerate();
+                for (slot, index) in chosen.filter_map(|(slot, index)| Some((slot, index?))) {
+                    let (member, [x, y, tick]) = (&mut group.members[slot], &mut coordinates[slot]);
+                    (member.is_present[lane], member.sample[lane]) = (1.0, index as u32);
+                    member.rarity[lane] = samples[index].count.recip() as f32;
+                    (x[lane], y[lane]) = (places[0][index], places[1][index]);
+                    tick[lane] = (samples[index].tick - samples[target].tick) as f32;
+                }
             }
+            vectorised(
+                #[inline(always)]
+                || group.correlate(&coordinates),
+            );
             group
         });
-        Self { groups: groups.collect(), samples, noise_variance, warped: Vec::new(), warp: None }
+        Self { groups: groups.collect(), samples, noise_variance, warped: None }
     }
 
     /// The log-likelihood, up to a constant.
     pub(crate) fn of(&mut self, candidate: &Hyperparameters) -> f64 {
-        let warp = candidate.warp;
-        if self.warp.replace(warp) != Some(warp) {
-            self.warped.clear();
-            self.warped.extend(
-                self.samples
-                    .iter()
-                    .map(|sample| [warp.apply(sample.value), warp.slope(sample.value).powi(2)]),
-            );
-        }
+        let warped = self.warped.filter(|warped| warped.warp == candidate.warp);
+        let Warped { origin, unit, log_jacobian, .. } = warped.unwrap_or_else(|| self.apply_warp(candidate));
+        let share = |variance: f64| (variance / (unit * unit)) as f32;
+        let terms = Terms {
+            mean: ((candidate.mean - origin) / unit) as f32,
+            variances: candidate.variances.map(share),
+            nugget: share(candidate.nugget),
+            noise: share(self.noise_variance),
+            flicker: candidate.flicker as f32,
+            squared_drift: candidate.drift.powi(2) as f32,
+        };
         vectorised(
             #[inline(always)]
             || {
-                let mut total = 0.0;
+                let mut total = log_jacobian;
                 for group in &self.groups {
-                    total += self.of_group(group, candidate);
+                    total += group.log_likelihood(&terms);
                 }
                 total
             },
         )
     }
 
-    /// Eliminates the neighbours one by one, which leaves the target's conditional error and variance.
-    #[inline(always)]
-    fn of_group(&self, group: &Group, candidate: &Hyperparameters) -> f64 {
-        // In units of the field's variance, so that the product of variances below stays in range.
-        let unit = candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance;
-        let (shares, per_sd) = (candidate.variances.map(|variance| variance / unit), unit.sqrt().recip());
-        let noise_rate = candidate.rate * (1.0 - candidate.drift_share);
-        let drift_rate = candidate.rate * candidate.drift_share / crate::knob!("HORIZON", 50.0);
-        let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
-        let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
-        let (mut pairs, mut jacobian, mut targets) = (group.pairs.iter(), 1.0, 0.0);
-        for (i, members) in group.members.iter().enumerate() {
-            for (entry, (correlations, lag)) in matrix[i][..i].iter_mut().zip(&mut pairs) {
-                for lane in 0..LANES {
-                    let mut sum = 0.0;
-                    for (share, correlation) in shares.iter().zip(correlations) {
-                        sum += share * f64::from(correlation[lane]);
-                    }
-                    // A mixture of exponential decays, close to the filter's own and far cheaper.
-                    let lag = f64::from(lag[lane]);
-                    entry[lane] = sum / (1.0 + (noise_rate + drift_rate * lag) * lag);
+    fn apply_warp(&mut self, candidate: &Hyperparameters) -> Warped {
+        let (warp, origin) = (candidate.warp, candidate.mean);
+        let unit = (candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance)
+            .sqrt()
+            .max(1e-100);
+        let warped =
+            |sample: &Sample| [(warp.apply(sample.value) - origin) / unit, warp.slope(sample.value).powi(2)];
+        let values: Vec<[f32; 2]> =
+            self.samples.iter().map(|sample| warped(sample).map(|number| number as f32)).collect();
+        let mut log_jacobian = 0.0;
+        for group in &mut self.groups {
+            for member in &mut group.members {
+                for (lane, sample) in member.sample.into_iter().enumerate() {
+                    [member.value[lane], member.squared_slope[lane]] = values[sample as usize];
                 }
             }
-            matrix[i][i] = [1.0; LANES];
-            for (lane, &member) in members.iter().enumerate() {
-                let Some(&[value, squared_slope]) = self.warped.get(member as usize) else { continue };
-                let noise = (self.noise_variance * squared_slope + candidate.nugget)
-                    / (self.samples[member as usize].count * unit);
-                // The jitter outweighs the rounding of the stored correlations.
-                matrix[i][i][lane] = shares.iter().sum::<f64>() + noise + 1e-5;
-                errors[i][lane] = (value - candidate.mean) * per_sd;
-                if i == NEIGHBOURS {
-                    jacobian *= squared_slope;
-                    targets += 1.0;
+            let targets = &group.members[NEIGHBOURS];
+            let count = targets.is_present.iter().sum::<f32>() as usize;
+            let squared_slopes: f64 = targets.squared_slope[..count].iter().copied().map(f64::from).product();
+            log_jacobian += 0.5 * squared_slopes.ln() - count as f64 * unit.ln();
+        }
+        *self.warped.insert(Warped { warp, origin, unit, log_jacobian })
+    }
+}
+
+/// A candidate, in the members' units.
+struct Terms {
+    mean: f32,
+    variances: [f32; LENGTHS.len()],
+    nugget: f32,
+    noise: f32,
+    flicker: f32,
+    squared_drift: f32,
+}
+
+impl Group {
+    /// Fills in the pairs from each member's x and y, in basis widths, and its tick.
+    #[inline(always)]
+    fn correlate(&mut self, coordinates: &[[Lanes; 3]; MEMBERS]) {
+        let mut pairs = self.pairs.iter_mut();
+        for (i, [x, y, tick]) in coordinates.iter().enumerate() {
+            for (j, ([other_x, other_y, other_tick], pair)) in
+                coordinates[..i].iter().zip(&mut pairs).enumerate()
+            {
+                let (a, b) = (&self.members[i].is_present, &self.members[j].is_present);
+                let squared: Lanes =
+                    from_fn(|lane| (x[lane] - other_x[lane]).powi(2) + (y[lane] - other_y[lane]).powi(2));
+                for (out, length) in pair.correlations.iter_mut().zip(LENGTHS) {
+                    let per_length = (0.5 / (length * length)) as f32;
+                    for lane in 0..LANES {
+                        out[lane] = a[lane] * b[lane] * fast_bell(squared[lane] * per_length);
+                    }
                 }
+                pair.ticks_apart = from_fn(|lane| (tick[lane] - other_tick[lane]).abs());
+            }
+        }
+    }
+
+    /// Eliminates the neighbours one by one, which leaves each target's conditional error and variance.
+    #[inline(always)]
+    fn log_likelihood(&self, terms: &Terms) -> f64 {
+        let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
+        let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
+        let (mut pairs, total) = (self.pairs.iter(), (1.0 + JITTER) * terms.variances.iter().sum::<f32>());
+        for (i, member) in self.members.iter().enumerate() {
+            for (entry, pair) in matrix[i][..i].iter_mut().zip(&mut pairs) {
+                for (lane, (entry, lag)) in entry.iter_mut().zip(pair.ticks_apart).enumerate() {
+                    let mut sum = 0.0;
+                    for (variance, correlation) in terms.variances.iter().zip(&pair.correlations) {
+                        sum += variance * correlation[lane];
+                    }
+                    // A mixture of exponential decays: close to a single one, and far cheaper.
+                    *entry = sum / (1.0 + (terms.flicker + terms.squared_drift * lag) * lag);
+                }
+            }
+            for lane in 0..LANES {
+                let (is_present, noise) =
+                    (member.is_present[lane], terms.noise * member.squared_slope[lane] + terms.nugget);
+                matrix[i][i][lane] = is_present * (total + noise * member.rarity[lane]) + (1.0 - is_present);
+                errors[i][lane] = is_present * (member.value[lane] - terms.mean);
             }
         }
         for pivot in 0..NEIGHBOURS {
-            let inverse = matrix[pivot][pivot].map(f64::recip);
+            let inverse = matrix[pivot][pivot].map(f32::recip);
             for i in pivot + 1..MEMBERS {
                 let ratio: Lanes = from_fn(|lane| matrix[i][pivot][lane] * inverse[lane]);
                 errors[i] = from_fn(|lane| errors[i][lane] - ratio[lane] * errors[pivot][lane]);
@@ -141,70 +229,76 @@ impl Likelihood {
             }
         }
         let (error, variance) = (errors[NEIGHBOURS], matrix[NEIGHBOURS][NEIGHBOURS]);
-        let misfit: f64 = (0..LANES).map(|lane| error[lane] * error[lane] / variance[lane]).sum();
-        -0.5 * (misfit + (variance.iter().product::<f64>() / jacobian).ln() + targets * unit.ln())
+        let misfits: Lanes = from_fn(|lane| error[lane] * error[lane] / variance[lane]);
+        -0.5 * (misfits.map(f64::from).iter().sum::<f64>()
+            + variance.map(f64::from).iter().product::<f64>().ln())
     }
 }
 
-/// The nearest samples before `target`, and last of all `target`.
-fn members_for(
-    target: usize,
-    [xs, ys]: &[Vec<f32>; 2],
-    distances: &mut Vec<f32>,
-) -> [Option<usize>; MEMBERS] {
-    distances.resize(target, 0.0);
-    let (x, y, mut nearest) = (xs[target], ys[target], [(f32::INFINITY, None); NEIGHBOURS]);
-    vectorised(
-        #[inline(always)]
-        || {
-            for (distance, (other_x, other_y)) in distances.iter_mut().zip(xs.iter().zip(ys)) {
-                *distance = (other_x - x) * (other_x - x) + (other_y - y) * (other_y - y);
-            }
-            for (first, chunk) in (0..).step_by(32).zip(distances.chunks(32)) {
-                let limit = nearest[NEIGHBOURS - 1].0;
-                let mut closer = 0_u32;
-                for (bit, &distance) in chunk.iter().enumerate() {
-                    closer |= u32::from(distance < limit) << bit;
-                }
-                while closer != 0 {
-                    let offset = closer.trailing_zeros() as usize;
-                    closer &= closer - 1;
-                    let place = nearest.iter().filter(|(other, _)| *other <= chunk[offset]).count();
-                    if place < NEIGHBOURS {
-                        nearest.copy_within(place..NEIGHBOURS - 1, place + 1);
-                        nearest[place] = (chunk[offset], Some(first + offset));
-                    }
-                }
-            }
-        },
-    );
-    from_fn(|member| nearest.get(member).map_or(Some(target), |(_, index)| *index))
+/// `exp(−exponent)` to about a millionth, and zero in the tail, in operations that vectorise.
+#[inline(always)]
+fn fast_bell(exponent: f32) -> f32 {
+    // The series for e^(−x/16) − 1, and then four squarings of 1 + that, which keep its low digits.
+    let small = exponent * (-1.0 / 16.0);
+    let mut less_one = 0.0;
+    for term in [7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0] {
+        less_one = small * (1.0 / term) * (1.0 + less_one);
+    }
+    for _ in 0..4 {
+        less_one *= 2.0 + less_one;
+    }
+    if exponent < 14.0 { 1.0 + less_one } else { 0.0 }
 }
 
-impl Group {
-    fn fill(&mut self, lane: usize, members: [Option<usize>; MEMBERS], samples: &[Sample], basis_width: f64) {
-        let longest = basis_width * LENGTHS[4];
-        let mut pairs = self.pairs.iter_mut();
-        for (i, member) in members.iter().enumerate() {
-            for (other, (correlations, lag)) in members[..i].iter().zip(&mut pairs) {
-                let Some((a, b)) = member.zip(*other).map(|(a, b)| (&samples[a], &samples[b])) else {
-                    continue;
-                };
-                // Halving a length raises a Gaussian correlation to the fourth power.
-                let level = bell(((a.position - b.position) / longest).norm_squared() / 2.0);
-                let broad = level.powi(16);
-                let basis = broad.powi(16);
-                let fine = if basis > 0.2 { basis.powi(16) } else { 0.0 };
-                for (out, correlation) in
-                    correlations.iter_mut().zip([fine, basis, broad.powi(4), broad, level])
-                {
-                    out[lane] = if correlation > 1e-9 { correlation as f32 } else { 0.0 };
-                }
-                lag[lane] = (a.tick - b.tick).abs() as f32;
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+    use peakflock_core::Vec2;
+
+    use super::*;
+
+    /// With no more samples than members, each is predicted from all before it, and the approximation is exact.
+    #[test]
+    fn a_few_samples_get_the_exact_gaussian_likelihood() {
+        let sample = |k: usize| {
+            let position = Vec2::new((k * 7 % 13) as f64, (k * k % 5) as f64) * 1.5;
+            Sample {
+                tick: (k * 9) as f64,
+                position,
+                value: 3.0 + (k as f64).sin(),
+                count: (1 + k % 3) as f64,
             }
-            if let Some(index) = member {
-                self.members[i][lane] = *index as u32;
-            }
-        }
+        };
+        let (samples, width, noise) = ((0..MEMBERS).map(sample).collect::<Vec<_>>(), 4.0, 0.04);
+        let (warp, variances) = (Warp { knee: 2.5, stretch: 0.8 }, [0.1, 0.5, 0.3, 0.2, 0.4]);
+        let fitted = Hyperparameters {
+            warp,
+            mean: 2.8,
+            variances,
+            nugget: 0.02,
+            flicker: 0.003,
+            drift: 0.01,
+            rate: 0.0,
+        };
+        let covariance = DMatrix::from_fn(MEMBERS, MEMBERS, |i, j| {
+            let (a, b) = (samples[i], samples[j]);
+            let (squared, lag) =
+                (((a.position - b.position) / width).norm_squared(), (a.tick - b.tick).abs());
+            let near: f64 = LENGTHS
+                .iter()
+                .zip(variances)
+                .map(|(length, variance)| variance * (-0.5 * squared / length.powi(2)).exp())
+                .sum();
+            let own = (noise * warp.slope(a.value).powi(2) + fitted.nugget) / a.count;
+            near / (1.0 + fitted.flicker * lag + (fitted.drift * lag).powi(2))
+                + if i == j { own } else { 0.0 }
+        });
+        let errors = DVector::from_fn(MEMBERS, |i, _| warp.apply(samples[i].value) - fitted.mean);
+        let log_slopes: f64 = samples.iter().map(|sample| warp.slope(sample.value).ln()).sum();
+        let exact = log_slopes
+            - 0.5 * covariance.determinant().ln()
+            - 0.5 * errors.dot(&covariance.lu().solve(&errors).unwrap());
+        let found = Likelihood::new(&samples, width, noise).of(&fitted);
+        assert!((found - exact).abs() < 5e-3, "{found} for {exact}");
     }
 }

@@ -76,7 +76,7 @@ impl ModelSettings {
     pub fn basis_over(&self, bounds: Bounds) -> Basis {
         let step =
             self.basis_width.map_or(bounds.scale() / (BASIS_SIDE - 2) as f64, |width| width / WIDTH_IN_STEPS);
-        let bounds = bounds.grown(self.margin.unwrap_or(crate::knob!("MARGIN", 0.6) * step));
+        let bounds = bounds.grown(self.margin.unwrap_or(crate::knob!("MARGIN", 1.0) * step));
         let side = match self.basis_width {
             Some(_) => ((bounds.scale() / step).ceil().clamp(2.0, 39.0)) as usize + 1,
             None => crate::knob!("BASIS", 16.0) as usize,

@@ -17,6 +17,7 @@ use crate::{
     screen::{Evidence, Screen},
     snapshot::Snapshot,
     terrain::Terrain,
+    unseen::Unseen,
 };
 
 /// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
@@ -35,6 +36,7 @@ pub struct Agent {
     /// This tick's new readings, on their way to the estimator.
     news: Vec<Sample>,
     estimator: Estimator,
+    unseen: Unseen,
     terrain: Terrain,
     routes: Routes,
     navigator: Navigator,
@@ -58,6 +60,7 @@ impl Agent {
             early: Vec::new(),
             news: Vec::new(),
             estimator,
+            unseen: Unseen::new(grid),
             terrain: Terrain::new(&mission.region, grid),
             routes: Routes::default(),
             navigator: Navigator::new(mission.strategy),
@@ -99,12 +102,12 @@ impl Agent {
     /// Ends the tick, given the broadcasts that were heard, in any order.
     pub fn act<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) -> Action {
         self.listen(inbox);
-        self.estimator.observe(self.now(), &self.news);
-        self.news.clear();
+        self.learn();
 
         let (mission, terrain, position) = (&*self.mission, &self.terrain, self.pose.position);
         let (belief, tick) = (self.estimator.belief(), self.now());
         let estimate = Estimate::new(&self.estimator, &mission.region, terrain, &mut self.scores);
+        let confidence = estimate.confidence(&belief, &self.unseen.shares, terrain, &mut self.scores);
         self.routes.refresh(&mission.region, terrain, position);
         let situation = Situation {
             mission,
@@ -113,6 +116,8 @@ impl Agent {
             position,
             belief: &belief,
             estimate: &estimate,
+            confidence,
+            unseen: &self.unseen.shares,
             terrain,
             routes: &self.routes,
             peers: &self.peers,
@@ -127,9 +132,10 @@ impl Agent {
         let command =
             Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
 
-        let confidence = estimate.confidence(&belief, terrain, &mut self.scores);
         let per_prior = belief.prior_variance.max(f64::MIN_POSITIVE).recip();
-        score_cells(&belief, terrain, &mut self.scores, move |_, variance, _| variance * per_prior);
+        score_cells(belief.maps, belief.trend_variance, terrain, &mut self.scores, move |_, variance, _| {
+            variance * per_prior
+        });
         let least_known = argmax(&self.scores);
         let (_, max_variance) =
             self.estimator.unwarp(belief.maps.mean[least_known], belief.maps.variance[least_known]);
@@ -142,6 +148,11 @@ impl Agent {
 
     fn now(&self) -> Tick {
         self.tick.unwrap_or(0)
+    }
+
+    fn learn(&mut self) {
+        self.estimator.observe(self.now(), &self.news);
+        self.news.drain(..).for_each(|sample| self.unseen.mark(sample.position));
     }
 
     fn listen<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) {
@@ -213,7 +224,8 @@ impl Agent {
         if let Some(tick) = snapshot.tick {
             (agent.tick, agent.counts) = (Some(tick), snapshot.counts);
             agent.relay = Relay::new(id, tick.saturating_add(1));
-            agent.estimator.observe(tick, &snapshot.samples());
+            agent.news = snapshot.samples();
+            agent.learn();
         }
         Ok(agent)
     }

@@ -1,15 +1,16 @@
 //! Scoring every cell of the map, and finding the good ones quickly.
 
-use peakflock_core::Grid;
-use peakflock_gp::{Belief, vectorised};
+use peakflock_core::{Grid, Maps};
+use peakflock_gp::vectorised;
 
 use crate::terrain::Terrain;
 
-/// Writes `score(mean, variance, trend variance)` plus the terrain's bias for each cell. Scores should be of
-/// order 1.
+/// Writes `score(mean, variance, extra)` plus the terrain's bias for each cell, where `extras` is any other map.
+/// Scores should be of order 1.
 #[inline(always)]
 pub(crate) fn score_cells(
-    belief: &Belief,
+    maps: &Maps,
+    extras: &[f64],
     terrain: &Terrain,
     out: &mut [f64],
     score: impl Fn(f64, f64, f64) -> f64,
@@ -18,10 +19,10 @@ pub(crate) fn score_cells(
         #[inline(always)]
         move || {
             let count = out.len();
-            let (mean, variance) = (&belief.maps.mean[..count], &belief.maps.variance[..count]);
-            let (trend, bias) = (&belief.trend_variance[..count], &terrain.bias[..count]);
+            let (mean, variance) = (&maps.mean[..count], &maps.variance[..count]);
+            let (extras, bias) = (&extras[..count], &terrain.bias[..count]);
             for cell in 0..count {
-                out[cell] = score(mean[cell], variance[cell], trend[cell]) + bias[cell];
+                out[cell] = score(mean[cell], variance[cell], extras[cell]) + bias[cell];
             }
         },
     );

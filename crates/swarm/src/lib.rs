@@ -18,6 +18,7 @@ mod screen;
 mod snapshot;
 mod terrain;
 mod tuning;
+mod unseen;
 
 pub use agent::Agent;
 pub use central::Central;

@@ -9,7 +9,7 @@ use peakflock_core::Vec2;
 const STARTLING: f64 = 5.0;
 /// Second looks that must agree, for a sensor with a clean record and for each spike on its record.
 const CONFIRMATIONS: f64 = 2.0;
-/// A sensor with this many spikes on its record is no longer worth a second look.
+/// A sensor with this many spikes on its record is no longer worth going back for.
 const MAX_SPIKES: f64 = 2.5;
 /// How much of a spike leaves the record in each tick.
 const FORGIVENESS: f64 = 0.01;
@@ -83,7 +83,7 @@ impl Screen {
         }
         self.repeats = 0;
         if !self.settles_doubt(value) && is_startling && !evidence.is_expected {
-            if self.doubt.is_none() && self.spikes < MAX_SPIKES {
+            if self.doubt.is_none() {
                 let looks_left = (CONFIRMATIONS * (1.0 + self.spikes.round())) as u32;
                 self.doubt = Some(Doubt { position, value, looks_left });
             }
@@ -99,7 +99,7 @@ impl Screen {
     fn settles_doubt(&mut self, value: f64) -> bool {
         let Some(doubt) = &mut self.doubt else { return false };
         if (value - doubt.value).abs() > 0.5 * (doubt.value - self.believed).abs() {
-            self.spikes += 1.0;
+            self.spikes = (self.spikes + 1.0).min(2.0 * MAX_SPIKES);
             self.doubt = None;
             return false;
         }
@@ -109,7 +109,7 @@ impl Screen {
 
     /// The spot that needs a second look.
     pub(crate) fn doubted(&self) -> Option<Vec2> {
-        self.doubt.map(|doubt| doubt.position)
+        self.doubt.filter(|_| self.spikes < MAX_SPIKES).map(|doubt| doubt.position)
     }
 
     pub(crate) fn is_stuck(&self) -> bool {

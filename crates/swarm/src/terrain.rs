@@ -7,6 +7,9 @@ use rand::RngExt;
 pub(crate) const STEPS: [[isize; 2]; 8] =
     [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
 
+/// The most that [`Terrain::bias`] adds to a score.
+pub(crate) const TIE_BREAK: f64 = 1e-7;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Terrain {
     pub(crate) grid: Grid,
@@ -33,7 +36,7 @@ impl Terrain {
         let mut random = stream(0, "ties", &[]);
         let is_free =
             |cell: usize| obstacles.as_ref().is_none_or(|obstacles| obstacles.spots[cell].is_some());
-        let bias = |cell| if is_free(cell) { 1e-7 * random.random::<f64>() } else { f64::NEG_INFINITY };
+        let bias = |cell| if is_free(cell) { TIE_BREAK * random.random::<f64>() } else { f64::NEG_INFINITY };
         Self { grid, bias: (0..grid.point_count()).map(bias).collect(), obstacles }
     }
 

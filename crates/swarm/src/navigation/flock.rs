@@ -50,7 +50,7 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
     // The largest variance lies in the corners, which the walls keep a flock from.
     let inset = knob!("INSET", 1.0) * mission.flock_spacing();
     let trace = |scores: &mut [f64], sign: f64, beta: f64| {
-        score_cells(belief, terrain, scores, move |mean, variance, _| {
+        score_cells(belief.maps, belief.trend_variance, terrain, scores, move |mean, variance, _| {
             (sign * (mean - level) + beta * variance.sqrt()) * per_sd
         });
         rule_out(situation, scores, 0.0);
@@ -73,7 +73,9 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
         Strategy::Variance | Strategy::Entropy | Strategy::Switching => {
             let (floor, per_unknown) =
                 (belief.floor_variance, belief.unknown_variance.max(f64::MIN_POSITIVE).recip());
-            score_cells(belief, terrain, scores, move |_, _, variance| (variance - floor) * per_unknown);
+            score_cells(belief.maps, belief.trend_variance, terrain, scores, move |_, _, variance| {
+                (variance - floor) * per_unknown
+            });
             rule_out(situation, scores, inset);
             let largest = scores[argmax(scores)];
             if mission.strategy != Strategy::Switching || largest > mission.tuning.tolerance {
@@ -104,7 +106,7 @@ fn blend(situation: &Situation, scores: &mut [f64]) -> f64 {
     let total: f64 = weights.iter().sum();
     let [of_mean, of_variance, of_entropy] =
         [0, 1, 2].map(|term| if spreads[term] > 0.0 { weights[term] / (total * spreads[term]) } else { 0.0 });
-    score_cells(belief, terrain, scores, move |mean, _, variance| {
+    score_cells(belief.maps, belief.trend_variance, terrain, scores, move |mean, _, variance| {
         let entropy = if of_entropy > 0.0 { of_entropy * entropy(variance) } else { 0.0 };
         of_mean * (mean - level) + of_variance * variance + entropy
     });

@@ -31,6 +31,8 @@ const ENTRY_BYTES: usize = 15;
 const GAPS: [usize; 2] = [3, 2];
 /// The most readings that are weighed for one broadcast.
 const MAX_CANDIDATES: usize = 1024;
+/// A reading stops being the tip at this age, so that an old peak does not hide a new one.
+const TIP_TICKS: Tick = 100;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Relay {
@@ -51,12 +53,13 @@ impl Relay {
 
     pub(crate) fn advance(&mut self, now: Tick) {
         self.ledger.advance(now);
-        self.tip = self.tip.filter(|(tick, _)| now - tick < WINDOW as Tick);
+        self.tip = self.tip.filter(|(tick, _)| now - tick < TIP_TICKS);
     }
 
     /// Records one reading of a broadcast that is `delay` ticks old. `worth` is asked only if it is new.
     pub(crate) fn receive(&mut self, entry: &Entry, delay: Tick, worth: impl FnOnce() -> f32) -> Receipt {
-        let is_record = entry.value > self.tip.and_then(|(_, tip)| tip.value);
+        let is_record = delay.saturating_add(entry.age.into()) < TIP_TICKS
+            && entry.value > self.tip.and_then(|(_, tip)| tip.value);
         let receipt = self.ledger.insert(entry, delay, entry.age == 0 || is_record, worth);
         if receipt == Receipt::New && is_record {
             self.tip = Some((self.ledger.now - delay - Tick::from(entry.age), *entry));

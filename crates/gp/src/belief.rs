@@ -1,0 +1,42 @@
+//! What an estimator believes, and how a new reading compares with that.
+
+use peakflock_core::Maps;
+
+/// The posterior on the estimator's grid, before any warp is undone. The warp keeps order, so this is what
+/// to navigate by.
+pub struct Belief<'a> {
+    pub maps: &'a Maps,
+    /// The filter's variance alone, without the detail. It runs from `floor_variance`, which no number of
+    /// readings removes for long, to about `floor_variance + unknown_variance`.
+    pub trend_variance: &'a [f64],
+    pub floor_variance: f64,
+    pub unknown_variance: f64,
+    /// The field's mean, and its variance where nothing is known.
+    pub prior_mean: f64,
+    pub prior_variance: f64,
+}
+
+/// A reading's squared distance from the belief's mean, and the belief's variance, in units of its noise.
+#[derive(Clone, Copy, Debug)]
+pub struct Surprise {
+    pub(crate) miss: f64,
+    pub(crate) doubt: f64,
+}
+
+impl Surprise {
+    /// Whether the belief was already sure of about this value.
+    pub fn is_expected(self) -> bool {
+        self.miss < 16.0 * (1.0 + self.doubt.min(1.0))
+    }
+
+    /// The nats by which the reading moves the belief at its place.
+    pub fn information(self) -> f64 {
+        let gain = 1.0 - (1.0 + self.doubt).recip();
+        0.5 * (self.doubt.ln_1p() - gain + gain * self.misfit())
+    }
+
+    /// The squared standard score, which averages 1 under a model that is right.
+    pub(crate) fn misfit(self) -> f64 {
+        self.miss / (1.0 + self.doubt)
+    }
+}

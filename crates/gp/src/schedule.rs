@@ -1,0 +1,65 @@
+//! When a model is due to be fitted again.
+
+use peakflock_core::Tick;
+
+use crate::{Sample, Surprise};
+
+/// A fit is due when the readings, or the span of their values, have grown by this factor.
+const GROWTH: f64 = 1.6;
+/// The fewest ticks before a model that misfits is fitted again, and the most before any is.
+const TICKS: [Tick; 2] = [8, 150];
+/// Page's test: each reading adds its misfit less the allowance, and the sum raises the alarm.
+const ALLOWANCE: f64 = 1.6;
+const ALARM: f64 = 40.0;
+/// One wild reading must not raise the alarm alone.
+const MAX_MISFIT: f64 = 16.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Record {
+    readings: f64,
+    /// The least and greatest values.
+    span: Option<[f64; 2]>,
+}
+
+impl Record {
+    fn width(&self) -> f64 {
+        self.span.map_or(0.0, |[least, greatest]| greatest - least)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Schedule {
+    now: Record,
+    at_last_fit: Record,
+    last_fit: Tick,
+    misfit: f64,
+}
+
+impl Schedule {
+    pub(crate) fn note(&mut self, sample: &Sample, surprise: Surprise) {
+        let [least, greatest] = self.now.span.unwrap_or([sample.value; 2]);
+        self.now.span = Some([least.min(sample.value), greatest.max(sample.value)]);
+        self.now.readings += sample.count;
+        self.misfit = (self.misfit + surprise.misfit().min(MAX_MISFIT) - ALLOWANCE).max(0.0);
+    }
+
+    pub(crate) fn span(&self) -> Option<[f64; 2]> {
+        self.now.span
+    }
+
+    pub(crate) fn is_due(&self, tick: Tick) -> bool {
+        let (then, waited) = (self.at_last_fit, tick.saturating_sub(self.last_fit));
+        let has_grown =
+            self.now.readings > GROWTH * then.readings + 8.0 || self.now.width() > GROWTH * then.width();
+        self.now.readings > then.readings && (has_grown || waited >= TICKS[usize::from(self.misfit < ALARM)])
+    }
+
+    /// Whether most of what is known is new since the last fit, as at the start and after a restore.
+    pub(crate) fn is_cold(&self) -> bool {
+        self.now.readings >= 8.0 * self.at_last_fit.readings
+    }
+
+    pub(crate) fn restart(&mut self, tick: Tick) {
+        (self.at_last_fit, self.last_fit, self.misfit) = (self.now, tick, 0.0);
+    }
+}

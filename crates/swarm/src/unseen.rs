@@ -1,0 +1,48 @@
+//! How far each place is from any reading.
+//!
+//! A model learnt from the ground covered so far can be sure of the rest, and wrong. This map needs no model.
+
+use peakflock_core::{Grid, Vec2};
+
+use crate::knob;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Unseen {
+    grid: Grid,
+    /// The reach of one reading.
+    radius: f64,
+    /// For each cell: 0 at a reading, rising with the square of distance to 1 at `radius` and beyond.
+    pub(crate) shares: Vec<f64>,
+}
+
+impl Unseen {
+    pub(crate) fn new(grid: Grid) -> Self {
+        Self {
+            grid,
+            radius: knob!("SEEN", 0.12) * grid.bounds.scale(),
+            shares: vec![1.0; grid.point_count()],
+        }
+    }
+
+    pub(crate) fn mark(&mut self, position: Vec2) {
+        let (columns, steps) = (self.grid.counts[0], self.grid.spacing() / self.radius);
+        if self.shares[self.grid.nearest(position)] < 0.02 {
+            return;
+        }
+        let centre = (position - self.grid.bounds.min) / self.radius;
+        let [across, up] = [0, 1].map(|axis| {
+            let index = |reach: f64| {
+                (((centre[axis] + reach) / steps[axis]).ceil() as usize).min(self.grid.counts[axis])
+            };
+            index(-1.0)..index(1.0)
+        });
+        for row in up {
+            let height = (row as f64 * steps.y - centre.y).powi(2);
+            for (column, share) in
+                (across.start as u32..).zip(&mut self.shares[row * columns..][across.clone()])
+            {
+                *share = share.min(height + (f64::from(column) * steps.x - centre.x).powi(2));
+            }
+        }
+    }
+}
