@@ -10,6 +10,7 @@ pub mod random;
 mod raster;
 mod region;
 mod setting;
+mod statistics;
 mod zone;
 
 pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, Maps, Mode, Peak, Report, Sense};
@@ -18,6 +19,7 @@ pub use motion::{Command, Pose};
 pub use raster::{Layer, Mask, Raster};
 pub use region::Region;
 pub use setting::InvalidSetting;
+pub use statistics::{median, quantile};
 pub use zone::Zone;
 
 /// A position, velocity or acceleration in the plane.

@@ -119,7 +119,7 @@ impl Fitter {
         let mut point = self.point;
         let mut score = |point: &Point| {
             let penalty =
-                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| { let nu = crate::knob!("NU", 3.0); (nu + 1.0) * (((x - centre) / width).powi(2) / nu).ln_1p() });
+                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| ((x - centre) / width).powi(2));
             likelihood.of(&self.candidate(point, &mut spread)) - 0.5 * penalty.sum::<f64>()
         };
         let mut best = score(&point);
@@ -149,14 +149,15 @@ impl Fitter {
         let (flicker, drift) = (point[FLICKER].exp(), (0.5 * point[DRIFT]).exp());
         // Flicker matches steady drift at the lag over which the drift outgrows the noise.
         let noise = self.noise_variance * warp.slope(warp.undo(mean)).powi(2) / variance;
-        let noise = crate::knob!("NFLOOR", 0.1) + noise + point[0].exp() + point[NUGGET].exp();
+        let noise = noise + point[0].exp() + point[NUGGET].exp();
         let lag =
             ((crate::knob!("LAGC", 3.0) * noise).sqrt() / drift).clamp(2.0, crate::knob!("LAGMAX", 120.0));
         Hyperparameters {
             warp,
             mean,
             variances: std::array::from_fn(|length| variance * point[length].exp()),
-            nugget: variance * point[NUGGET].exp(),
+            nugget: (variance * point[NUGGET].exp())
+                .max(crate::knob!("ERR", 1e-3) * variance - self.noise_variance),
             flicker,
             drift,
             rate: (flicker + drift * drift * lag).min(0.5),

@@ -95,7 +95,7 @@ fn the_learnt_model_is_close_to_the_best_fixed_one_and_knows_its_error() {
             .flat_map(|width| [0.0, 3e-4, 1e-3, 3e-3].map(|rate| fixed(width * length, rate)));
         let best = rivals.map(|settings| judged(&settings)[0]).fold(f64::MAX, f64::min);
         let [error, coverage] = judged(&ModelSettings::default());
-        eprintln!("ROW {length} {period} {:.2} {coverage:.3}", error / best); //        assert!(error < 1.4 * best, "length {length}, period {period}: {error} against {best}");
+        assert!(error < 1.35 * best, "length {length}, period {period}: {error} against {best}");
         coverages.push(coverage);
     }
     let coverage = coverages.iter().sum::<f64>() / coverages.len() as f64;

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::{failure::bad_input, options::Destination};
 
 pub(crate) const DEFAULT_PARENT: &str = "peakflock-out";
-const SUMMARY: &str = "summary.json";
+pub(crate) const SUMMARY: &str = "summary.json";
 
 /// A folder that one job writes its results into.
 #[derive(Clone)]
@@ -60,9 +60,14 @@ impl Results {
         write().with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Writes the summary, which marks the job as finished, and prints it as JSON or in `words`.
+    /// The summary marks the job as finished.
+    pub(crate) fn write_summary(&self, summary: &impl Serialize) -> Result<()> {
+        self.write(SUMMARY, |file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(summary)?)?))
+    }
+
+    /// Writes the summary, and prints it as JSON or in `words`.
     pub(crate) fn finish(&self, summary: &impl Serialize, words: impl Display) -> Result<()> {
-        self.write(SUMMARY, |file| Ok(writeln!(file, "{}", serde_json::to_string_pretty(summary)?)?))?;
+        self.write_summary(summary)?;
         if self.json {
             print(serde_json::to_string(summary)?)
         } else {

@@ -84,9 +84,13 @@ impl Agent {
         broadcast.value =
             sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(self.pose.position));
         if let Some(value) = broadcast.value {
+            let others: Vec<f64> = self.peers.values(tick).collect();
             let evidence = Evidence {
                 is_expected: self.estimator.surprise(self.pose.position, value).is_expected(),
-                is_shared: self.mission.agents == 1 || self.peers.mostly_read(value, tick),
+                span: self.estimator.span(),
+                is_shared: self.mission.agents == 1
+                    || 2 * others.iter().filter(|&&other| other == value).count() > others.len(),
+                typical: peakflock_core::median(others.iter().copied()).filter(|_| others.len() > 1),
             };
             broadcast.is_trusted = self.screen.admits(self.pose.position, value, evidence);
             self.counts.distrusted += u64::from(!broadcast.is_trusted);

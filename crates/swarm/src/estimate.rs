@@ -45,7 +45,7 @@ impl Estimate {
             .unwrap_or(terrain.grid.point(cell));
         let value = estimator.unwarp(best, best_variance).0;
         let lowest = estimator.span().map_or(value, |[lowest, _]| lowest.min(value));
-        let rival_variance = ((best - level) / knob!("RIVAL", 2.9)).powi(2);
+        let rival_variance = ((best - level) / knob!("RIVAL", 3.4)).powi(2);
         Self {
             peak: Peak::new(position, value),
             best,

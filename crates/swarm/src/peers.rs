@@ -82,9 +82,11 @@ impl Peers {
         )
     }
 
-    /// Whether most neighbours' sensors said exactly `value` just now.
-    pub(crate) fn mostly_read(&self, value: f64, now: Tick) -> bool {
-        let recent = || self.peers.values().filter(|peer| now - peer.tick <= COASTING_TICKS);
-        2 * recent().filter(|peer| peer.value == Some(value)).count() > recent().count()
+    /// What the neighbours' sensors have just said, trusted or not.
+    pub(crate) fn values(&self, now: Tick) -> impl Iterator<Item = f64> {
+        self.peers
+            .values()
+            .filter(move |peer| now - peer.tick <= COASTING_TICKS)
+            .filter_map(|peer| peer.value)
     }
 }

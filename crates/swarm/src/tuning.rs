@@ -29,9 +29,9 @@ impl Default for Tuning {
             tolerance: 0.5,
             lane_width: 0.115,
             ucb_beta: 4.0,
-            optimism: 4.0,
+            optimism: 3.5,
             haste: 1.0,
-            cohesion: 15.0,
+            cohesion: 18.0,
         }
     }
 }

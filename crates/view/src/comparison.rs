@@ -1,8 +1,10 @@
 //! The report of strategies run side by side.
 
+use peakflock_core::quantile;
+
 use crate::{
     Facts, Page, Table,
-    figure::{self, Curve, Figure, along_curve, quantile, spread},
+    figure::{self, Curve, Figure, along_curve, spread},
 };
 
 const MOST_SEEDS_SHOWN: usize = 1000;

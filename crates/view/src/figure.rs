@@ -85,15 +85,6 @@ pub(crate) fn along_curve(count: usize) -> impl Iterator<Item = usize> + Clone {
     spread(count, CURVE_POINTS)
 }
 
-/// A quantile of the finite values, interpolated between the two nearest.
-pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> Option<f64> {
-    let mut values: Vec<_> = values.filter(|value| value.is_finite()).collect();
-    values.sort_unstable_by(f64::total_cmp);
-    let rank = share * values.len().checked_sub(1)? as f64;
-    let (below, above) = (values[rank.floor() as usize], values[rank.ceil() as usize]);
-    Some(below + rank.fract() * (above - below))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -104,11 +95,5 @@ mod tests {
         assert_eq!(spread(3, 4).collect::<Vec<_>>(), [0, 1, 2]);
         assert_eq!(spread(1, 4).collect::<Vec<_>>(), [0]);
         assert_eq!(spread(0, 4).count(), 0);
-    }
-
-    #[test]
-    fn quantiles_interpolate_and_skip_missing_values() {
-        assert_eq!(quantile([4.0, f64::NAN, 1.0, 2.0, 8.0].into_iter(), 0.5), Some(3.0));
-        assert_eq!(quantile([f64::NAN].into_iter(), 0.5), None);
     }
 }

@@ -4,7 +4,6 @@ use peakflock_core::{AgentId, Grid, Maps, Peak, Report, Tick, Vec2};
 
 use crate::{
     Facts, Page, Setting,
-    figure::quantile,
     image::Image,
     recording::{Entry, Frame, Marker, Recording},
 };
@@ -192,7 +191,7 @@ impl Recorder {
             truth: spot(moment.truth.position()),
             estimate: moment.estimate.map(|peak| spot(peak.position())),
             regret: moment.regret as f32,
-            variance: quantile(variances, 0.5).map(|variance| variance as f32),
+            variance: peakflock_core::median(variances).map(|variance| variance as f32),
             packets: self.packets,
         }
     }

@@ -61,7 +61,7 @@ pub(crate) fn execute(args: Args) -> Result<()> {
         if answers.is_none() || args.destination.json {
             return results.finish(&summary, summary.in_words());
         }
-        results.write("summary.json", |file| Ok(serde_json::to_writer_pretty(file, &summary)?))?;
+        results.write_summary(&summary)?;
     }
     let mut table = String::from("x,y,mean,variance");
     for Answer { x, y, mean, variance } in answers.into_iter().flatten() {

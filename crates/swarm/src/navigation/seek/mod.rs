@@ -56,7 +56,7 @@ impl Seek {
                 };
         let target = self.worthiest(situation, &tuning, scores, is_sure);
         let is_close =
-            |target: Vec2| (target - peak).norm() < knob!("KEEPR", 0.13) * mission.region.bounds.scale();
+            |target: Vec2| (target - peak).norm() < knob!("KEEPR", 0.15) * mission.region.bounds.scale();
         let mode = match target {
             Some(target) if !is_sure => {
                 if is_close(target) {
@@ -80,11 +80,11 @@ impl Seek {
     ) -> Option<Vec2> {
         let Situation { mission, estimate, terrain, routes, position, .. } = *situation;
         let (scale, peak) = (mission.region.bounds.scale(), estimate.peak.position());
-        let (stay, close) = (knob!("NEAR", 0.13) * scale / tuning.haste, knob!("KEEPR", 0.13) * scale);
+        let (stay, close) = (knob!("NEAR", 0.15) * scale / tuning.haste, knob!("KEEPR", 0.15) * scale);
         // Whoever is nearest to the best place so far climbs it and watches it, while the rest look elsewhere.
         let rank = self.team.nearer(peak, (position - peak).norm());
         let (keeping, loyalty) =
-            (knob!("KEEP", 16.0) * fade(rank * rank, knob!("KEEPN", 0.5)), knob!("STICK", 0.3));
+            (knob!("KEEP", 18.0) * fade(rank * rank, knob!("KEEPN", 0.6)), knob!("STICK", 0.3));
 
         self.blocks.pool(promise, &terrain.grid, BLOCKS);
         let mut best = (0.0, None, 0.0);
@@ -106,7 +106,7 @@ impl Seek {
             if worth > best.0 {
                 // Losing touch on the way was foreseen, and is no reason to turn back short of the goal.
                 let strain = self.team.strain(place, mission.range);
-                let is_kept = distance > knob!("ARRIVED", 0.06) * scale && is_as_planned > knob!("SAME", 0.7);
+                let is_kept = distance > knob!("ARRIVED", 0.08) * scale && is_as_planned > knob!("SAME", 0.7);
                 let strain = if is_kept {
                     strain.min(self.strain + knob!("CREEP", 0.0) * (strain - self.strain))
                 } else {

@@ -52,7 +52,7 @@ impl Team {
             position += (target.unwrap_or(position) - position).cap_magnitude(travel);
 
             let apart = travel / bounds.scale();
-            let missed = 1.0 - fade(apart, knob!("LONELY", 0.45));
+            let missed = 1.0 - fade(apart, knob!("LONELY", 0.3));
             let news = (estimate.best - belief.maps.mean[belief.maps.grid.nearest(agreed)]) / estimate.slack;
             // After long enough, a silent teammate is more likely dead than lost.
             let is_alive = fade(apart * apart, knob!("DEAD", 1.5).powi(2));
@@ -60,9 +60,9 @@ impl Team {
             self.teammates.push(Teammate {
                 position,
                 target,
-                weight: f64::from(is_looking) * fade(apart, knob!("STALE", 0.65)),
-                rendezvous: position.lerp(&agreed, knob!("HUB", 0.6) * missed),
-                tug: (knob!("TUG0", 0.05) + missed)
+                weight: f64::from(is_looking) * fade(apart, knob!("STALE", 0.6)),
+                rendezvous: position.lerp(&agreed, knob!("HUB", 0.7) * missed),
+                tug: (knob!("TUG0", 0.04) + missed)
                     * (1.0 + knob!("NEWS", 1.0) * news.clamp(0.0, 2.0))
                     * is_alive,
             });
@@ -83,10 +83,10 @@ impl Team {
             let lead = ((distance - (place - teammate.position).norm()) / (knob!("SOFT", 0.1) * scale) + 0.5)
                 .clamp(0.0, 1.0);
             let overlap =
-                |target: Vec2| fade((place - target).norm_squared(), (knob!("CLAIM", 0.135) * scale).powi(2));
+                |target: Vec2| fade((place - target).norm_squared(), (knob!("CLAIM", 0.16) * scale).powi(2));
             // The one that is farther away gives way more, or both would.
-            let claim = teammate.target.map_or(0.0, overlap) * knob!("CLAIMW", 0.9) * 0.5 * (1.0 + lead);
-            (1.0 - teammate.weight * knob!("VOR", 0.5) * lead) * (1.0 - teammate.weight * claim)
+            let claim = teammate.target.map_or(0.0, overlap) * knob!("CLAIMW", 0.85) * 0.5 * (1.0 + lead);
+            (1.0 - teammate.weight * knob!("VOR", 0.45) * lead) * (1.0 - teammate.weight * claim)
         };
         self.teammates.iter().map(left_by).product()
     }
