@@ -223,6 +223,7 @@ impl Group {
             for i in pivot + 1..MEMBERS {
                 let ratio: Lanes = from_fn(|lane| matrix[i][pivot][lane] * inverse[lane]);
                 errors[i] = from_fn(|lane| errors[i][lane] - ratio[lane] * errors[pivot][lane]);
+                #[expect(clippy::needless_range_loop, reason = "it reads a column while it writes a row")]
                 for j in pivot + 1..=i {
                     matrix[i][j] = from_fn(|lane| matrix[i][j][lane] - ratio[lane] * matrix[j][pivot][lane]);
                 }

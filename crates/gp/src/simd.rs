@@ -15,7 +15,6 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
 }
 
-#[expect(clippy::needless_lifetimes, reason = "the macro needs them named")]
 #[pulp::with_simd(maximum = pulp::Arch::new())]
 #[inline(always)]
 fn maximum_with<'a, S: Simd>(simd: S, values: &'a [f64]) -> f64 {

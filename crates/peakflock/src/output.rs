@@ -37,6 +37,11 @@ impl Results {
         }
         fs::create_dir_all(&folder)
             .map_err(|error| bad_input(format!("cannot make the folder {}: {error}", folder.display())))?;
+        // An old summary would mark the new job as finished before it is.
+        let summary = folder.join(SUMMARY);
+        if summary.exists() {
+            fs::remove_file(&summary).with_context(|| format!("cannot replace {}", summary.display()))?;
+        }
         Ok(Self { folder, json: destination.json })
     }
 

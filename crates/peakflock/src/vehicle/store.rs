@@ -14,7 +14,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{peers::Terms, protocol};
-use crate::{export, failure::bad_input, options::Destination, output::{Results, SUMMARY}, view::REPORT};
+use crate::{
+    export,
+    failure::bad_input,
+    options::Destination,
+    output::{Results, SUMMARY},
+    view::REPORT,
+};
 
 const READINGS: &str = "readings.csv";
 const STATE: &str = "state.json";
