@@ -20,7 +20,7 @@ use crate::{
 const CONDITIONS: [Interval; Policy::OBSERVATIONS] = [Interval(0.0, 0.9), Interval(60.0, 240.0)];
 const SAMPLES: usize = 3;
 const EVALUATIONS: u64 = 48;
-const MISSIONS: u32 = 8;
+const MISSIONS: u32 = 6;
 const MAX_MISSIONS: u32 = 10_000;
 
 /// The missions to train on, as data that a worker on another machine can use.

@@ -1,12 +1,11 @@
 //! What the paper claims of its strategies, and what any swarm must do, over many seeds.
 
-use peakflock_core::{Bounds, Vec2};
+use peakflock_core::{Bounds, Vec2, median};
 use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, Terrain, Threads};
 use peakflock_swarm::Strategy;
 use peakflock_world::{
     FOUND_REGRET, Record, Tally,
     faults::{Crash, Spike, Stuck},
-    median,
 };
 use rayon::prelude::*;
 

@@ -19,7 +19,7 @@ pub use faults::Faults;
 pub use field::{Cells, Field, Shape};
 pub use radio::{Radio, RadioCounts};
 pub use record::{Record, Tally, Trace};
-pub use score::{Accuracy, FOUND_REGRET, Score, median};
+pub use score::{Accuracy, FOUND_REGRET, Score};
 pub use sensor::SensorCounts;
 pub use setup::Setup;
 pub use world::{MAX_AGENTS, Prompt, State, World};

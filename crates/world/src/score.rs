@@ -1,6 +1,6 @@
 //! How close the swarm's beliefs are to the truth.
 
-use peakflock_core::{AgentId, Grid, Maps, Peak, Region, Report, Vec2};
+use peakflock_core::{AgentId, Grid, Maps, Peak, Region, Report, Vec2, median};
 use serde::{Deserialize, Serialize};
 
 use crate::field::Truth;
@@ -93,11 +93,4 @@ impl Accuracy {
             coverage: median(each.iter().map(|one| one.coverage))?,
         })
     }
-}
-
-pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
-    let mut values: Vec<_> = values.into_iter().collect();
-    values.sort_unstable_by(f64::total_cmp);
-    let upper = *values.get(values.len() / 2)?;
-    Some(values[(values.len() - 1) / 2].midpoint(upper))
 }

@@ -1,9 +1,9 @@
 //! What is measured of each run, and of each strategy over its runs.
 
-use peakflock_core::Tick;
+use peakflock_core::{Tick, median};
 use peakflock_sim::Trial;
 use peakflock_swarm::Strategy;
-use peakflock_world::{FOUND_REGRET, median};
+use peakflock_world::FOUND_REGRET;
 use serde::Serialize;
 
 use super::statistics::{Estimate, mean};
