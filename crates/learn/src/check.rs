@@ -40,7 +40,7 @@ impl Checks {
     pub(crate) fn new(problem: &Problem) -> Self {
         let step = problem.response.len() as u64 + 2;
         let reserve = (problem.budget() / SHARE).min(problem.budget() - problem.species() as u64);
-        let count = (reserve / (8 * step)).clamp(u64::from(reserve >= 4 * step), MAX_CHECKS);
+        let count = (reserve / (6 * step)).clamp(u64::from(reserve >= 4 * step), MAX_CHECKS);
         let allowance = (reserve / count.max(1)).min(16 * step);
         Self { count: count as usize, allowance, planned: 0, regrets: Vec::new() }
     }

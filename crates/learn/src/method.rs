@@ -15,7 +15,8 @@ pub(crate) struct Ledger<'a> {
     pub(crate) problem: &'a Problem,
     /// The number that the turn will have.
     pub(crate) number: u64,
-    /// Evaluations that are neither spent nor promised.
+    /// Evaluations that are not yet spent, and those of them that are not promised either.
+    pub(crate) unspent: u64,
     pub(crate) free: u64,
     /// Turns that are planned and not yet taken in.
     pub(crate) open: usize,

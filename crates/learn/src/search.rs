@@ -175,6 +175,7 @@ impl Search {
             let ledger = Ledger {
                 problem: &self.problem,
                 number: self.absorbed + self.open.len() as u64,
+                unspent: budget.saturating_sub(self.tally.spent),
                 free: budget.saturating_sub(self.tally.spent + self.promised),
                 open: self.open.len(),
             };

@@ -189,11 +189,13 @@ fn load_of_eight_workers(mut case: &Case, problem: Problem) -> f64 {
 
 #[test]
 fn a_hundred_species_keep_eight_workers_busy() {
-    for name in ["a2", "a2-noisy", "arm", "jump", "ellipsoid", "rounded", "rotated-rastrigin"] {
+    let roomy = ["a2", "a2-noisy", "arm", "jump", "ellipsoid", "rounded"].map(|name| (name, 200));
+    for (name, evaluations) in roomy.into_iter().chain([("jump", 40), ("rotated-rastrigin", 50)]) {
         let case = case(name);
-        let mut problem = Problem { evaluations: 200, ..case.problem.clone() };
+        let mut problem = Problem { evaluations, ..case.problem.clone() };
         problem.observation.samples = vec![10, 10];
         let load = load_of_eight_workers(&case, problem);
-        assert!(load > 0.85, "{name}: {load}");
+        // The ramp at each end weighs more in a short search.
+        assert!(load > if evaluations < 100 { 0.8 } else { 0.875 }, "{name}: {load}");
     }
 }

@@ -3,12 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::excursion::{Excursion, Findings};
+use crate::Problem;
 
 /// Fruitless excursions in a row that end polishing, and that end exploring. More species make for more
 /// patience, and on a rugged award each of them may have a go.
 const POLISH_PATIENCE: u32 = 8;
 const SIMPLE_PATIENCE: u32 = 16;
 const MAX_PATIENCE: u32 = 400;
+/// A larger budget than this asks for a more thorough search.
+const USUAL_EVALUATIONS: f64 = 200.0;
 /// How many of the ridges that reviews meet are worth one that an exploration meets.
 const EXPLORED_RIDGE: u32 = 8;
 
@@ -28,6 +31,7 @@ struct Record {
 pub(super) struct Campaign {
     species: u32,
     dimensions: usize,
+    least_patience: u32,
     /// One for each of [`EXPLORATIONS`], which are the first kinds of excursion.
     records: [Record; 4],
     glances: u32,
@@ -44,8 +48,11 @@ pub(super) struct Campaign {
 }
 
 impl Campaign {
-    pub(super) fn new(species: usize, dimensions: usize) -> Self {
-        Self { species: species as u32, dimensions, ..Self::default() }
+    pub(super) fn new(problem: &Problem) -> Self {
+        let species = problem.species() as u32;
+        let generosity = (problem.evaluations as f64 / USUAL_EVALUATIONS).sqrt().max(1.0);
+        let least_patience = (f64::from(SIMPLE_PATIENCE + species / 8) * generosity) as u32;
+        Self { species, dimensions: problem.response.len(), least_patience, ..Self::default() }
     }
 
     pub(super) fn note_ridge(&mut self) {
@@ -79,10 +86,8 @@ impl Campaign {
     }
 
     fn patience(&self) -> u32 {
-        match self.is_rugged() {
-            true => self.species.clamp(2 * SIMPLE_PATIENCE, MAX_PATIENCE),
-            false => SIMPLE_PATIENCE + self.species / 8,
-        }
+        let rugged = if self.is_rugged() { self.species.clamp(2 * SIMPLE_PATIENCE, MAX_PATIENCE) } else { 0 };
+        self.least_patience.max(rugged)
     }
 
     pub(super) fn wants_exploration(&self) -> bool {

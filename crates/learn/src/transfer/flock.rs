@@ -71,7 +71,7 @@ impl Flock {
             rough: VecDeque::new(),
             lagging: VecDeque::new(),
             next_explorer: 0,
-            campaign: Campaign::new(problem.species(), problem.response.len()),
+            campaign: Campaign::new(problem),
 
             found_anything: false,
         }
@@ -111,13 +111,18 @@ impl Flock {
         let asleep = (self.order.len() - self.awake) as u64;
         let free = ledger.free.saturating_sub(asleep);
         // Open turns will give back what they do not spend.
-        let short = free < if ledger.open > 0 { 4 * problem.response.len() as u64 + 8 } else { 1 };
-        if ledger.open >= MIN_OPEN.max(self.established / 4) || (short && asleep == 0) {
+        let modest = 4 * problem.response.len() as u64 + 8;
+        let short = free < if ledger.open > 0 { modest } else { 1 };
+        // The last few evaluations could only be spent one turn at a time.
+        let dregs = ledger.unspent < (6 * modest).min(problem.budget() / 30);
+        if ledger.open >= MIN_OPEN.max(self.established / 4) || ((short || dregs) && asleep == 0) {
             return None;
         }
         let (species, excursion) = self.choose(!short, ledger.open == 0)?;
         let member = &self.members[species];
         let (length, wanted) = self.length_and_allowance(member, problem);
+        // Near the end of the budget, a few large allowances would leave none for other workers.
+        let wanted = if ledger.open > 0 { wanted.min((free / 8).max(modest)) } else { wanted };
         let waking = member.rank == self.awake;
         let allowance =
             if waking { wanted.min(free + 1).min(self.share_of(member.rank)) } else { wanted.min(free) };
