@@ -47,7 +47,8 @@ pub(super) fn eigen(matrix: Matrix) -> Option<SymmetricEigen<f64, nalgebra::Dyn>
     is_finite(&matrix).then(|| matrix.try_symmetric_eigen(f64::EPSILON, iterations))?
 }
 
-/// The value that `fraction` of the others lie below.
+/// The value that `fraction` of the others lie below. It is always one of them, since a blend of an ordinary
+/// loss and a penalty of 1e12 would be neither.
 pub(super) fn quantile(values: impl IntoIterator<Item = f64>, fraction: f64) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
     let rank = (values.len().checked_sub(1)? as f64 * fraction).round() as usize;

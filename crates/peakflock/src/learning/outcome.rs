@@ -20,7 +20,7 @@ pub(super) const FILES: &[&str] = &[SAMPLES, MODEL, view::REPORT];
 
 #[derive(Serialize)]
 struct Summary {
-    version: u32,
+    format: u32,
     award: String,
     method: Method,
     seed: u64,
@@ -94,7 +94,7 @@ fn summarise(state: &Checkpoint, learnt: &Learnt, resumed: bool, took: Duration)
     let benchmark =
         if let Recipe::Builtin(builtin) = state.recipe() { Some(builtin.benchmark) } else { None };
     Summary {
-        version: 1,
+        format: 1,
         award: state.recipe().name(),
         method: problem.method,
         seed: problem.seed,
