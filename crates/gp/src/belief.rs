@@ -10,6 +10,7 @@ pub struct Belief<'a> {
     /// readings removes for long, to about `floor_variance + unknown_variance`.
     pub trend_variance: &'a [f64],
     pub floor_variance: f64,
+    /// Never zero, nor is `prior_variance`.
     pub unknown_variance: f64,
     /// The field's mean, and its variance where nothing is known.
     pub prior_mean: f64,

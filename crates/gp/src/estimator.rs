@@ -168,7 +168,7 @@ impl Estimator {
 
     pub fn belief(&self) -> Belief<'_> {
         let (model, trend) = (self.filter.model(), self.mapper.maps());
-        let unknown_variance = self.filter.unknown_variance();
+        let unknown_variance = self.filter.unknown_variance().max(1e-200);
         Belief {
             maps: self.detail.as_ref().map_or(trend, |(_, refined)| refined),
             trend_variance: &trend.variance,

@@ -10,8 +10,8 @@ use crate::{
     warp::Warp,
 };
 
-/// Logarithms of: the four variances and the nugget as shares of the spread, the rate, and the warp's stretch
-/// as a share of the range.
+/// Logarithms of: the variance at each length and the nugget, as shares of the spread; the flicker; the square
+/// of the drift; and the warp's stretch, as a share of the range.
 type Point = [f64; 9];
 const NUGGET: usize = 5;
 const FLICKER: usize = 6;
@@ -28,9 +28,15 @@ const PRIORS: [[f64; 4]; 9] = [
     [-9.0, 3.0, -14.0, 0.0],
     [-14.0, 4.0, -18.0, -1.0],
     [-17.0, 4.0, -22.0, -3.0],
-    [2.0, 1.0, -4.0, 2.0],
+    [2.0, 1.0, -1.6, 2.0],
 ];
 
+/// A filter's flicker matches steady drift at the lag where the drift's variance is this many times the
+/// noise's, up to a limit in ticks.
+const DRIFT_OVER_NOISE: f64 = 3.0;
+const MAX_LAG: f64 = 120.0;
+/// The basis cannot follow any field exactly, so even a perfect sensor gets this share of the spread as noise.
+const MODEL_ERROR: f64 = 1e-3;
 /// A better model is worth a rebuilt filter when it makes the samples e³ times as likely.
 const WORTH_REBUILDING: f64 = 3.0;
 
@@ -135,11 +141,8 @@ impl Fitter {
     }
 
     fn candidate(&self, point: &Point, spread: &mut Spread) -> Hyperparameters {
-        let may_warp = self.settings.in_field_units().iter().all(Option::is_none)
-            && spread.range > 0.0
-            && crate::knob!("WARP", 1.0) > 0.0;
-        let stretch = (spread.range * point[STRETCH].exp().max(crate::knob!("MINST", 0.2)))
-            .max(3.0 * self.noise_variance.sqrt());
+        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0;
+        let stretch = (spread.range * point[STRETCH].exp()).max(3.0 * self.noise_variance.sqrt());
         let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
         let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
         let (mean, variance) = spread.moments(warp);
@@ -147,17 +150,14 @@ impl Fitter {
         let variance = variance.max(4.0 * self.noise_variance);
         let variance = if variance > 0.0 { variance } else { 1e-30 };
         let (flicker, drift) = (point[FLICKER].exp(), (0.5 * point[DRIFT]).exp());
-        // Flicker matches steady drift at the lag over which the drift outgrows the noise.
         let noise = self.noise_variance * warp.slope(warp.undo(mean)).powi(2) / variance;
         let noise = noise + point[0].exp() + point[NUGGET].exp();
-        let lag =
-            ((crate::knob!("LAGC", 3.0) * noise).sqrt() / drift).clamp(2.0, crate::knob!("LAGMAX", 120.0));
+        let lag = ((DRIFT_OVER_NOISE * noise).sqrt() / drift).clamp(2.0, MAX_LAG);
         Hyperparameters {
             warp,
             mean,
             variances: std::array::from_fn(|length| variance * point[length].exp()),
-            nugget: (variance * point[NUGGET].exp())
-                .max(crate::knob!("ERR", 1e-3) * variance - self.noise_variance),
+            nugget: (variance * point[NUGGET].exp()).max(MODEL_ERROR * variance - self.noise_variance),
             flicker,
             drift,
             rate: (flicker + drift * drift * lag).min(0.5),

@@ -46,11 +46,3 @@ pub use model::{Model, Scale};
 pub use peakflock_core::{Bounds, Grid, Maps, Vec2};
 pub use settings::ModelSettings;
 pub use simd::{argmax, vectorised};
-
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::OnceLock<f64> = std::sync::OnceLock::new();
-        *V.get_or_init(|| std::env::var(concat!("K_", $name)).ok().map_or($default, |v| v.parse().unwrap()))
-    }};
-}

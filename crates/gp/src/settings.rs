@@ -76,22 +76,17 @@ impl ModelSettings {
     pub fn basis_over(&self, bounds: Bounds) -> Basis {
         let step =
             self.basis_width.map_or(bounds.scale() / (BASIS_SIDE - 2) as f64, |width| width / WIDTH_IN_STEPS);
-        let bounds = bounds.grown(self.margin.unwrap_or(crate::knob!("MARGIN", 1.0) * step));
+        let bounds = bounds.grown(self.margin.unwrap_or(step));
         let side = match self.basis_width {
             Some(_) => ((bounds.scale() / step).ceil().clamp(2.0, 39.0)) as usize + 1,
-            None => crate::knob!("BASIS", 16.0) as usize,
+            None => BASIS_SIDE,
         };
         let counts = self.basis.unwrap_or(Grid::about(bounds, side).counts);
         let centres = Grid { bounds, counts };
-        Basis {
-            centres,
-            width: self.basis_width.unwrap_or(crate::knob!("WIDTH", 1.1) * centres.spacing().max()),
-        }
+        Basis { centres, width: self.basis_width.unwrap_or(WIDTH_IN_STEPS * centres.spacing().max()) }
     }
 
     pub fn grid_over(&self, bounds: Bounds) -> Grid {
-        self.grid.map_or(Grid::about(bounds, crate::knob!("GRID", GRID_SIDE as f64) as usize), |counts| {
-            Grid { bounds, counts }
-        })
+        self.grid.map_or(Grid::about(bounds, GRID_SIDE), |counts| Grid { bounds, counts })
     }
 }

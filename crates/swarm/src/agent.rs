@@ -136,7 +136,7 @@ impl Agent {
         let command =
             Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
 
-        let per_prior = belief.prior_variance.max(f64::MIN_POSITIVE).recip();
+        let per_prior = belief.prior_variance.recip();
         score_cells(belief.maps, belief.trend_variance, terrain, &mut self.scores, move |_, variance, _| {
             variance * per_prior
         });

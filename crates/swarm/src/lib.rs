@@ -27,5 +27,3 @@ pub use policy::{Policy, WrongShape};
 pub use relay::MIN_BUDGET_BYTES;
 pub use snapshot::BadSnapshot;
 pub use tuning::Tuning;
-
-pub(crate) use peakflock_gp::knob;

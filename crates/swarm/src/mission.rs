@@ -60,7 +60,7 @@ impl Mission {
 
     /// The paper's d: the distance between the members of a flock.
     pub(crate) fn flock_spacing(&self) -> f64 {
-        self.shared_out(crate::knob!("FLOCK", 0.27), 0.45)
+        self.shared_out(0.33, 0.45)
     }
 
     /// A share of the side of each agent's part of the region, but at most a share of the range.

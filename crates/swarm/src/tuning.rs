@@ -26,9 +26,9 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             weights: [1.0, 1.0, 0.0],
-            tolerance: 0.5,
+            tolerance: 0.35,
             lane_width: 0.115,
-            ucb_beta: 4.0,
+            ucb_beta: 3.0,
             optimism: 3.5,
             haste: 1.0,
             cohesion: 18.0,
@@ -45,9 +45,9 @@ impl Tuning {
             ("tolerance", self.tolerance, 0.0, 1.0),
             ("lane_width", self.lane_width, 0.001, 1.0),
             ("ucb_beta", self.ucb_beta, 0.0, 100.0),
-            ("optimism", self.optimism, 0.0, 100.0),
-            ("haste", self.haste, 0.0, 10.0),
-            ("cohesion", self.cohesion, 0.0, 100.0),
+            ("optimism", self.optimism, 0.5, 100.0),
+            ("haste", self.haste, 0.01, 100.0),
+            ("cohesion", self.cohesion, 0.0, 1000.0),
         ] {
             let reason = format!("must be from {least} to {greatest}");
             InvalidSetting::unless((least..=greatest).contains(&value), key, reason)?;

@@ -4,12 +4,12 @@
 
 use peakflock_core::{Grid, Vec2};
 
-use crate::knob;
+/// The reach of one reading, as a share of the region's size.
+const RADIUS: f64 = 0.12;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Unseen {
     grid: Grid,
-    /// The reach of one reading.
     radius: f64,
     /// For each cell: 0 at a reading, rising with the square of distance to 1 at `radius` and beyond.
     pub(crate) shares: Vec<f64>,
@@ -17,11 +17,7 @@ pub(crate) struct Unseen {
 
 impl Unseen {
     pub(crate) fn new(grid: Grid) -> Self {
-        Self {
-            grid,
-            radius: knob!("SEEN", 0.12) * grid.bounds.scale(),
-            shares: vec![1.0; grid.point_count()],
-        }
+        Self { grid, radius: RADIUS * grid.bounds.scale(), shares: vec![1.0; grid.point_count()] }
     }
 
     pub(crate) fn mark(&mut self, position: Vec2) {

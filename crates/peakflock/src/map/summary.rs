@@ -21,7 +21,7 @@ pub(super) struct Answer {
 /// Positions are in the table's own coordinates.
 #[derive(Serialize)]
 pub(super) struct Summary<'a> {
-    version: u32,
+    format: u32,
     variable: &'a str,
     readings: usize,
     skipped: usize,
@@ -45,7 +45,7 @@ impl<'a> Summary<'a> {
         at: Option<&'a [Answer]>,
     ) -> Self {
         Self {
-            version: FORMAT_VERSION,
+            format: FORMAT_VERSION,
             variable: &plan.samples.name,
             readings: plan.samples.values.len(),
             skipped: plan.samples.skipped,

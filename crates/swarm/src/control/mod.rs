@@ -6,12 +6,16 @@ use nalgebra::Rotation2;
 use peakflock_core::{AgentId, Command, Pose, Vec2, motion::STEP};
 
 use self::potential::{Pairwise, wall_gradient};
-use crate::{Mission, knob, terrain::Terrain};
+use crate::{Mission, terrain::Terrain};
 
 /// k_d and k_A, per tick. They close the last of a distance in about a tick, and suit any size of region
 /// because the pull is capped at a multiple of the speed limit.
 const DAMPING: f64 = 3.0;
 const ATTRACTION: f64 = 4.0;
+/// The distance, in ticks at full speed, beyond which the pull grows no more.
+const MAX_PULL: f64 = 1.3;
+/// k₁, in units of the spacing times the speed limit.
+const FLOCKING: f64 = 3.0;
 /// The sum of the aᵢⱼ of Eq. 3. Sharing it among the neighbours keeps Euler's method stable in any crowd.
 const CONSENSUS: f64 = 0.5;
 /// Only this many neighbours exert a force, for the same reason.
@@ -77,10 +81,10 @@ impl<'a> Pilot<'a> {
             (self.mission.max_speed, &self.neighbours[..self.neighbours.len().min(NEAREST)]);
         let spacing = if course.in_flock { self.mission.flock_spacing() } else { self.mission.spacing() };
         let eagerness = if course.is_passing { 3.0 } else { 1.0 };
-        let pull = ATTRACTION
-            * (eagerness * (course.reference - pose.position)).cap_magnitude(knob!("PULL", 1.3) * speed);
+        let pull =
+            ATTRACTION * (eagerness * (course.reference - pose.position)).cap_magnitude(MAX_PULL * speed);
         // k₁ and k₂: strong enough to stand against the pull, but never too stiff for the step.
-        let flocking_gain = spacing * (knob!("K1", 3.0) * speed).min(1.5 * spacing);
+        let flocking_gain = spacing * (FLOCKING * speed).min(1.5 * spacing);
         let reach = (0.25 * spacing).min(0.25 * self.terrain.grid.bounds.size().min());
         let wall_gain = (2.0 * speed / reach).min(ATTRACTION);
 

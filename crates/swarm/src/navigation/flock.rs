@@ -8,7 +8,14 @@ use peakflock_core::{
 use peakflock_gp::argmax;
 
 use super::{Goal, Situation};
-use crate::{Strategy, cells::score_cells, knob};
+use crate::{Strategy, cells::score_cells};
+
+/// The T of Eq. 26, as a share of the time to cross the region.
+const TIME_CONSTANT: f64 = 0.05;
+/// A flock keeps its aim until the variance there is this share under the largest, or, for `ucb`, until the
+/// bound there is this share of its margin under the highest.
+const EXPLORING_LOYALTY: f64 = 0.7;
+const UCB_LOYALTY: f64 = 0.2;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flock {
@@ -33,8 +40,8 @@ impl Flock {
                 .insert(self.cell.filter(|&cell| scores[cell] > scores[best] - loyalty).unwrap_or(best));
             situation.terrain.spot(cell).filter(|_| scores[cell].is_finite()).unwrap_or(situation.position)
         };
-        // Eq. 26, whose time constant T is a share of the time to cross the region.
-        let lag = (knob!("LAG", 0.05) * mission.region.bounds.scale() / mission.max_speed).max(STEP);
+        // Eq. 26.
+        let lag = (TIME_CONSTANT * mission.region.bounds.scale() / mission.max_speed).max(STEP);
         let kept = (1.0 - STEP / lag).powi(STEPS_PER_TICK as i32);
         let reference = *self.reference.insert(aim.lerp(&self.reference.unwrap_or(situation.position), kept));
         let is_reachable = situation.routes.reaches(situation.terrain.grid.nearest(reference));
@@ -46,9 +53,9 @@ impl Flock {
 /// last choice to replace it.
 fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
     let Situation { mission, belief, terrain, .. } = *situation;
-    let (level, per_sd) = (belief.prior_mean, belief.prior_variance.max(f64::MIN_POSITIVE).sqrt().recip());
+    let (level, per_sd) = (belief.prior_mean, belief.prior_variance.sqrt().recip());
     // The largest variance lies in the corners, which the walls keep a flock from.
-    let inset = knob!("INSET", 1.0) * mission.flock_spacing();
+    let inset = mission.flock_spacing();
     let trace = |scores: &mut [f64], sign: f64, beta: f64| {
         score_cells(belief.maps, belief.trend_variance, terrain, scores, move |mean, variance, _| {
             (sign * (mean - level) + beta * variance.sqrt()) * per_sd
@@ -62,7 +69,7 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
         }
         Strategy::Ucb => {
             trace(scores, 1.0, mission.tuning.ucb_beta);
-            return (Mode::Explore, knob!("ULOYAL", 0.2) * mission.tuning.ucb_beta);
+            return (Mode::Explore, UCB_LOYALTY * mission.tuning.ucb_beta);
         }
         Strategy::Blend => {
             let exploring = blend(situation, scores);
@@ -71,15 +78,14 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
         }
         // Entropy (Eq. 23) rises with variance (Eq. 22), so the two have one argmax.
         Strategy::Variance | Strategy::Entropy | Strategy::Switching => {
-            let (floor, per_unknown) =
-                (belief.floor_variance, belief.unknown_variance.max(f64::MIN_POSITIVE).recip());
+            let (floor, per_unknown) = (belief.floor_variance, belief.unknown_variance.recip());
             score_cells(belief.maps, belief.trend_variance, terrain, scores, move |_, _, variance| {
                 (variance - floor) * per_unknown
             });
             rule_out(situation, scores, inset);
             let largest = scores[argmax(scores)];
             if mission.strategy != Strategy::Switching || largest > mission.tuning.tolerance {
-                return (Mode::Explore, knob!("LOYAL", 0.7) * largest);
+                return (Mode::Explore, EXPLORING_LOYALTY * largest);
             }
         }
         _ => {}
@@ -116,7 +122,7 @@ fn blend(situation: &Situation, scores: &mut [f64]) -> f64 {
 /// A step up the slope of the mean, as in chemotaxis.
 fn uphill(situation: &Situation) -> Vec2 {
     let Situation { mission, belief, position, .. } = *situation;
-    let (grid, stride) = (&belief.maps.grid, knob!("STRIDE", 1.0) * mission.flock_spacing());
+    let (grid, stride) = (&belief.maps.grid, mission.flock_spacing());
     let height = |offset: Vec2| grid.interpolate(&belief.maps.mean, position + 0.5 * stride * offset).0;
     let slope = Vec2::new(height(Vec2::x()) - height(-Vec2::x()), height(Vec2::y()) - height(-Vec2::y()));
     grid.bounds.clamp(position + stride * slope.try_normalize(0.0).unwrap_or_default())

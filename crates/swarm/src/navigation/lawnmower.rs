@@ -3,7 +3,11 @@
 use peakflock_core::{Mode, Vec2};
 
 use super::{Goal, Situation};
-use crate::knob;
+
+/// A lane stops this many lane widths short of the edge, which is still in view from there.
+const END_GAP: f64 = 0.6;
+/// How far along its first lane an agent joins it, for each unit that the lane is to one side.
+const FAN_OUT: f64 = 0.55;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lawnmower {
@@ -53,14 +57,14 @@ impl Lawnmower {
         let mut fractions = Vec2::zeros();
         fractions[across] = (f64::from(pass * agents + id % agents) + shift) / f64::from(passes * agents);
 
-        let inset = (knob!("ENDS", 0.4) * width / size[along]).min(0.25);
+        let inset = (END_GAP * width / size[along]).min(0.25);
         let here = bounds.fractions(position)[along];
         let (mut first, last) = if here < 0.5 { (inset, 1.0 - inset) } else { (1.0 - inset, inset) };
         if self.lanes == 0 {
             // The swarm fans out as it sets off, which reaches new ground sooner than lining up first.
             let aside =
                 (fractions[across] - bounds.fractions(position)[across]).abs() * size[across] / size[along];
-            first += (last - first) * (knob!("FAN", 0.3) * aside).min(0.5);
+            first += (last - first) * (FAN_OUT * aside).min(0.5);
         }
         let points = (2.0 * size[along] / width).ceil().min(1e4) as u32;
         self.ahead.clear();

@@ -6,19 +6,38 @@ mod team;
 
 use peakflock_core::{Mode, Tick, Vec2};
 
-use self::team::{Team, fade};
+use self::team::{Team, cut_off, fade};
 use super::{Goal, Situation};
 use crate::{
     Tuning,
     cells::{Blocks, score_cells},
-    estimate::Estimate,
-    knob,
+    terrain::TIE_BREAK,
 };
 
 /// Agents take turns to choose, each once in this many ticks, or two would dodge each other for ever.
 const TURNS: Tick = 3;
 /// Only the best cell of each block is a candidate, and a square region has this many blocks along a side.
 const BLOCKS: f64 = 24.0;
+/// The confidence at which an agent gathers at the peak, and that under which it goes back out.
+const SURE: f64 = 0.96;
+const UNSURE: f64 = 0.93;
+/// A place is worth a visit only if it could beat the best by this share of the estimate's slack.
+const WORTHWHILE: f64 = 0.4;
+/// Ground that nobody has seen could rise this many times as far above the mean as the best so far.
+const UNSEEN_REACH: f64 = 1.4;
+/// The time that a visit takes, as a distance to add to the journey.
+const VISIT: f64 = 0.15;
+/// What counts as close to the peak, and the extra worth of such places to the agent that is nearest.
+const CLOSE: f64 = 0.15;
+const KEEPING: f64 = 18.0;
+/// The extra worth of places around the present goal, and how far around.
+const LOYALTY: f64 = 0.3;
+const LOYAL_WITHIN: f64 = 0.1;
+/// Until an agent is this near its goal, it feels only this share of the strain that has built up on the way.
+const ARRIVED: f64 = 0.08;
+const STRAIN_FELT: f64 = 0.25;
+/// The strain that divides a place's worth by e, at a cohesion of 1.
+const STRAIN_UNIT: f64 = 0.25;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Seek {
@@ -47,30 +66,18 @@ impl Seek {
         };
         score_promise(situation, tuning.optimism, scores);
         self.team.update(situation);
-        let is_sure = situation.confidence
-            >= knob!("SURE", 0.98)
-                - if self.goal.is_some_and(|goal| goal.mode == Mode::Gather) {
-                    knob!("UNSURE", 0.03)
-                } else {
-                    0.0
-                };
+        let was_sure = self.goal.is_some_and(|goal| goal.mode == Mode::Gather);
+        let is_sure = situation.confidence >= if was_sure { UNSURE } else { SURE };
         let target = self.worthiest(situation, &tuning, scores, is_sure);
-        let is_close =
-            |target: Vec2| (target - peak).norm() < knob!("KEEPR", 0.15) * mission.region.bounds.scale();
-        let mode = match target {
-            Some(target) if !is_sure => {
-                if is_close(target) {
-                    Mode::Inspect
-                } else {
-                    Mode::Explore
-                }
-            }
-            _ => Mode::Gather,
+        let mode = match target.filter(|_| !is_sure) {
+            Some(target) if (target - peak).norm() < CLOSE * mission.region.bounds.scale() => Mode::Inspect,
+            Some(_) => Mode::Explore,
+            None => Mode::Gather,
         };
         *self.goal.insert(Goal::alone(target.unwrap_or(peak), mode))
     }
 
-    /// The place with the most promise for the time that it takes to reach, given what the team is doing.
+    /// The place with the most promise for the time that it takes, given what the team is doing.
     fn worthiest(
         &mut self,
         situation: &Situation,
@@ -80,59 +87,55 @@ impl Seek {
     ) -> Option<Vec2> {
         let Situation { mission, estimate, terrain, routes, position, .. } = *situation;
         let (scale, peak) = (mission.region.bounds.scale(), estimate.peak.position());
-        let (stay, close) = (knob!("NEAR", 0.15) * scale / tuning.haste, knob!("KEEPR", 0.15) * scale);
+        let (visit, close) = (VISIT * scale / tuning.haste, CLOSE * scale);
         // Whoever is nearest to the best place so far climbs it and watches it, while the rest look elsewhere.
-        let rank = self.team.nearer(peak, (position - peak).norm());
-        let (keeping, loyalty) =
-            (knob!("KEEP", 18.0) * fade(rank * rank, knob!("KEEPN", 0.6)), knob!("STICK", 0.3));
+        let keeping = KEEPING * cut_off(self.team.nearer(peak, (position - peak).norm()), 0.8);
 
         self.blocks.pool(promise, &terrain.grid, BLOCKS);
-        let mut best = (0.0, None, 0.0);
+        let (mut best_worth, mut best) = (0.0, None);
         for (block, gain) in self.blocks.bests().enumerate() {
-            if gain * (1.0 + keeping) * (1.0 + loyalty) <= best.0 * stay {
+            if gain * (1.0 + keeping) * (1.0 + LOYALTY) <= best_worth * visit {
                 continue;
             }
             let cell = self.blocks.best_cell(promise, block);
-            let is_near_peak = |place: &Vec2| (place - peak).norm() < 0.5 * close;
-            let Some(place) = terrain.spot(cell).filter(|place| !is_sure || is_near_peak(place)) else {
-                continue;
-            };
+            let is_allowed = |place: &Vec2| !is_sure || (place - peak).norm() < 0.5 * close;
+            let Some(place) = terrain.spot(cell).filter(is_allowed) else { continue };
             let distance = (place - position).norm();
-            let is_as_planned = self.goal.map_or(0.0, |goal| fade((place - goal.target).norm(), 0.1 * scale));
-            let mut worth = gain / (stay + distance + routes.detour(terrain, cell))
-                * (1.0 + keeping * fade((place - peak).norm_squared(), close * close))
-                * (1.0 + loyalty * is_as_planned);
+            let as_planned =
+                self.goal.map_or(0.0, |goal| fade((place - goal.target).norm(), LOYAL_WITHIN * scale));
+            let alone = gain / (visit + distance + routes.detour(terrain, cell))
+                * (1.0 + keeping * cut_off((place - peak).norm(), close))
+                * (1.0 + LOYALTY * as_planned);
             // The team can only lower a place's worth, so most places need not be put to it.
-            if worth > best.0 {
-                // Losing touch on the way was foreseen, and is no reason to turn back short of the goal.
-                let strain = self.team.strain(place, mission.range);
-                let is_kept = distance > knob!("ARRIVED", 0.08) * scale && is_as_planned > knob!("SAME", 0.7);
-                let strain = if is_kept {
-                    strain.min(self.strain + knob!("CREEP", 0.0) * (strain - self.strain))
-                } else {
-                    strain
-                };
-                worth *= self.team.share(place, distance, scale)
-                    * (-(tuning.cohesion * strain / (0.25 * scale)).min(200.0)).exp();
-                if worth > best.0 {
-                    best = (worth, Some(place), strain);
-                }
+            if alone <= best_worth {
+                continue;
+            }
+            let mut strain = self.team.strain(place, mission.range);
+            // Losing touch on the way was foreseen, and is little reason to turn back short of the goal.
+            if distance > ARRIVED * scale && as_planned > 0.7 {
+                strain = strain.min(self.strain + STRAIN_FELT * (strain - self.strain));
+            }
+            let in_touch = (-(tuning.cohesion * strain / (STRAIN_UNIT * scale)).min(200.0)).exp();
+            let worth = alone * self.team.share(place, distance, scale) * in_touch;
+            if worth > best_worth {
+                (best_worth, best) = (worth, Some((place, strain)));
             }
         }
-        self.strain = best.2;
-        best.1
+        self.strain = best.map_or(0.0, |(_, strain)| strain);
+        best.map(|(place, _)| place)
     }
 }
 
 /// What there is to learn in each cell, weighted by how near it could come to beating the best. It is not
 /// positive where even `optimism` standard deviations would not be enough.
 fn score_promise(situation: &Situation, optimism: f64, scores: &mut [f64]) {
-    let Estimate { best, slack, doubt, .. } = *situation.estimate;
-    let (belief, bar) = (situation.belief, best + knob!("SLACK", 0.4) * slack);
-    let per_variance = belief.prior_variance.max(f64::MIN_POSITIVE).recip();
-    score_cells(belief.maps, situation.unseen, situation.terrain, scores, move |mean, variance, unseen| {
-        let variance = variance.max(doubt * unseen);
+    let Situation { belief, estimate, unseen, terrain, .. } = *situation;
+    let bar = estimate.best + WORTHWHILE * estimate.slack;
+    let unseen_variance = (UNSEEN_REACH * (bar - belief.prior_mean) / optimism).powi(2);
+    let per_variance = belief.prior_variance.recip();
+    score_cells(belief.maps, unseen, terrain, scores, move |mean, variance, unseen| {
+        let variance = variance.max(unseen_variance * unseen);
         let hope = (1.0 + (mean - bar) / (optimism * variance.sqrt() + f64::MIN_POSITIVE)).clamp(0.0, 2.0);
-        hope * hope * hope * variance * per_variance - crate::terrain::TIE_BREAK
+        hope * hope * hope * variance * per_variance - TIE_BREAK
     });
 }

@@ -1,17 +1,34 @@
 //! What an agent supposes that its teammates are doing, and what that makes a place worth to it.
 //!
-//! Lengths are shares of the region's size, and so is time: the distance that could be covered in it.
+//! Lengths in the constants are shares of the region's size, and so are times: the distance that could be
+//! covered in them.
 
 use std::collections::BTreeMap;
 
 use peakflock_core::{AgentId, Tick, Vec2};
 
-use crate::{knob, navigation::Situation};
+use crate::navigation::Situation;
 
 /// Only the nearest teammates are weighed, so a choice costs the same in any swarm.
 const NEAREST: usize = 12;
 /// A teammate whose readings are this fresh is in touch, if only through others.
 const IN_TOUCH_TICKS: Tick = 4;
+/// The silences after which a teammate is missed, its plans are stale, and it is more likely dead than lost.
+const MISSED_AFTER: f64 = 0.3;
+const STALE_AFTER: f64 = 0.6;
+const DEAD_AFTER: f64 = 1.5;
+/// The tug of a teammate that is in touch, beside 1 for one that is missed.
+const LEAST_TUG: f64 = 0.04;
+/// A missed teammate is looked for this far along the way from its last place to the peak.
+const TOWARDS_PEAK: f64 = 0.7;
+/// The share of the radio's range within which a place is in easy reach.
+const EASY_REACH: f64 = 0.75;
+/// What a place loses to a teammate that is clearly nearer, and by how much is clearly.
+const LOST_TO_NEARER: f64 = 0.45;
+const CLEAR_LEAD: f64 = 0.05;
+/// What a place loses to a teammate that is on its way there, and how far such a claim reaches.
+const LOST_TO_CLAIM: f64 = 0.85;
+const CLAIM_RADIUS: f64 = 0.16;
 
 #[derive(Clone, Debug)]
 struct Teammate {
@@ -33,12 +50,17 @@ pub(super) struct Team {
 
 /// Falls from 1 to a half as `value` rises to `half`, and on to 0.
 pub(super) fn fade(value: f64, half: f64) -> f64 {
-    half * half / (half * half + value * value)
+    (1.0 + (value / half).powi(2)).recip()
+}
+
+/// As [`fade`], with a flatter top and a steeper side.
+pub(super) fn cut_off(value: f64, half: f64) -> f64 {
+    (1.0 + (value / half).powi(4)).recip()
 }
 
 impl Team {
     pub(super) fn update(&mut self, situation: &Situation) {
-        let Situation { mission, belief, estimate, peers, relay, tick, id, position, .. } = *situation;
+        let Situation { mission, estimate, peers, relay, tick, id, position, .. } = *situation;
         let (bounds, peak) = (&mission.region.bounds, estimate.peak.position());
         let earlier = std::mem::take(&mut self.agreed);
         self.teammates.clear();
@@ -51,20 +73,15 @@ impl Team {
             let (mut position, travel) = (place.point(bounds), age as f64 * mission.max_speed);
             position += (target.unwrap_or(position) - position).cap_magnitude(travel);
 
-            let apart = travel / bounds.scale();
-            let missed = 1.0 - fade(apart, knob!("LONELY", 0.3));
-            let news = (estimate.best - belief.maps.mean[belief.maps.grid.nearest(agreed)]) / estimate.slack;
-            // After long enough, a silent teammate is more likely dead than lost.
-            let is_alive = fade(apart * apart, knob!("DEAD", 1.5).powi(2));
+            let silence = travel / bounds.scale();
+            let missed = 1.0 - fade(silence, MISSED_AFTER);
             let is_looking = word.is_none() || target.is_some();
             self.teammates.push(Teammate {
                 position,
                 target,
-                weight: f64::from(is_looking) * fade(apart, knob!("STALE", 0.6)),
-                rendezvous: position.lerp(&agreed, knob!("HUB", 0.7) * missed),
-                tug: (knob!("TUG0", 0.04) + missed)
-                    * (1.0 + knob!("NEWS", 1.0) * news.clamp(0.0, 2.0))
-                    * is_alive,
+                weight: f64::from(is_looking) * fade(silence, STALE_AFTER),
+                rendezvous: position.lerp(&agreed, TOWARDS_PEAK * missed),
+                tug: (LEAST_TUG + missed) * cut_off(silence, DEAD_AFTER),
             });
         }
         self.teammates.sort_by_key(|teammate| (teammate.position - position).norm_squared().to_bits());
@@ -80,22 +97,21 @@ impl Team {
     /// The share of a place's worth that is left to this agent, which is `distance` from it.
     pub(super) fn share(&self, place: Vec2, distance: f64, scale: f64) -> f64 {
         let left_by = |teammate: &Teammate| {
-            let lead = ((distance - (place - teammate.position).norm()) / (knob!("SOFT", 0.1) * scale) + 0.5)
-                .clamp(0.0, 1.0);
-            let overlap =
-                |target: Vec2| fade((place - target).norm_squared(), (knob!("CLAIM", 0.16) * scale).powi(2));
+            let ahead = (distance - (place - teammate.position).norm()) / (CLEAR_LEAD * scale);
+            let lead = 0.5 * (1.0 + ahead.clamp(-1.0, 1.0));
+            let overlap = |target: Vec2| cut_off((place - target).norm(), CLAIM_RADIUS * scale);
             // The one that is farther away gives way more, or both would.
-            let claim = teammate.target.map_or(0.0, overlap) * knob!("CLAIMW", 0.85) * 0.5 * (1.0 + lead);
-            (1.0 - teammate.weight * knob!("VOR", 0.45) * lead) * (1.0 - teammate.weight * claim)
+            let claim = teammate.target.map_or(0.0, overlap) * 0.5 * (1.0 + lead);
+            (1.0 - teammate.weight * LOST_TO_NEARER * lead) * (1.0 - teammate.weight * LOST_TO_CLAIM * claim)
         };
         self.teammates.iter().map(left_by).product()
     }
 
-    /// How far `place` is out of the teammates' range, on average and by how much each is missed.
+    /// How far `place` is out of the teammates' reach, on average and by how much each is missed.
     pub(super) fn strain(&self, place: Vec2, range: f64) -> f64 {
-        let strain = |teammate: &Teammate| {
-            teammate.tug * ((place - teammate.rendezvous).norm() - knob!("REACH", 0.75) * range).max(0.0)
-        };
-        self.teammates.iter().map(strain).sum::<f64>() / self.teammates.len().max(1) as f64
+        let beyond =
+            |teammate: &Teammate| ((place - teammate.rendezvous).norm() - EASY_REACH * range).max(0.0);
+        let total: f64 = self.teammates.iter().map(|teammate| teammate.tug * beyond(teammate)).sum();
+        total / self.teammates.len().max(1) as f64
     }
 }
