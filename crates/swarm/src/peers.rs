@@ -10,7 +10,7 @@ const MEMORY_TICKS: Tick = 100;
 const COASTING_TICKS: Tick = 3;
 pub(crate) const MAX_PEERS: usize = 256;
 /// The weight that the estimate of loss keeps from one tick to the next.
-const LOSS_MEMORY: f64 = 0.95;
+const LOSS_MEMORY: f64 = 0.93;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Peer {
@@ -26,7 +26,8 @@ pub(crate) struct Peers {
     peers: BTreeMap<AgentId, Peer>,
     /// Neighbours that were heard last tick from well within range, and so should be heard again.
     expected: Vec<AgentId>,
-    /// Fading counts of broadcasts that were expected, and of those that were missed.
+    /// A fading count of the ticks in which any were expected, and a sum of the shares missed in them. Ticks weigh
+    /// the same however many were expected, since that number falls as the loss rises.
     tally: [f64; 2],
 }
 
@@ -41,9 +42,9 @@ impl Peers {
     /// Ends a tick's hearing. A neighbour within `sure_range` of `position` cannot leave range by the next.
     pub(crate) fn settle(&mut self, now: Tick, position: Vec2, sure_range: f64) {
         let is_missed = |id: &&AgentId| self.peers.get(id).is_none_or(|peer| peer.tick < now);
-        let counts = [self.expected.len(), self.expected.iter().filter(is_missed).count()];
-        if counts[0] > 0 {
-            self.tally = [0, 1].map(|kind| LOSS_MEMORY * self.tally[kind] + counts[kind] as f64);
+        if !self.expected.is_empty() {
+            let missed = self.expected.iter().filter(is_missed).count() as f64 / self.expected.len() as f64;
+            self.tally = [LOSS_MEMORY * self.tally[0] + 1.0, LOSS_MEMORY * self.tally[1] + missed];
         }
         let is_near = |peer: &Peer| peer.tick == now && (peer.pose.position - position).norm() < sure_range;
         self.expected.clear();
@@ -60,7 +61,7 @@ impl Peers {
 
     /// The chance that a broadcast from within range is missed.
     pub(crate) fn loss(&self) -> f64 {
-        self.tally[1] / (self.tally[0] + 1.0)
+        self.tally[1] / (self.tally[0] + 0.1)
     }
 
     pub(crate) fn all(&self) -> &BTreeMap<AgentId, Peer> {
@@ -88,5 +89,27 @@ impl Peers {
             .values()
             .filter(move |peer| now - peer.tick <= COASTING_TICKS)
             .filter_map(|peer| peer.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use peakflock_core::random::stream;
+    use rand::RngExt;
+
+    use super::*;
+
+    #[test]
+    fn the_estimate_of_loss_follows_a_radio_that_worsens() {
+        let (mut peers, mut random) = (Peers::default(), stream(1, "loss", &[]));
+        for (ticks, loss) in [(0..100, 0.1), (100..140, 0.7)] {
+            for tick in ticks {
+                for id in (0..6).filter(|_| !random.random_bool(loss)) {
+                    peers.hear(id, Peer { tick, pose: Pose::default(), target: None, value: None });
+                }
+                peers.settle(tick, Vec2::zeros(), 1.0);
+            }
+            assert!((peers.loss() - loss).abs() < 0.15, "{} for {loss}", peers.loss());
+        }
     }
 }

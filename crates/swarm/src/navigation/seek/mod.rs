@@ -19,12 +19,12 @@ const TURNS: Tick = 3;
 /// Only the best cell of each block is a candidate, and a square region has this many blocks along a side.
 const BLOCKS: f64 = 24.0;
 /// The confidence at which an agent gathers at the peak, and that under which it goes back out.
-const SURE: f64 = 0.96;
-const UNSURE: f64 = 0.93;
+const SURE: f64 = 0.975;
+const UNSURE: f64 = 0.96;
 /// A place is worth a visit only if it could beat the best by this share of the estimate's slack.
 const WORTHWHILE: f64 = 0.4;
 /// Ground that nobody has seen could rise this many times as far above the mean as the best so far.
-const UNSEEN_REACH: f64 = 1.4;
+const UNSEEN_REACH: f64 = 1.3;
 /// The time that a visit takes, as a distance to add to the journey.
 const VISIT: f64 = 0.15;
 /// What counts as close to the peak, and the extra worth of such places to the agent that is nearest.
@@ -35,7 +35,9 @@ const LOYALTY: f64 = 0.3;
 const LOYAL_WITHIN: f64 = 0.1;
 /// Until an agent is this near its goal, it feels only this share of the strain that has built up on the way.
 const ARRIVED: f64 = 0.08;
-const STRAIN_FELT: f64 = 0.25;
+const STRAIN_FELT: f64 = 0.3;
+/// Unseen ground takes one trip and not a watch, so its strain is less by this share.
+const UNSEEN_RELIEF: f64 = 0.4;
 /// The strain that divides a place's worth by e, at a cohesion of 1.
 const STRAIN_UNIT: f64 = 0.25;
 
@@ -115,7 +117,8 @@ impl Seek {
             if distance > ARRIVED * scale && as_planned > 0.7 {
                 strain = strain.min(self.strain + STRAIN_FELT * (strain - self.strain));
             }
-            let in_touch = (-(tuning.cohesion * strain / (STRAIN_UNIT * scale)).min(200.0)).exp();
+            let relief = 1.0 - UNSEEN_RELIEF * situation.unseen[cell].powi(2);
+            let in_touch = (-(tuning.cohesion * relief * strain / (STRAIN_UNIT * scale)).min(200.0)).exp();
             let worth = alone * self.team.share(place, distance, scale) * in_touch;
             if worth > best_worth {
                 (best_worth, best) = (worth, Some((place, strain)));
