@@ -5,12 +5,12 @@ set -euo pipefail
 
 peakflock=${PEAKFLOCK:-target/release/peakflock}
 seeds=${1:-60}
-out=peakflock-out/policy-benchmark
+out="peakflock-out/policy-benchmark"
 problem=examples/navigation/problem.toml
 
-time "$peakflock" learn $problem --out $out/policy --force
+time "$peakflock" learn $problem --out "$out/policy" --force
 # One species in the middle of the conditions gives a model that ignores them.
-"$peakflock" learn $problem --out $out/constant --force \
+"$peakflock" learn $problem --out "$out/constant" --force \
     --set 'observation.samples=[1,1]' --set search.evaluations=96
 
 score() {

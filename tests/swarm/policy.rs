@@ -52,7 +52,8 @@ fn behaviour_follows_when_the_radio_worsens() {
     write_policy(&folder.path().join("steady.json"), [0.0, 0.0]);
     write_policy(&folder.path().join("adaptive.json"), [0.0, 1.0]);
     let tracks = |policy: &str, fault: &str| {
-        let args = format!("run --in-process {QUICK} --set ticks=110 --set field.kind=drifting-peaks {fault}");
+        let args =
+            format!("run --in-process {QUICK} --set ticks=110 --set field.kind=drifting-peaks {fault}");
         stdout(folder.path(), &format!("{args} --set swarm.policy={policy}.json --out flown --force"));
         rows(&folder.path().join("flown/tracks.csv"))
     };
