@@ -69,6 +69,8 @@ def overhead() -> bool:
     megabytes = run(watch_memory=True).agent_megabytes
     print(f"9 agents, {ticks} ticks: {apart:.2f} s as processes, {together:.2f} s in one")
     print(f"  processes add {added:.2f} ms a tick, start-up included (target: 1)")
+    added_cpu = statistics.median(apart.cpu - together.cpu for apart, together in pairs) / ticks * 1000
+    print(f"  and {added_cpu:.2f} ms of CPU time a tick, over all cores")
     print(f"  largest agent: {megabytes:.1f} MB resident (target: 15)")
     return added <= 1 and megabytes < 15 and all(a.digest == b.digest for a, b in pairs)
 
