@@ -1,5 +1,7 @@
 //! What the paper claims of its strategies, and what any swarm must do, over many seeds.
 
+mod seek;
+
 use peakflock_core::{Bounds, Vec2, median};
 use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, Terrain, Threads};
 use peakflock_swarm::Strategy;
