@@ -120,7 +120,6 @@ impl Agent {
             position,
             belief: &belief,
             estimate: &estimate,
-            confidence,
             unseen: &self.unseen.shares,
             terrain,
             routes: &self.routes,

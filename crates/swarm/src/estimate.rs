@@ -26,7 +26,7 @@ const WRONG_WHEN_BLIND: f64 = 0.9;
 pub(crate) struct Estimate {
     pub(crate) peak: Peak,
     pub(crate) best: f64,
-    best_variance: f64,
+    pub(crate) best_variance: f64,
     /// How far the true maximum may be over `best` with the estimate still right.
     pub(crate) slack: f64,
 }
@@ -60,7 +60,7 @@ impl Estimate {
         let (bar, shared) = (self.best + self.slack, self.best_variance + f64::MIN_POSITIVE);
         let unseen_variance = ((self.best - belief.prior_mean) / RIVAL_DEVIATIONS).powi(2);
         score_cells(belief.maps, unseen, terrain, scores, move |mean, variance, unseen| {
-            (mean - bar) / (shared + variance.max(unseen_variance * unseen)).sqrt()
+            (mean - bar) / (shared + variance.max(unseen_variance * unseen * unseen)).sqrt()
         });
         let mut patches = Blocks::default();
         patches.pool(scores, &terrain.grid, PATCHES);

@@ -86,7 +86,7 @@ fn a_mission_does_not_depend_on_units_or_offsets() {
 #[test]
 fn a_connected_swarm_maps_as_well_as_one_filter_that_hears_everything() {
     // Each agent of the sweeping line hears only the two or so on either side, and loses a fifth of that.
-    let mut relayed = scenario(Strategy::Lawnmower, 100);
+    let mut relayed = scenario(Strategy::Lawnmower, 200);
     relayed.radio.loss = 0.2;
     let mut silent = relayed.clone();
     silent.swarm.relay = Some(false);

@@ -55,7 +55,7 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
     let Situation { mission, belief, terrain, .. } = *situation;
     let (level, per_sd) = (belief.prior_mean, belief.prior_variance.sqrt().recip());
     // The largest variance lies in the corners, which the walls keep a flock from.
-    let inset = mission.flock_spacing();
+    let inset = 0.7 * mission.flock_spacing();
     let trace = |scores: &mut [f64], sign: f64, beta: f64| {
         score_cells(belief.maps, belief.trend_variance, terrain, scores, move |mean, variance, _| {
             (sign * (mean - level) + beta * variance.sqrt()) * per_sd

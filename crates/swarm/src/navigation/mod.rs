@@ -20,7 +20,6 @@ pub(crate) struct Situation<'a> {
     pub(crate) position: Vec2,
     pub(crate) belief: &'a Belief<'a>,
     pub(crate) estimate: &'a Estimate,
-    pub(crate) confidence: f64,
     /// See [`crate::unseen`].
     pub(crate) unseen: &'a [f64],
     pub(crate) terrain: &'a Terrain,

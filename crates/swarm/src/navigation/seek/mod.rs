@@ -11,6 +11,7 @@ use super::{Goal, Situation};
 use crate::{
     Tuning,
     cells::{Blocks, score_cells},
+    estimate::Estimate,
     terrain::TIE_BREAK,
 };
 
@@ -18,9 +19,9 @@ use crate::{
 const TURNS: Tick = 3;
 /// Only the best cell of each block is a candidate, and a square region has this many blocks along a side.
 const BLOCKS: f64 = 24.0;
-/// The confidence at which an agent gathers at the peak, and that under which it goes back out.
-const SURE: f64 = 0.975;
-const UNSURE: f64 = 0.96;
+/// The confidence that no place is worth a visit at which an agent gathers, and under which it goes back out.
+const SURE: f64 = 0.95;
+const UNSURE: f64 = 0.9;
 /// A place is worth a visit only if it could beat the best by this share of the estimate's slack.
 const WORTHWHILE: f64 = 0.4;
 /// Ground that nobody has seen could rise this many times as far above the mean as the best so far.
@@ -33,7 +34,8 @@ const KEEPING: f64 = 18.0;
 /// The extra worth of places around the present goal, and how far around.
 const LOYALTY: f64 = 0.3;
 const LOYAL_WITHIN: f64 = 0.1;
-/// Until an agent is this near its goal, it feels only this share of the strain that has built up on the way.
+/// Until an agent is this near its goal, it feels only this share of the strain that has built up on the way,
+/// and none if nobody has been there.
 const ARRIVED: f64 = 0.08;
 const STRAIN_FELT: f64 = 0.3;
 /// Unseen ground takes one trip and not a watch, so its strain is less by this share.
@@ -66,10 +68,15 @@ impl Seek {
             Some(policy) => policy.respond(&mission.tuning, peers.loss(), mission.ticks),
             None => mission.tuning.clone(),
         };
-        score_promise(situation, tuning.optimism, scores);
         self.team.update(situation);
+        if let Some(place) = self.team.errand(position) {
+            return *self.goal.insert(Goal::alone(place, Mode::Explore));
+        }
         let was_sure = self.goal.is_some_and(|goal| goal.mode == Mode::Gather);
-        let is_sure = situation.confidence >= if was_sure { UNSURE } else { SURE };
+        let strict = Estimate { slack: WORTHWHILE * estimate.slack, ..*estimate };
+        let confidence = strict.confidence(situation.belief, situation.unseen, situation.terrain, scores);
+        let is_sure = confidence >= if was_sure { UNSURE } else { SURE };
+        score_promise(situation, tuning.optimism, scores);
         let target = self.worthiest(situation, &tuning, scores, is_sure);
         let mode = match target.filter(|_| !is_sure) {
             Some(target) if (target - peak).norm() < CLOSE * mission.region.bounds.scale() => Mode::Inspect,
@@ -114,8 +121,10 @@ impl Seek {
             }
             let mut strain = self.team.strain(place, mission.range);
             // Losing touch on the way was foreseen, and is little reason to turn back short of the goal.
-            if distance > ARRIVED * scale && as_planned > 0.7 {
-                strain = strain.min(self.strain + STRAIN_FELT * (strain - self.strain));
+            let is_unseen = situation.unseen[cell] > 0.5;
+            if (is_unseen || distance > ARRIVED * scale) && as_planned > 0.7 {
+                let felt = if is_unseen { 0.0 } else { STRAIN_FELT };
+                strain = strain.min(self.strain + felt * (strain - self.strain));
             }
             let relief = 1.0 - UNSEEN_RELIEF * situation.unseen[cell].powi(2);
             let in_touch = (-(tuning.cohesion * relief * strain / (STRAIN_UNIT * scale)).min(200.0)).exp();

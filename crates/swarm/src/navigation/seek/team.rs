@@ -17,6 +17,8 @@ const IN_TOUCH_TICKS: Tick = 4;
 const MISSED_AFTER: f64 = 0.3;
 const STALE_AFTER: f64 = 0.6;
 const DEAD_AFTER: f64 = 1.5;
+/// The silence after which teammates at the wrong peak are worth a journey to tell.
+const TELL_AFTER: f64 = 1.0;
 /// The tug of a teammate that is in touch, beside 1 for one that is missed.
 const LEAST_TUG: f64 = 0.04;
 /// A missed teammate is looked for this far along the way from its last place to the peak.
@@ -39,6 +41,8 @@ struct Teammate {
     /// Where to look for it, and how much it matters to be within range of there.
     rendezvous: Vec2,
     tug: f64,
+    /// The place that it takes for the peak, if it has long been silent and that place is clearly not.
+    mistaken: Option<Vec2>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,12 +64,20 @@ pub(super) fn cut_off(value: f64, half: f64) -> f64 {
 
 impl Team {
     pub(super) fn update(&mut self, situation: &Situation) {
-        let Situation { mission, estimate, peers, relay, tick, id, position, .. } = *situation;
+        let Situation { mission, belief, estimate, routes, peers, relay, tick, id, position, .. } =
+            *situation;
         let (bounds, peak) = (&mission.region.bounds, estimate.peak.position());
         let earlier = std::mem::take(&mut self.agreed);
         self.teammates.clear();
         for (other, age, place) in relay.last_places().filter(|(other, ..)| *other != id) {
-            let agreed = earlier.get(&other).copied().filter(|_| age > IN_TOUCH_TICKS).unwrap_or(peak);
+            // One that is not to be heard even from there has moved on, or died.
+            let is_elsewhere =
+                |agreed: &Vec2| (agreed - position).norm() > (0.25 * mission.range).max(mission.spacing());
+            let agreed = earlier
+                .get(&other)
+                .copied()
+                .filter(|agreed| age > IN_TOUCH_TICKS && is_elsewhere(agreed))
+                .unwrap_or(peak);
             self.agreed.insert(other, agreed);
 
             let word = peers.all().get(&other).filter(|peer| tick - peer.tick <= age + IN_TOUCH_TICKS);
@@ -76,16 +88,31 @@ impl Team {
             let silence = travel / bounds.scale();
             let missed = 1.0 - fade(silence, MISSED_AFTER);
             let is_looking = word.is_none() || target.is_some();
+            let cell = belief.maps.grid.nearest(agreed);
+            let is_mistaken = silence > TELL_AFTER
+                && routes.reaches(cell)
+                && estimate.best - belief.maps.mean[cell] > estimate.slack;
             self.teammates.push(Teammate {
                 position,
                 target,
                 weight: f64::from(is_looking) * fade(silence, STALE_AFTER),
                 rendezvous: position.lerp(&agreed, TOWARDS_PEAK * missed),
                 tug: (LEAST_TUG + missed) * cut_off(silence, DEAD_AFTER),
+                mistaken: is_mistaken.then_some(agreed),
             });
         }
         self.teammates.sort_by_key(|teammate| (teammate.position - position).norm_squared().to_bits());
         self.teammates.truncate(NEAREST);
+    }
+
+    /// Where to take the news of a better peak, if a third of the team lacks it and nobody else is nearer.
+    pub(super) fn errand(&self, position: Vec2) -> Option<Vec2> {
+        let mistaken = || self.teammates.iter().filter_map(|teammate| teammate.mistaken);
+        let place = mistaken().next().filter(|_| 3 * mistaken().count() >= self.teammates.len())?;
+        let is_nearer = |other: &Teammate| {
+            other.weight > 0.9 && (other.position - place).norm() < (position - place).norm()
+        };
+        (!self.teammates.iter().any(is_nearer)).then_some(place)
     }
 
     /// About how many teammates are nearer to `place` than `distance`.
