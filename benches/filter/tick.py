@@ -18,6 +18,7 @@ import numpy as np
 from filterpy.kalman import KalmanFilter
 from numpy.typing import NDArray
 from scipy.linalg import blas, cholesky, solve_triangular
+from scipy.spatial.distance import cdist
 
 Array = NDArray[np.float64]
 Tick = Callable[[Array, Array], tuple[Array, Array]]
@@ -38,7 +39,8 @@ def features(points: Array, centres: Array, width: float) -> Array:
 
 
 def residual(a: Array, b: Array) -> Array:
-    return RESIDUAL * bells(a[:, 0], b[:, 0], RESIDUAL_WIDTH) * bells(a[:, 1], b[:, 1], RESIDUAL_WIDTH)
+    exponent = cdist(a, b, "sqeuclidean") / RESIDUAL_WIDTH**2
+    return np.where(exponent < 40, RESIDUAL * np.exp(-np.minimum(exponent, 40)), 0.0)
 
 
 def dense_tick(centres: Array, axis: Array, width: float) -> Tick:
@@ -51,7 +53,7 @@ def dense_tick(centres: Array, axis: Array, width: float) -> Tick:
     def tick(sites: Array, values: Array) -> tuple[Array, Array]:
         at_sites, sigma = features(sites, centres, width), residual(sites, sites) + NOISE * np.eye(SITES)
         kalman.predict()
-        kalman.update(values, R=sigma, H=at_sites)
+        kalman.update(values[:, None], R=sigma, H=at_sites)
         psi = residual(cells, sites)
         kriged = psi @ np.linalg.inv(sigma)
         unexplained = at_cells - kriged @ at_sites

@@ -60,9 +60,9 @@ impl Tuning {
         let between =
             |index: usize, low: f64, high: f64| low * (high / low).powf(response[index].clamp(0.0, 1.0));
         Self {
-            optimism: between(0, 2.0, 8.0),
+            optimism: between(0, 1.0, 8.0),
             haste: between(1, 0.25, 4.0),
-            cohesion: between(2, 3.0, 75.0),
+            cohesion: between(2, 1.5, 60.0),
             ..self.clone()
         }
     }
