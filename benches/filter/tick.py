@@ -135,6 +135,8 @@ def whole_run_ms(basis: int, grid: int, ticks: int = 600) -> float:
 def main() -> None:
     subprocess.run(["cargo", "build", "--release", "--quiet", "--bins", "--example", "tick"], check=True)
     print("| Basis, grid | peakflock | filterpy, dense | Ratio | NumPy, lattice | Ratio |\n" + "|---" * 6 + "|")
+    # Once it has freed a large block, malloc keeps NumPy's temporaries and stops paying for page faults.
+    np.ones(2_000_000)
     dense_times = {}
     for basis, grid in SIZES:
         shape = np.linspace(0, 100, basis), np.linspace(0, 100, grid), 125 / (basis - 1)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The tables of docs/strategies.md and docs/filter.md, from `peakflock compare`.
 
-Usage: strategies.py TABLE [FILE[:VARIABLE] ...], where TABLE is built-in, rasters or model.
+Usage: strategies.py TABLE [FILE[:VARIABLE[:LEVEL]] ...], where TABLE is built-in, rasters or model.
 Run from the repository root, after a release build. Needs only the standard library.
 """
 
@@ -45,10 +45,9 @@ def row(*cells: object) -> None:
 
 
 def field_flags(field: str) -> list[str]:
-    path, _, variable = field.partition(":")
-    if "." not in path:
-        return [f"--set=field.kind={path}"]
-    return [f"--field={path}"] + ([f"--variable={variable}"] if variable else [])
+    if "." not in field:
+        return [f"--set=field.kind={field}"]
+    return [f"--{flag}={choice}" for flag, choice in zip(("field", "variable", "level"), field.split(":"))]
 
 
 def built_in() -> None:
