@@ -74,7 +74,7 @@ def built_in() -> None:
 
 
 def rasters(files: list[str]) -> None:
-    """Seeds change only a raster's noise, so few are needed. Three agents take over 300 ticks to sweep."""
+    """Seeds change only a raster's noise, so few are needed. The second lawnmower takes over 300 ticks a sweep."""
     for flags in ([], ["--set=swarm.agents=3", "--set=navigation.lane_width=0.055", "--set=ticks=400"]):
         row("Field", "seek", "lawnmower", "ucb", "gradient", "Ratio to the best", "seek covers")
         ratios = []

@@ -52,6 +52,17 @@ impl Archive {
         &self.samples
     }
 
+    /// For each point of `places`, the ticks since a reading there, or since the first anywhere.
+    pub(crate) fn ages(&self, places: &Grid, now: f64) -> Vec<f64> {
+        let oldest = self.samples.iter().map(|sample| now - sample.tick).fold(0.0, f64::max);
+        let mut ages = vec![oldest; places.point_count()];
+        for sample in &self.samples {
+            let age = &mut ages[places.nearest(sample.position)];
+            *age = age.min(now - sample.tick);
+        }
+        ages
+    }
+
     /// `memory_ticks` is about how long a reading stays as good as a new one.
     pub(crate) fn add(&mut self, sample: Sample, memory_ticks: f64) {
         let latest = &mut self.latest[self.grid.nearest(sample.position)];

@@ -18,6 +18,11 @@ const MAX_CORRELATED: usize = 48;
 /// Detail under this share of the sensor's noise variance is not worth drawing.
 const NEGLIGIBLE_DETAIL: f64 = 0.05;
 
+/// How long ago a place was read is judged on a grid of about this many points a side.
+const STALENESS_SIDE: usize = 9;
+/// The share of a place's drift that newer readings elsewhere do not reveal.
+const UNFORESEEN: f64 = 0.7;
+
 #[derive(Clone, Debug)]
 pub struct Estimator {
     settings: ModelSettings,
@@ -218,10 +223,25 @@ impl Estimator {
             }
             None => self.filter.maps(grid),
         };
+        self.allow_for_drift(&mut maps);
         for (mean, variance) in maps.mean.iter_mut().zip(&mut maps.variance) {
             (*mean, *variance) = self.unwarp(*mean, *variance);
         }
         maps
+    }
+
+    /// The filter's doubt about a place grows in step with time, but steady drift grows with its square, and
+    /// outruns it where nobody has been for long.
+    fn allow_for_drift(&self, maps: &mut Maps) {
+        let drift = self.fitted.drift;
+        let Some(now) = self.tick.filter(|_| drift > 0.0) else { return };
+        let places = Grid::about(self.mapper.maps().grid.bounds, STALENESS_SIDE);
+        let most = UNFORESEEN * 2.0 * self.fitted.trend_variance();
+        let lost = |age: f64| most * (1.0 - (1.0 + (drift * age).powi(2)).recip());
+        let floors: Vec<f64> = self.archive.ages(&places, now as f64).into_iter().map(lost).collect();
+        for (variance, floor) in maps.variance.iter_mut().zip(places.resample(&floors, &maps.grid)) {
+            *variance = variance.max(floor);
+        }
     }
 
     /// All that has been read. Observing it again rebuilds an estimator that believes nearly the same.

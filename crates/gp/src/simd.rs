@@ -17,7 +17,7 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 
 #[pulp::with_simd(maximum = pulp::Arch::new())]
 #[inline(always)]
-fn maximum_with<'a, S: Simd>(simd: S, values: &'a [f64]) -> f64 {
+fn maximum_with<S: Simd>(simd: S, values: &[f64]) -> f64 {
     let (vectors, rest) = S::as_simd_f64s(values);
     let mut best = simd.splat_f64s(f64::NEG_INFINITY);
     for &vector in vectors {

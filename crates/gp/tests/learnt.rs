@@ -166,3 +166,14 @@ fn keys_that_are_set_are_used_as_they_are() {
     assert_eq!((model.basis.centres.counts, model.decay, model.residual_variance), ([9, 7], 0.97, 0.3));
     assert!((model.mean - 50.0).abs() < 0.7, "{}", model.mean);
 }
+
+#[test]
+fn intervals_widen_where_a_drifting_field_has_not_been_read_for_long() {
+    let field = waves(10, 25.0, 150.0);
+    let mut survey = survey(&field, 220);
+    survey[100..].iter_mut().for_each(|samples| samples.retain(|sample| sample.position.x < 30.0));
+    let stale = Grid { bounds: [60.0, 0.0, 100.0, 100.0].into(), ..grid() };
+    let maps = estimator(&ModelSettings::default(), bounds(), NOISE_SD, &survey).maps(&stale);
+    let [error, coverage] = judge(&maps, |point| field(point, 219));
+    assert!(error > 3.0 * NOISE_SD && coverage > 0.8, "{error} {coverage}");
+}
