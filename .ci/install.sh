@@ -14,8 +14,8 @@ try() {
     cd "$work/$1/empty"
     PATH=$work/$1/bin:/usr/bin:/bin
     peakflock init scenario >/dev/null
-    peakflock run --json | grep -q '"agents_finished":9'
-    peakflock learn --json | grep -q '"evaluations"'
+    peakflock run --json | grep '"agents_finished":9' >/dev/null
+    peakflock learn --json | grep '"evaluations"' >/dev/null
     test -s peakflock-out/run-001/report.html -a -s peakflock-out/learn-001/model.json
     echo "The copy installed from $1 works."
 }

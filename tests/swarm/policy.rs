@@ -64,7 +64,7 @@ fn behaviour_follows_when_the_radio_worsens() {
         steady.iter().zip(&adaptive).find(apart).map(|(row, _)| number(row, "tick"))
     };
     assert_eq!(parting(""), None);
-    assert!((30.0..90.0).contains(&parting("--set faults.radio=[{from=30,loss=0.8}]").unwrap()));
+    assert!((30.0..60.0).contains(&parting("--set faults.radio=[{from=30,loss=0.8}]").unwrap()));
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn point(peak: &Value) -> [f64; 2] {
 #[test]
 fn the_default_swarm_finds_the_peak_and_says_so() {
     let folder = tempdir().unwrap();
-    let words = stdout(folder.path(), "run --in-process --out first");
+    let words = stdout(folder.path(), "run --in-process --set ticks=120 --out first");
     for phrase in ["The swarm thinks the peak is", "% sure", "The true peak is", "had the peak from tick"] {
         assert!(words.contains(phrase), "{words}");
     }
@@ -30,7 +30,7 @@ fn the_default_swarm_finds_the_peak_and_says_so() {
     let tracks = folder.path().join("first/tracks.csv");
     assert!(fs::read_to_string(&tracks).unwrap().starts_with("tick,agent,x,y,reading,"));
     let tracks = rows(&tracks);
-    assert_eq!(tracks.len(), 300 * 9);
+    assert_eq!(tracks.len(), 120 * 9);
     for (before, after) in tracks.iter().zip(&tracks[9..]) {
         let [across, up] = ["x", "y"].map(|axis| number(after, axis) - number(before, axis));
         assert!(across.hypot(up) <= 2.0 + 1e-9);
