@@ -153,7 +153,7 @@ fn clear(folder: &Path) -> Result<()> {
     if let Some(aside) = aside.filter(|_| holds_readings(folder)) {
         fs::rename(folder.join(READINGS), aside)?;
     }
-    for path in [READINGS, STATE, SUMMARY].map(|name| folder.join(name)).iter().filter(|path| path.exists()) {
+    for path in [READINGS, STATE].map(|name| folder.join(name)).iter().filter(|path| path.exists()) {
         fs::remove_file(path)?;
     }
     Ok(())
