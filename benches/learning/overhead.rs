@@ -1,5 +1,7 @@
 //! Our side of `speed.py`: prints one JSON object of timings, with the samples and predictions to compare.
 
+#![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+
 use std::{hint::black_box, time::Instant};
 
 use peakflock_learn::{Benchmark, Builtin, Lattice, Method, Network, Problem, Search};

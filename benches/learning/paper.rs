@@ -2,6 +2,8 @@
 //!
 //! `cargo bench -p peakflock-learn --bench paper [-- SEEDS]`
 
+#![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+
 use std::time::Instant;
 
 use peakflock_learn::{Benchmark, Builtin, Method, Network, Problem, Search};

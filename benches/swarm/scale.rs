@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use peakflock_sim::{Scenario, Site, Terrain};
+use peakflock_sim::{Scenario, Site, SiteFiles};
 use peakflock_swarm::Agent;
 use peakflock_world::World;
 use rustix::time::{ClockId, clock_gettime};
@@ -20,7 +20,7 @@ fn measure(agents: u32) -> [f64; 3] {
     let swarm = &mut scenario.swarm;
     (swarm.agents, swarm.range, swarm.max_speed, swarm.start) =
         (agents, Some(50.0), Some(2.0), Some([side / 2.0; 2]));
-    let mut plan = scenario.plan(&Site::new(&scenario, Terrain::default()).unwrap(), None).unwrap();
+    let mut plan = scenario.plan(&Site::new(&scenario, SiteFiles::default()).unwrap(), None).unwrap();
     // Spread over the whole region from the first tick, so that the density is what it claims to be.
     std::sync::Arc::make_mut(&mut plan.setup).spacing = 0.92 * AREA_PER_AGENT.sqrt();
 

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use peakflock_sim::{Scenario, Simulation, Site, Terrain, Threads};
-use peakflock_view::{AgentState, Moment, Plan, Recorder, Setting};
+use peakflock_sim::{Scenario, Simulation, Site, SiteFiles, Threads};
+use peakflock_view::{AgentState, Backdrop, Moment, Recorder, RunSize};
 use rustix::time::{ClockId, clock_gettime};
 
 const SCENARIOS: [(&str, &str); 7] = [
@@ -21,17 +21,17 @@ fn cpu_seconds() -> f64 {
     time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
 
-fn main() -> anyhow::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{:<22}{:>9}{:>14}{:>8}{:>11}", "scenario", "run, ms", "recording, ms", "added", "report, MB");
     for (name, text) in SCENARIOS {
         let scenario: Scenario = toml::from_str(text)?;
-        let plan = scenario.plan(&Site::new(&scenario, Terrain::default())?, None)?;
+        let plan = scenario.plan(&Site::new(&scenario, SiteFiles::default())?, None)?;
         let (setup, started) = (&plan.setup, cpu_seconds());
         let mut simulation = Simulation::new(&plan, Threads::One);
-        let changing = simulation.world().field_changes();
+        let changing = setup.field.changes(setup.pace);
         let mut recorder = Recorder::new(
-            Setting::new(name, "value", &setup.region),
-            Plan { ticks: setup.ticks, agents: setup.agents, range: setup.range, changing },
+            Backdrop::new(name, "value", &setup.region),
+            RunSize { ticks: setup.ticks, agents: setup.agents, range: setup.range, changing },
         );
         let mut recording = 0.0;
         while let Some(record) = simulation.next() {

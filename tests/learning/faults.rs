@@ -1,17 +1,12 @@
 //! Workers, coordinators and award programs that die or hang.
 
-use std::{
-    fs,
-    net::TcpListener,
-    path::Path,
-    process::{Command, Stdio},
-};
+use std::{fs, net::TcpListener, path::Path, process::Stdio};
 
 use serde_json::Value;
 
 use crate::{
     read, rig,
-    support::{Running, peakflock, refusal, stdout, summary, wait_for},
+    support::{Running, is_alive, peakflock, refusal, stdout, summary, wait_for},
 };
 
 fn start(folder: &Path, args: &str) -> Running {
@@ -39,11 +34,6 @@ fn stuck(folder: &Path) -> String {
     wait_for("the award to hang", || {
         fs::read_to_string(folder.join("stuck")).ok().filter(|id| !id.is_empty())
     })
-}
-
-fn is_alive(id: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", id]).output().unwrap().stdout;
-    !state.is_empty() && !state.contains(&b'Z')
 }
 
 #[test]
@@ -78,7 +68,7 @@ fn a_killed_coordinator_resumes_with_the_same_worker_and_the_same_samples() {
     let worker = start(folder, &format!("worker problem.toml --coordinator {address}"));
     stuck(folder);
     wait_for("a checkpoint", || folder.join("out/checkpoint.json").exists().then_some(()));
-    assert!(refusal(folder, "learn problem.toml --out out").contains("another run"));
+    assert!(refusal(folder, "learn problem.toml --out out").contains("in use by another job"));
     drop(first);
     fs::remove_file(folder.join("fault")).unwrap();
     assert!(refusal(folder, &format!("{coordinator} --seed 2")).contains("another problem"));

@@ -19,13 +19,13 @@ fn a_run_starts_without_a_missing_agent_and_names_it() {
     let (agents, mut beyond) = ([0, 1, 3, 4].map(start), start(10_000));
     server.succeeds();
     assert!(server.log().contains("starting with 4 of 5 agents; missing: agent 2"), "{}", server.log());
-    assert!(beyond.wait() == Some(2) && beyond.log().contains("10000 places"), "{}", beyond.log());
+    assert!(beyond.wait() == Some(2) && beyond.log().contains("10000 slots"), "{}", beyond.log());
     let summary = outcome(folder.path(), server, agents.into());
     assert_eq!((&summary["agents_finished"], &summary["transport"]["missing"]), (&json!(4), &json!([2])));
 }
 
 #[test]
-fn surplus_and_late_agents_are_admitted_but_not_to_a_taken_place() {
+fn surplus_and_late_agents_are_admitted_but_not_to_a_taken_slot() {
     let folder = tempdir().unwrap();
     let (server, address) = Role::server(folder.path(), "--set ticks=300 --set swarm.agents=2");
     let proxy = Proxy::start(&address, Weather::slow());
@@ -47,14 +47,14 @@ fn a_third_are_killed_and_one_comes_back_with_its_state() {
     let proxy = Proxy::start(&address, Weather::slow());
     let mut agents = Role::agents(folder.path(), &proxy.address, 9);
     await_snapshots(folder.path());
-    let places: Vec<_> = agents.drain(..3).map(|killed| killed.word_after("joined as agent ")).collect();
-    for place in &places {
-        server.word_after(&format!("agent {place} has disconnected"));
+    let slots: Vec<_> = agents.drain(..3).map(|killed| killed.word_after("joined as agent ")).collect();
+    for slot in &slots {
+        server.word_after(&format!("agent {slot} has disconnected"));
     }
 
     agents.extend(Role::agents(folder.path(), &address, 1));
-    assert_eq!(&agents[6].word_after("joined as agent "), places.iter().min().unwrap());
-    agents[6].word_after("with the state saved for that place");
+    assert_eq!(&agents[6].word_after("joined as agent "), slots.iter().min().unwrap());
+    agents[6].word_after("with the state saved for that slot");
     proxy.set(Weather::default());
     agents[6].succeeds();
     assert!(!agents[6].log().contains("afresh"), "{}", agents[6].log());
@@ -70,11 +70,11 @@ fn an_agent_that_hangs_is_left_out_and_returns() {
     let (server, address) = Role::server(folder.path(), "--set ticks=300 --set swarm.agents=3 --deadline 2");
     let proxy = Proxy::start(&address, Weather::slow());
     let agents = Role::agents(folder.path(), &proxy.address, 3);
-    let place = agents[0].word_after("joined as agent ");
+    let slot = agents[0].word_after("joined as agent ");
     signal(agents[0].pid(), Signal::STOP);
-    server.word_after(&format!("agent {place} does not answer"));
+    server.word_after(&format!("agent {slot} does not answer"));
     signal(agents[0].pid(), Signal::CONT);
-    agents[0].word_after(&format!("joined as agent {place} again"));
+    agents[0].word_after(&format!("joined as agent {slot} again"));
     proxy.set(Weather::default());
     let summary = outcome(folder.path(), server, agents);
     assert_eq!(summary["agents_finished"], 3);
@@ -89,7 +89,7 @@ fn real_time_keeps_to_the_clock_and_brakes_a_late_agent() {
     let (server, address) = Role::server(folder.path(), args);
     let mut agents = Role::agents(folder.path(), &address, 3);
     let late = agents.remove(0);
-    let place = late.word_after("joined as agent ");
+    let slot = late.word_after("joined as agent ");
     signal(late.pid(), Signal::STOP);
     let summary = outcome(folder.path(), server, agents);
     assert!(started.elapsed().as_secs_f64() > 4.0 && summary["agents_finished"].as_u64().unwrap() <= 2);
@@ -100,7 +100,7 @@ fn real_time_keeps_to_the_clock_and_brakes_a_late_agent() {
         let mut own = rows.iter().filter(|row| &row[1] == agent).map(|row| [&row[2], &row[3]]);
         own.nth(15) != own.next_back()
     };
-    assert_eq!(["0", "1", "2"].map(moved), ["0", "1", "2"].map(|agent| agent != place));
+    assert_eq!(["0", "1", "2"].map(moved), ["0", "1", "2"].map(|agent| agent != slot));
 }
 
 #[test]

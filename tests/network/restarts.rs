@@ -1,12 +1,13 @@
 //! A field-server that is killed and started again.
 
-use std::{fs, path::Path};
+use std::fs;
 
+use serde_json::json;
 use tempfile::tempdir;
 
 use crate::{
     proxy::{Proxy, Weather},
-    support::refusal,
+    support::{contents, refusal, stored},
     swarm::{Role, await_snapshots, listed, outcome, read_json, simulated},
 };
 
@@ -20,7 +21,7 @@ fn a_restarted_field_server_finishes_the_very_same_run() {
     let agents = Role::agents(folder.path(), &proxy.address, 4);
     await_snapshots(folder.path());
     let again = format!("field-server --listen 127.0.0.1:0 --out out {scenario}");
-    assert!(refusal(folder.path(), &again).contains("another field-server is writing"));
+    assert!(refusal(folder.path(), &again).contains("in use by another job"));
     // So that the agents are ahead of the checkpoint.
     std::thread::sleep(5 * 4 * Weather::slow().delay);
     drop(server);
@@ -47,29 +48,87 @@ fn resume_goes_on_only_with_an_unfinished_run_of_the_same_scenario() {
     }
 }
 
-fn copy_fixture(to: &Path) {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/network/fixtures/unfinished");
-    fs::copy(fixture.join("scenario.toml"), to.join("scenario.toml")).unwrap();
-    // The hash of a scenario covers its defaults too, which may be retuned with no change of format.
-    drop(Role::server(to, "scenario.toml"));
-    let (path, mut stored) =
-        (to.join("out/checkpoint.json"), read_json(&fixture.join("checkpoint.json")).unwrap());
-    stored["progress"]["scenario"] = read_json(&path).unwrap()["progress"]["scenario"].take();
-    fs::write(path, stored.to_string()).unwrap();
-    fs::copy(fixture.join("tracks.csv"), to.join("out/tracks.csv")).unwrap();
+#[test]
+fn checkpoints_of_the_first_release_resume_with_new_agents() {
+    for (name, changes) in [
+        ("plain", &["--seed 2", "--set radio.loss=0.1", "--set navigation.haste=2"][..]),
+        ("stormy", &["--set ticks=41", "--set faults.stuck=[]", "--set region.obstacles=[]"]),
+        ("lake", &["--seed 2", "--set sensor.noise_sd=0.1", "--set swarm.start=[30,30]"]),
+    ] {
+        let folder = stored();
+        let folder = folder.path();
+        fs::rename(folder.join(format!("unfinished-{name}")), folder.join("out")).unwrap();
+        for change in changes {
+            let command = format!("field-server {name}.toml --listen 127.0.0.1:0 --out out {change}");
+            assert!(refusal(folder, &command).contains("another scenario"), "{command}");
+        }
+        let before = fs::read_to_string(folder.join("out/tracks.csv")).unwrap();
+        let (server, address) = Role::server(folder, &format!("{name}.toml"));
+        let mut agents = Role::agents(folder, &address, 2);
+        agents[0].succeeds();
+        assert!(agents[0].log().contains("with the state saved") && !agents[0].log().contains("afresh"));
+        let summary = outcome(folder, server, agents);
+        assert_eq!(summary["transport"]["resumed_at"][0], 20);
+        assert!(summary["agents_finished"] == 2 && listed(&summary, "left_out", "agent").is_empty());
+        assert!(fs::read_to_string(folder.join("out/tracks.csv")).unwrap().starts_with(&before));
+    }
 }
 
 #[test]
-fn a_stored_checkpoint_resumes_with_new_agents() {
-    let folder = tempdir().unwrap();
-    copy_fixture(folder.path());
-    let (server, address) = Role::server(folder.path(), "scenario.toml");
-    let mut agents = Role::agents(folder.path(), &address, 1);
-    agents[0].succeeds();
-    assert!(agents[0].log().contains("with the state saved") && !agents[0].log().contains("afresh"));
-    let summary = outcome(folder.path(), server, agents);
-    assert_eq!(summary["transport"]["resumed_at"][0], 20);
-    assert!(summary["agents_finished"] == 1 && listed(&summary, "left_out", "agent").is_empty());
+fn a_checkpoint_knows_its_scenario_by_meaning_and_its_files_by_contents() {
+    let folder = stored();
+    let folder = folder.path();
+    drop(Role::server(folder, "lake.toml"));
+    fs::copy(folder.join("lake.asc"), folder.join("moved.asc")).unwrap();
+    drop(Role::server(folder, "lake.toml --set field.path=moved.asc --set radio.loss=0 --seed 1"));
+    let again = "field-server lake.toml --listen 127.0.0.1:0 --out out";
+    assert!(refusal(folder, &format!("{again} --set radio.loss=0.1")).contains("another scenario"));
+    let lake = fs::read_to_string(folder.join("lake.asc")).unwrap();
+    fs::write(folder.join("lake.asc"), lake.replacen("0.003", "0.004", 1)).unwrap();
+    assert!(refusal(folder, again).contains("another scenario"));
+}
+
+#[test]
+fn a_replacement_that_is_killed_spares_the_old_result_and_resumes() {
+    let folder = stored();
+    let folder = folder.path();
+    fs::rename(folder.join("finished-compare"), folder.join("out")).unwrap();
+    let before = contents(&folder.join("out"));
+    drop(Role::server(folder, "plain.toml --force"));
+    assert!(before.iter().all(|(name, bytes)| fs::read(folder.join("out").join(name)).unwrap() == *bytes));
+    let (server, address) = Role::server(folder, "plain.toml");
+    let agents = Role::agents(folder, &address, 2);
+    assert_eq!(outcome(folder, server, agents)["ticks"], 40);
+    let after = contents(&folder.join("out"));
+    assert!(
+        after.contains_key("tracks.csv") && !after.contains_key("runs.csv") && after.len() == 8,
+        "{:?}",
+        after.keys()
+    );
+}
+
+#[test]
+fn a_checkpoint_that_parses_but_cannot_be_true_is_refused() {
+    for (pointer, damage) in [
+        ("/progress/world/tick", json!(41)),
+        ("/progress/world/vehicles/0/id", json!(1)),
+        ("/progress/world/vehicles/1/id", json!(4_000_000_000_u32)),
+        ("/progress/world/vehicles/0/pose/position/0", json!(-1e300)),
+        ("/progress/world/vehicles/0/pose/velocity/0", json!(1e300)),
+        ("/progress/track_bytes", json!(1_000_000)),
+        ("/progress/track_bytes", json!(100)),
+    ] {
+        let folder = stored();
+        let path = folder.path().join("unfinished-plain/checkpoint.json");
+        let mut checkpoint = read_json(&path).unwrap();
+        *checkpoint.pointer_mut(pointer).unwrap() = damage;
+        fs::write(&path, checkpoint.to_string()).unwrap();
+        let before = contents(path.parent().unwrap());
+        let message =
+            refusal(folder.path(), "field-server plain.toml --listen 127.0.0.1:0 --out unfinished-plain");
+        assert!(message.contains("cannot resume"), "{pointer}: {message}");
+        assert!(contents(path.parent().unwrap()) == before, "{pointer}");
+    }
 }
 
 #[test]

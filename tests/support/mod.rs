@@ -4,12 +4,15 @@
 #![allow(dead_code)]
 
 use std::{
+    collections::BTreeMap,
+    fs,
     path::Path,
     process::{Child, Command, Output, Stdio},
     time::{Duration, Instant},
 };
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 /// The command `peakflock ARGS`, to run in `folder`. Arguments are split at white space.
 pub(crate) fn peakflock(folder: &Path, args: &str) -> Command {
@@ -38,6 +41,28 @@ pub(crate) fn summary(folder: &Path, args: &str) -> Value {
 /// The message of a command that must end with status 2.
 pub(crate) fn refusal(folder: &Path, args: &str) -> String {
     String::from_utf8(finish(folder, args, 2).stderr).unwrap()
+}
+
+/// A copy of the files that the first release wrote, with the inputs that it wrote them from.
+pub(crate) fn stored() -> TempDir {
+    let copy = TempDir::new().unwrap();
+    let original = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/stored/v0.1/.");
+    assert!(Command::new("cp").arg("-R").arg(original).arg(copy.path()).status().unwrap().success());
+    copy
+}
+
+/// The bytes of each file in a folder. A folder within it has none.
+pub(crate) fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries
+        .map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap_or_default()))
+        .collect()
+}
+
+/// Whether a process runs. One that only waits to be reaped does not.
+pub(crate) fn is_alive(id: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", id.trim()]).output().unwrap().stdout;
+    !state.is_empty() && !state.contains(&b'Z')
 }
 
 /// A child that is killed when the test ends, however it ends.

@@ -1,6 +1,7 @@
 //! End-to-end tests of `run`, `compare` and `init`, and of learning to navigate.
 
 mod compare;
+mod library;
 mod policy;
 mod refusals;
 mod run;

@@ -1,5 +1,6 @@
 //! End-to-end tests: agents on fake vehicles, with no field-server.
 
+mod link;
 mod safety;
 #[path = "../support/mod.rs"]
 mod support;

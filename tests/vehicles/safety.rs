@@ -63,7 +63,8 @@ fn a_signal_ends_with_a_stop_and_the_folder_is_not_shared() {
     let mut vehicle = start(folder.path(), "none");
     wait_for_a_move(folder.path());
     assert!(
-        refusal(folder.path(), &format!("{VEHICLE} --out out --force -- true")).contains("another vehicle")
+        refusal(folder.path(), &format!("{VEHICLE} --out out --force -- true"))
+            .contains("in use by another job")
     );
     kill_process(Pid::from_child(&vehicle.0), Signal::TERM).unwrap();
     wait_for("the end", || vehicle.0.try_wait().unwrap());

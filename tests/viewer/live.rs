@@ -57,3 +57,13 @@ fn the_page_is_on_loopback_read_only_and_closed_to_other_sites() {
         assert_eq!(ask(&address, request, host).0, status, "{request} for {host}");
     }
 }
+
+#[test]
+fn idle_connections_neither_pile_up_nor_keep_a_page_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let (server, address) = serve(folder.path(), "field-server --listen 127.0.0.1:0");
+    let _idle: Vec<_> = (0..200).map(|_| std::net::TcpStream::connect(&address).unwrap()).collect();
+    assert_eq!(ask(&address, "GET /", "localhost").0, 200);
+    let handles = std::fs::read_dir(format!("/proc/{}/fd", server.0.id())).unwrap().count();
+    assert!(handles < 50, "{handles}");
+}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use peakflock_core::{Maps, Peak, Region, Report, Vec2};
-use peakflock_view::{AgentState, Moment, Plan, Recorder, Setting};
+use peakflock_view::{AgentState, Backdrop, Moment, Recorder, RunSize};
 use serde_json::Value;
 
 use crate::{
@@ -40,9 +40,9 @@ fn the_default_report_is_small_and_agrees_with_the_summary() {
 #[test]
 fn a_report_stays_bounded_for_200_agents_and_10000_ticks() {
     for planned in [200, 9] {
-        let setting = Setting::new("large", "value", &Region::open([0.0, 0.0, 100.0, 100.0].into()));
+        let setting = Backdrop::new("large", "value", &Region::open([0.0, 0.0, 100.0, 100.0].into()));
         let mut recorder =
-            Recorder::new(setting, Plan { ticks: 10_000, agents: planned, range: 25.0, changing: true });
+            Recorder::new(setting, RunSize { ticks: 10_000, agents: planned, range: 25.0, changing: true });
         let (position, peak) = (Vec2::new(55.55, 66.66), Peak::new(Vec2::new(77.77, 88.88), 1.0));
         let report = Some(Report { estimate: peak, target: position, ..Report::default() });
         let agents: Vec<_> = (0..200).map(|id| AgentState { id, position, report }).collect();

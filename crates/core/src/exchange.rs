@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, Grid, Pose, Tick, Vec2};
+use crate::{AgentId, Command, Grid, Pose, Tick, Vec2};
 
 /// The largest broadcast, chosen so that it fits one datagram with its envelope.
 pub const MAX_BROADCAST_BYTES: usize = 1024;
@@ -79,6 +79,13 @@ pub struct Counts {
     pub distrusted: u64,
     /// Broadcasts that were damaged or implausible.
     pub malformed: u64,
+}
+
+/// Asks these agents for their [`Maps`] over a grid.
+#[derive(Clone, Debug)]
+pub struct MapRequest {
+    pub grid: Grid,
+    pub agents: Vec<AgentId>,
 }
 
 /// A posterior over a grid, in the grid's order and the field's units.

@@ -3,7 +3,9 @@
 //! Lengths are in the region's own units, and time is in ticks.
 
 pub mod codec;
+mod error;
 mod exchange;
+pub mod figures;
 mod grid;
 pub mod motion;
 pub mod random;
@@ -11,15 +13,17 @@ mod raster;
 mod region;
 mod setting;
 mod statistics;
+pub mod stored;
 mod zone;
 
-pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, Maps, Mode, Peak, Report, Sense};
+pub use error::{Error, Result, bad_input, failed};
+pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, MapRequest, Maps, Mode, Peak, Report, Sense};
 pub use grid::{Bounds, Grid};
 pub use motion::{Command, Pose};
 pub use raster::{Layer, Mask, Raster};
 pub use region::Region;
-pub use setting::InvalidSetting;
-pub use statistics::{median, quantile};
+pub use setting::{InvalidSetting, require};
+pub use statistics::{Z_95, mean_and_sd, median, quantile};
 pub use zone::Zone;
 
 /// A position, velocity or acceleration in the plane.
@@ -28,5 +32,5 @@ pub type Vec2 = nalgebra::Vector2<f64>;
 /// One unit of time, with one reading and one exchange of messages.
 pub type Tick = u64;
 
-/// An agent's place in the swarm.
+/// An agent's slot in the swarm, from 0.
 pub type AgentId = u32;

@@ -1,16 +1,22 @@
 //! A setting that is well formed but cannot be used.
 
-/// The key at fault, within its own table, and what is wrong with its value.
+use std::fmt::Display;
+
+/// The dotted key at fault, and what is wrong with its value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{key} {reason}")]
+#[error("{key}: {reason}")]
 pub struct InvalidSetting {
-    pub key: &'static str,
+    pub key: String,
     pub reason: String,
 }
 
 impl InvalidSetting {
-    /// Fails with `reason` unless `holds`.
-    pub fn unless(holds: bool, key: &'static str, reason: impl Into<String>) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Self { key, reason: reason.into() }) }
+    pub fn new(key: impl Display, reason: impl Display) -> Self {
+        Self { key: key.to_string(), reason: reason.to_string() }
     }
+}
+
+/// Fails with `reason` unless `holds`.
+pub fn require(holds: bool, key: impl Display, reason: impl Display) -> Result<(), InvalidSetting> {
+    if holds { Ok(()) } else { Err(InvalidSetting::new(key, reason)) }
 }

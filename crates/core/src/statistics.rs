@@ -1,4 +1,7 @@
-//! Order statistics.
+//! Summaries of a list of numbers.
+
+/// Half the width of a normal 95% interval, in standard deviations.
+pub const Z_95: f64 = 1.96;
 
 /// The value that `share` of the others are under, between the two nearest. NaN is left out.
 pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
@@ -11,6 +14,13 @@ pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> Option<f64
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     quantile(values, 0.5)
+}
+
+pub fn mean_and_sd(values: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 2] {
+    // Sums are taken from the first value, so that an offset costs no precision and equal values have no spread.
+    let (count, first) = (values.len() as f64, values.clone().next().unwrap_or(0.0));
+    let mean = first + values.clone().map(|value| value - first).sum::<f64>() / count;
+    [mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt()]
 }
 
 #[cfg(test)]

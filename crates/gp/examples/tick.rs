@@ -2,6 +2,8 @@
 //!
 //! Usage: `tick BASIS_PER_AXIS GRID_PER_AXIS`. Prints the median in milliseconds.
 
+#![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+
 use std::{hint::black_box, time::Instant};
 
 use peakflock_core::random::stream;

@@ -52,12 +52,12 @@ impl Archive {
         &self.samples
     }
 
-    /// For each point of `places`, the ticks since a reading there, or since the first anywhere.
-    pub(crate) fn ages(&self, places: &Grid, now: f64) -> Vec<f64> {
+    /// For each point of `grid`, the ticks since a reading there, or since the first anywhere.
+    pub(crate) fn ages(&self, grid: &Grid, now: f64) -> Vec<f64> {
         let oldest = self.samples.iter().map(|sample| now - sample.tick).fold(0.0, f64::max);
-        let mut ages = vec![oldest; places.point_count()];
+        let mut ages = vec![oldest; grid.point_count()];
         for sample in &self.samples {
-            let age = &mut ages[places.nearest(sample.position)];
+            let age = &mut ages[grid.nearest(sample.position)];
             *age = age.min(now - sample.tick);
         }
         ages

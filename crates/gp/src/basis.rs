@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use peakflock_core::{Grid, Vec2};
 
-use crate::table::{LANES, Table};
+use crate::numerics::table::{LANES, Table};
 
 /// `exp(−exponent)`. Tails below rounding error become zero, as their products would be slow subnormals.
 pub(crate) fn bell(exponent: f64) -> f64 {

@@ -5,8 +5,8 @@ use pulp::Simd;
 
 use crate::{
     basis::Stationary,
-    simd::{add_inner_products, add_product, add_weighted, blend},
-    table::{LANES, Table, View, ViewMut, padded},
+    numerics::simd::{add_inner_products, add_product, add_weighted, blend},
+    numerics::table::{LANES, Table, View, ViewMut, padded},
 };
 
 /// Panels of `LANES` rows, each as wide as the end of its square on the diagonal. Padding stays zero.
@@ -68,7 +68,7 @@ impl Covariance {
         }
     }
 
-    /// Sums Pᵢⱼ · overlapᵢⱼ into `midpoints`, at the place of (νᵢ + νⱼ)/2 on the half-step lattice.
+    /// Sums Pᵢⱼ · overlapᵢⱼ into `midpoints`, at the index of (νᵢ + νⱼ)/2 on the half-step lattice.
     pub(crate) fn fold(&self, overlap: &Stationary, scratch: &mut Table, midpoints: &mut Table) {
         let [across, up] = self.counts;
         // First by the lattice column of i, so that each row of P is one run of whole vectors.

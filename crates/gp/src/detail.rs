@@ -5,7 +5,7 @@
 
 use peakflock_core::{Grid, Maps, Vec2};
 
-use crate::{Reading, basis::bell, simd::vectorised};
+use crate::{Reading, basis::bell, numerics::simd::vectorised};
 
 /// The share of the detail that is a cell's own, however well its neighbours are known.
 const OWN_SHARE: f64 = 0.15;

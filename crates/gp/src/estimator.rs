@@ -235,11 +235,11 @@ impl Estimator {
     fn allow_for_drift(&self, maps: &mut Maps) {
         let drift = self.fitted.drift;
         let Some(now) = self.tick.filter(|_| drift > 0.0) else { return };
-        let places = Grid::about(self.mapper.maps().grid.bounds, STALENESS_SIDE);
+        let grid = Grid::about(self.mapper.maps().grid.bounds, STALENESS_SIDE);
         let most = UNFORESEEN * 2.0 * self.fitted.trend_variance();
         let lost = |age: f64| most * (1.0 - (1.0 + (drift * age).powi(2)).recip());
-        let floors: Vec<f64> = self.archive.ages(&places, now as f64).into_iter().map(lost).collect();
-        for (variance, floor) in maps.variance.iter_mut().zip(places.resample(&floors, &maps.grid)) {
+        let floors: Vec<f64> = self.archive.ages(&grid, now as f64).into_iter().map(lost).collect();
+        for (variance, floor) in maps.variance.iter_mut().zip(grid.resample(&floors, &maps.grid)) {
             *variance = variance.max(floor);
         }
     }

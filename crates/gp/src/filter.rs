@@ -3,14 +3,14 @@
 use std::mem::take;
 
 use nalgebra::{Cholesky, DMatrix, DMatrixViewMut, Dyn, VecStorage};
-use peakflock_core::{Grid, Maps, Tick, Vec2};
+use peakflock_core::{Tick, Vec2};
 
 use crate::{
-    Mapper, Model,
+    Model,
     basis::{Stationary, bell},
     covariance::Covariance,
-    simd::{add_inner_products, add_product, set_product},
-    table::Table,
+    numerics::simd::{add_inner_products, add_product, set_product},
+    numerics::table::Table,
 };
 
 /// Readings with independent noise are taken this many at a time, which keeps the cost linear in them.
@@ -235,13 +235,6 @@ impl Filter {
             variance -= shared * (2.0 * dot(&basis[0], &gain[k]) + dot(&cross, &precision[k]));
         }
         (self.model.mean + mean, variance.max(0.0))
-    }
-
-    /// Eq. 19 over a grid. To map one grid again and again, keep a [`Mapper`].
-    pub fn maps(&self, grid: &Grid) -> Maps {
-        let mut mapper = Mapper::new(&self.model.basis, grid);
-        mapper.draw(self);
-        mapper.into_maps()
     }
 
     /// Whether the state is finite and the covariance is symmetric with no negative variance.

@@ -73,12 +73,12 @@ struct Spread {
 }
 
 impl Spread {
-    fn of(samples: &[Sample], places: &Grid) -> Self {
+    fn of(samples: &[Sample], grid: &Grid) -> Self {
         let samples = || samples.iter().step_by(samples.len() / 500 + 1);
-        let mut crowds = vec![0.0_f64; places.point_count()];
-        samples().for_each(|sample| crowds[places.nearest(sample.position)] += 1.0);
+        let mut crowds = vec![0.0_f64; grid.point_count()];
+        samples().for_each(|sample| crowds[grid.nearest(sample.position)] += 1.0);
         let occupied = crowds.iter().filter(|crowd| **crowd > 0.0).count() as f64;
-        let weight = |sample: &Sample| (occupied * crowds[places.nearest(sample.position)]).recip();
+        let weight = |sample: &Sample| (occupied * crowds[grid.nearest(sample.position)]).recip();
         let mut weighted: Vec<_> = samples().map(|sample| (sample.value, weight(sample))).collect();
         weighted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let mut below = 0.0;

@@ -9,8 +9,9 @@ use std::array::from_fn;
 use crate::{
     Sample,
     hyperparameters::{Hyperparameters, LENGTHS},
-    nearest::nearest_before,
-    simd::vectorised,
+    numerics::exponential::fast_bell,
+    numerics::nearest::nearest_before,
+    numerics::simd::vectorised,
     warp::Warp,
 };
 
@@ -234,21 +235,6 @@ impl Group {
         -0.5 * (misfits.map(f64::from).iter().sum::<f64>()
             + variance.map(f64::from).iter().product::<f64>().ln())
     }
-}
-
-/// `exp(−exponent)` to about a millionth, and zero in the tail, in operations that vectorise.
-#[inline(always)]
-fn fast_bell(exponent: f32) -> f32 {
-    // The series for e^(−x/16) − 1, and then four squarings of 1 + that, which keep its low digits.
-    let small = exponent * (-1.0 / 16.0);
-    let mut less_one = 0.0;
-    for term in [7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0] {
-        less_one = small * (1.0 / term) * (1.0 + less_one);
-    }
-    for _ in 0..4 {
-        less_one *= 2.0 + less_one;
-    }
-    if exponent < 14.0 { 1.0 + less_one } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -13,8 +13,8 @@ use crate::{
     Basis, Filter,
     basis::{Stationary, bell, sample_bell},
     filter::Kriging,
-    simd::{add_weighted, blend, set_product, vectorised},
-    table::{LANES, Table, View, padded},
+    numerics::simd::{add_weighted, blend, set_product, vectorised},
+    numerics::table::{LANES, Table, View, padded},
 };
 
 /// Beyond this many residual widths, κ is under 10⁻¹³ of its peak.
@@ -58,6 +58,15 @@ impl Separable {
             scratch.at(0, 0),
             [rows.len(), up, columns.len()],
         );
+    }
+}
+
+impl Filter {
+    /// Eq. 19 over a grid. To map one grid again and again, keep a [`Mapper`].
+    pub fn maps(&self, grid: &Grid) -> Maps {
+        let mut mapper = Mapper::new(&self.model().basis, grid);
+        mapper.draw(self);
+        mapper.into_maps()
     }
 }
 
@@ -146,7 +155,7 @@ impl Mapper {
     }
 
     fn add_residual(&mut self, filter: &Filter) {
-        self.residual.place(filter, &self.maps.grid);
+        self.residual.locate(filter, &self.maps.grid);
         for site in 0..filter.kriging.sites.len() {
             let Residual { windows, factor, .. } = &mut self.residual;
             if windows[site].iter().any(Range::is_empty) {
@@ -188,7 +197,7 @@ fn add_site_with<'a, S: Simd>(simd: S, mapper: &'a mut Mapper, filter: &'a Filte
 }
 
 impl Residual {
-    fn place(&mut self, filter: &Filter, grid: &Grid) {
+    fn locate(&mut self, filter: &Filter, grid: &Grid) {
         let (sites, width) = (&filter.kriging.sites, filter.model.residual_width);
         if self.factor.stride() == 0 {
             self.factor.reset(grid.counts[1], grid.counts[0]);

@@ -1,6 +1,6 @@
 //! The `[model]` table: what the user has chosen, with the rest left to be derived or learnt.
 
-use peakflock_core::{Bounds, Grid, InvalidSetting};
+use peakflock_core::{Bounds, Grid, InvalidSetting, require};
 use serde::{Deserialize, Serialize};
 
 use crate::Basis;
@@ -45,7 +45,7 @@ impl ModelSettings {
                 across.min(up) >= 2 && across.max(up) <= side && across * up <= total
             };
             let reason = format!("must have 2 to {side} points along each axis, and at most {total} in all");
-            InvalidSetting::unless(counts.is_none_or(fits), key, reason)?;
+            require(counts.is_none_or(fits), format_args!("model.{key}"), reason)?;
         }
         let (tiny, huge) = (MAX_MAGNITUDE.recip(), MAX_MAGNITUDE);
         for (key, value, range, reason) in [
@@ -58,7 +58,7 @@ impl ModelSettings {
             ("residual_variance", self.residual_variance, 0.0..=huge, "must be 0 or more, up to 1e100"),
             ("residual_width", self.residual_width, tiny..=huge, "must be more than 0, up to 1e100"),
         ] {
-            InvalidSetting::unless(value.is_none_or(|value| range.contains(&value)), key, reason)?;
+            require(value.is_none_or(|value| range.contains(&value)), format_args!("model.{key}"), reason)?;
         }
         Ok(())
     }

@@ -36,15 +36,16 @@ mod turn;
 pub use award::{Award, AwardError};
 pub use builtin::{Benchmark, Builtin};
 pub use check::Regret;
+pub use peakflock_core::InvalidSetting;
 pub use peakflock_response::{Interval, Lattice, Network};
-pub use problem::{Invalid, Method, Problem};
+pub use problem::{Method, Problem};
 pub use search::{Learnt, Sample, Search};
 pub use turn::Turn;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Invalid(#[from] Invalid),
+    Invalid(#[from] InvalidSetting),
     #[error(transparent)]
     Award(#[from] AwardError),
     #[error("the award could not be evaluated for any response that was tried")]

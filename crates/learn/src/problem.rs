@@ -1,6 +1,6 @@
 //! What to learn, and its limits.
 
-use peakflock_core::random::stream;
+use peakflock_core::{InvalidSetting, random::stream, require};
 use peakflock_response::Settings;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -45,18 +45,6 @@ pub struct Problem {
     pub network: Settings,
 }
 
-/// A setting that is out of range, named by its key in a problem file.
-#[derive(Debug, thiserror::Error)]
-#[error("{key}: {reason}")]
-pub struct Invalid {
-    pub key: &'static str,
-    pub reason: String,
-}
-
-fn require(holds: bool, key: &'static str, reason: impl Into<String>) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid { key, reason: reason.into() }) }
-}
-
 impl Problem {
     pub fn new(observation: Lattice, response: Vec<Interval>) -> Self {
         Self {
@@ -71,7 +59,7 @@ impl Problem {
         }
     }
 
-    pub fn check(&self) -> Result<(), Invalid> {
+    pub fn check(&self) -> Result<(), InvalidSetting> {
         let Lattice { bounds, samples } = &self.observation;
         for (key, bounds, most) in
             [("observation.bounds", bounds, MAX_AXES), ("response.bounds", &self.response, MAX_RESPONSES)]

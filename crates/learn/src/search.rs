@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Award, AwardError, Error, Invalid, Network, Problem, Regret, Turn,
+    Award, AwardError, Error, InvalidSetting, Network, Problem, Regret, Turn,
     check::Checks,
     method::{Ledger, Planner},
     trials::Tally,
@@ -65,7 +65,7 @@ pub struct Learnt {
 }
 
 impl Search {
-    pub fn new(problem: Problem) -> Result<Self, Invalid> {
+    pub fn new(problem: Problem) -> Result<Self, InvalidSetting> {
         problem.check()?;
         let checks = Checks::new(&problem);
         let mut search = Self {

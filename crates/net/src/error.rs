@@ -2,9 +2,9 @@
 
 use std::{io, net::SocketAddr, time::Duration};
 
-use peakflock_core::codec::Malformed;
+use peakflock_core::{bad_input, codec::Malformed, failed};
 
-use crate::{PROTOCOL_VERSION, Service, key::MIN_SECRET_BYTES};
+use crate::{PROTOCOL_VERSION, Service, terms::MIN_SECRET_BYTES};
 
 /// Why two ends cannot talk, however often they try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -49,16 +49,12 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
-impl Error {
-    /// Whether the cause is an address or a key that the user gave, so that trying again cannot help.
-    pub fn is_misconfiguration(&self) -> bool {
-        matches!(
-            self,
-            Self::ShortKey(_)
-                | Self::Address(_)
-                | Self::Exposed(_)
-                | Self::Listen { .. }
-                | Self::Refused { .. }
-        )
+impl From<Error> for peakflock_core::Error {
+    fn from(error: Error) -> Self {
+        use Error::*;
+        match error {
+            ShortKey(_) | Address(_) | Exposed(_) | Listen { .. } | Refused { .. } => bad_input(error),
+            _ => failed(error),
+        }
     }
 }

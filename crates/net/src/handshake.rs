@@ -8,28 +8,12 @@ use tokio::{
 };
 
 use crate::{
-    Connection, Key, Mismatch,
+    Connection, Key, Mismatch, Service,
     envelope::{PREAMBLE_BYTES, check_preamble, preamble},
     key::{TAG_BYTES, random_bytes},
 };
 
 const NONCE_BYTES: usize = 16;
-
-/// What a listener serves, so that a client at the wrong port is told so.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Service {
-    FieldServer = 1,
-    Coordinator = 2,
-}
-
-impl std::fmt::Display for Service {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(match self {
-            Self::FieldServer => "field-server",
-            Self::Coordinator => "coordinator",
-        })
-    }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Side {

@@ -1,8 +1,7 @@
 //! The shared key, and the tags made with it.
 
-use crate::{Error, Mismatch};
+use crate::{Error, Mismatch, terms::MIN_SECRET_BYTES};
 
-pub(crate) const MIN_SECRET_BYTES: usize = 16;
 pub(crate) const TAG_BYTES: usize = blake3::OUT_LEN;
 
 /// What all the processes of one job share. The default is no key: its tags catch damage, but anyone can
@@ -66,4 +65,9 @@ pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the system has a source of randomness");
     bytes
+}
+
+/// A number that no other process is likely to draw, for telling processes and their runs apart.
+pub fn unique_id() -> u64 {
+    u64::from_le_bytes(random_bytes())
 }

@@ -1,6 +1,7 @@
-//! Authenticated messages over UDP and TCP. This crate does not know what a message means.
+//! Authenticated messages over UDP and TCP, and lines to and from a user's [`Program`]. This crate
+//! does not know what a message means.
 //!
-//! Every message carries a tag that is checked before anything is decoded, and is accepted at most once.
+//! Every message on a network carries a tag that is checked before anything is decoded, and is accepted at most once.
 //! Messages are not encrypted. A shared key proves membership, not identity.
 
 mod address;
@@ -11,24 +12,19 @@ mod handshake;
 mod key;
 mod links;
 mod mesh;
+mod program;
 mod tcp;
+mod terms;
 mod udp;
 mod window;
 
 pub use envelope::{MAX_DATAGRAM_BYTES, MAX_PAYLOAD_BYTES};
 pub use error::{Error, Mismatch};
 pub use frames::{Connection, Receiver, Sender};
-pub use handshake::Service;
-pub use key::Key;
+pub use key::{Key, unique_id};
 pub use links::Dropped;
 pub use mesh::Mesh;
+pub use program::Program;
 pub use tcp::{Listener, connect};
+pub use terms::{PROTOCOL_VERSION, Service};
 pub use udp::Socket;
-
-/// Raised whenever the bytes of any message change. Both ends must have the same.
-pub const PROTOCOL_VERSION: u8 = 1;
-
-/// A number that no other process is likely to draw, for telling processes and their runs apart.
-pub fn unique_id() -> u64 {
-    u64::from_le_bytes(key::random_bytes())
-}

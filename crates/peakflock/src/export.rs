@@ -1,30 +1,30 @@
-//! Results for GIS tools. Everything comes in the local frame, and is written in the field's own coordinates.
+//! Results for GIS tools and browsers. Everything comes in the local frame, and is written in the field's own
+//! coordinates.
 
-use anyhow::Result;
-use peakflock_core::{AgentId, Maps, Peak, Region, Vec2};
-use peakflock_geo::{Frame, Sheet, write_peaks, write_tracks};
+use std::io::Write;
 
-use crate::output::Results;
+use peakflock_core::{Maps, Peak, Region, Result};
+use peakflock_geo::{Frame, Sheet, write_peaks};
+use peakflock_view::{Backdrop, Page};
 
-const MEAN: &str = "mean.tif";
-const SD: &str = "sd.tif";
-const TABLE: &str = "map.csv";
-const PEAKS: &str = "peak.geojson";
-const TRACKS: &str = "tracks.geojson";
-pub(crate) const FILES: [&str; 5] = [MEAN, SD, TABLE, PEAKS, TRACKS];
+use crate::{Folder, folder::names::*};
 
-pub(crate) fn maps(results: &Results, frame: &Frame, region: &Region, maps: &Maps) -> Result<()> {
+pub(crate) fn maps(folder: &Folder, frame: &Frame, region: &Region, maps: &Maps) -> Result<()> {
     let sheet = Sheet::new(frame, region, maps);
     for (name, values) in [(MEAN, &sheet.mean), (SD, &sheet.sd)] {
-        results.write(name, |file| Ok(sheet.write_geotiff(values, file)?))?;
+        folder.write(name, |file| sheet.write_geotiff(values, file))?;
     }
-    results.write(TABLE, |file| Ok(sheet.write_csv(file)?))
+    folder.write(MAP, |file| sheet.write_csv(file))
 }
 
-pub(crate) fn peaks(results: &Results, frame: &Frame, peaks: &[(&str, Peak)]) -> Result<()> {
-    results.write(PEAKS, |file| Ok(write_peaks(frame, peaks, file)?))
+pub(crate) fn peaks(folder: &Folder, frame: &Frame, peaks: &[(&str, Peak)]) -> Result<()> {
+    folder.write(PEAKS, |file| write_peaks(frame, peaks, file))
 }
 
-pub(crate) fn tracks(results: &Results, frame: &Frame, tracks: &[(AgentId, Vec<Vec2>)]) -> Result<()> {
-    results.write(TRACKS, |file| Ok(write_tracks(frame, tracks, file)?))
+pub(crate) fn report(folder: &Folder, page: &Page) -> Result<()> {
+    folder.write(REPORT, |file| file.write_all(page.to_html().as_bytes()))
+}
+
+pub(crate) fn backdrop(title: &str, quantity: &str, region: &Region, frame: &Frame) -> Backdrop {
+    Backdrop::new(title, quantity, region).located(frame.is_lon_lat(), |point| frame.to_file(point))
 }

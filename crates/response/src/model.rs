@@ -1,5 +1,6 @@
 //! The stored form of a network: `model.json`.
 
+use peakflock_core::stored::{self, Unreadable};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Network};
@@ -25,14 +26,9 @@ impl Model {
     }
 
     pub fn from_json(text: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u64,
-        }
-        let malformed = |error: serde_json::Error| Error::Malformed(error.to_string());
-        match serde_json::from_str(text).map_err(malformed)? {
-            Header { version } if version > VERSION => Err(Error::Newer(version)),
-            Header { .. } => serde_json::from_str(text).map_err(malformed),
-        }
+        stored::read(text.as_bytes(), VERSION).map_err(|error| match error {
+            Unreadable::Newer(version) => Error::Newer(version),
+            Unreadable::Malformed(cause) => Error::Malformed(cause.to_string()),
+        })
     }
 }

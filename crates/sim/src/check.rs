@@ -1,8 +1,8 @@
-//! The limits of a scenario, and the error that names the key which breaks one.
+//! The limits of a scenario.
 
 use std::{fmt::Display, ops::RangeInclusive};
 
-use peakflock_core::{Bounds, InvalidSetting, MAX_BROADCAST_BYTES, Tick};
+use peakflock_core::{Bounds, InvalidSetting, MAX_BROADCAST_BYTES, Tick, require};
 use peakflock_swarm::MIN_BUDGET_BYTES;
 use peakflock_world::{MAX_AGENTS, Radio, faults::Fault};
 
@@ -18,43 +18,21 @@ const MAX_LENGTH: f64 = 1e12;
 const MAX_VALUE: f64 = 1e100;
 const MAX_ASPECT: f64 = 1000.0;
 
-/// A key whose value cannot be used.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{key}: {reason}")]
-pub struct Invalid {
-    pub key: String,
-    pub reason: String,
-}
-
-impl Invalid {
-    pub(crate) fn new(key: impl Display, reason: impl Display) -> Self {
-        Self { key: key.to_string(), reason: reason.to_string() }
-    }
-
-    fn in_table(table: &str) -> impl Fn(InvalidSetting) -> Self {
-        move |setting| Self::new(format_args!("{table}.{}", setting.key), setting.reason)
-    }
-}
-
-pub(crate) fn require(holds: bool, key: impl Display, reason: impl Display) -> Result<(), Invalid> {
-    if holds { Ok(()) } else { Err(Invalid::new(key, reason)) }
-}
-
 fn within<T: PartialOrd + Display>(
     key: impl Display,
     value: T,
     range: RangeInclusive<T>,
-) -> Result<(), Invalid> {
+) -> Result<(), InvalidSetting> {
     let reason = format_args!("must be from {} to {}, not {value}", range.start(), range.end());
     require(range.contains(&value), key, reason)
 }
 
-fn length(key: impl Display, value: f64) -> Result<(), Invalid> {
+fn length(key: impl Display, value: f64) -> Result<(), InvalidSetting> {
     require(value > 0.0, &key, format_args!("must be more than 0, not {value}"))?;
     require(value <= MAX_LENGTH, key, format_args!("must be at most {MAX_LENGTH:e}"))
 }
 
-pub(crate) fn bounds(bounds: Bounds) -> Result<(), Invalid> {
+pub(crate) fn bounds(bounds: Bounds) -> Result<(), InvalidSetting> {
     let (key, size) = ("region.bounds", bounds.size());
     require(
         bounds.is_proper(),
@@ -74,7 +52,7 @@ pub(crate) fn bounds(bounds: Bounds) -> Result<(), Invalid> {
 
 impl Scenario {
     /// Checks all that can be checked without the files that the scenario names.
-    pub fn check(&self) -> Result<(), Invalid> {
+    pub fn check(&self) -> Result<(), InvalidSetting> {
         within("ticks", self.ticks, 1..=MAX_TICKS)?;
         self.check_field()?;
         self.check_swarm()?;
@@ -84,17 +62,19 @@ impl Scenario {
         }
         radio("radio", &self.radio)?;
         self.check_faults()?;
-        self.model.check().map_err(Invalid::in_table("model"))?;
-        self.navigation.check().map_err(Invalid::in_table("navigation"))
+        self.model.check()?;
+        self.navigation.check()
     }
 
-    fn check_field(&self) -> Result<(), Invalid> {
+    fn check_field(&self) -> Result<(), InvalidSetting> {
         let kind = self.field_kind();
         match (kind, &self.field.path) {
-            (FieldKind::File, None) => return Err(Invalid::new("field.kind", "\"file\" needs field.path")),
+            (FieldKind::File, None) => {
+                return Err(InvalidSetting::new("field.kind", "\"file\" needs field.path"));
+            }
             (FieldKind::File, Some(_)) | (_, None) => {}
             (_, Some(_)) => {
-                return Err(Invalid::new(
+                return Err(InvalidSetting::new(
                     "field.path",
                     format_args!("needs kind = \"file\", not \"{kind}\""),
                 ));
@@ -107,14 +87,14 @@ impl Scenario {
         within("field.pace", self.field.pace, 0.0..=MAX_PACE)
     }
 
-    fn check_swarm(&self) -> Result<(), Invalid> {
+    fn check_swarm(&self) -> Result<(), InvalidSetting> {
         let swarm = &self.swarm;
         within("swarm.agents", swarm.agents, 1..=MAX_AGENTS)?;
         swarm.range.map_or(Ok(()), |range| length("swarm.range", range))?;
         swarm.max_speed.map_or(Ok(()), |speed| length("swarm.max_speed", speed))
     }
 
-    fn check_faults(&self) -> Result<(), Invalid> {
+    fn check_faults(&self) -> Result<(), InvalidSetting> {
         let faults = &self.faults;
         self.check_each("crash", &faults.crash, |_, _| Ok(()))?;
         self.check_each("partition", &faults.partition, |_, _| Ok(()))?;
@@ -132,8 +112,8 @@ impl Scenario {
         &self,
         kind: &str,
         faults: &[F],
-        details: impl Fn(&str, &F) -> Result<(), Invalid>,
-    ) -> Result<(), Invalid> {
+        details: impl Fn(&str, &F) -> Result<(), InvalidSetting>,
+    ) -> Result<(), InvalidSetting> {
         require(faults.len() <= MAX_ENTRIES, format_args!("faults.{kind}"), too_many())?;
         for (index, fault) in faults.iter().enumerate() {
             let (key, (from, until)) = (format!("faults.{kind}[{index}]"), fault.span());
@@ -159,12 +139,12 @@ fn too_many() -> String {
     format!("may have at most {MAX_ENTRIES} entries")
 }
 
-fn value(key: impl Display, value: Option<f64>) -> Result<(), Invalid> {
+fn value(key: impl Display, value: Option<f64>) -> Result<(), InvalidSetting> {
     let is_usable = value.is_none_or(|value| value.abs() <= MAX_VALUE);
     require(is_usable, key, format_args!("must be at most {MAX_VALUE:e} in size"))
 }
 
-fn obstacle(key: &str, obstacle: &Obstacle) -> Result<(), Invalid> {
+fn obstacle(key: &str, obstacle: &Obstacle) -> Result<(), InvalidSetting> {
     match obstacle {
         Obstacle { centre: Some(_), radius: Some(radius), polygon: None } => {
             length(format_args!("{key}.radius"), *radius)
@@ -172,11 +152,11 @@ fn obstacle(key: &str, obstacle: &Obstacle) -> Result<(), Invalid> {
         Obstacle { centre: None, radius: None, polygon: Some(corners) } => {
             require(corners.len() >= 3, format_args!("{key}.polygon"), "needs at least three corners")
         }
-        _ => Err(Invalid::new(key, "needs either centre and radius, or polygon")),
+        _ => Err(InvalidSetting::new(key, "needs either centre and radius, or polygon")),
     }
 }
 
-fn radio(table: &str, radio: &Radio) -> Result<(), Invalid> {
+fn radio(table: &str, radio: &Radio) -> Result<(), InvalidSetting> {
     let chances = [
         ("loss", radio.loss),
         ("burst_loss", radio.burst_loss),

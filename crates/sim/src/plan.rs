@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use peakflock_core::Bounds;
-use peakflock_swarm::{Mission, Policy, Strategy};
+use peakflock_core::{AgentId, Bounds, InvalidSetting, require};
+use peakflock_swarm::{Agent, Mission, Policy, Strategy, StrategyName};
 use peakflock_world::{Field, Setup};
 
-use crate::{Invalid, Scenario, Site, check::require, site::USUAL_BOUNDS};
+use crate::{Scenario, Site, site::USUAL_BOUNDS};
 
 /// Shares of the region's scale.
 const RANGE: f64 = 0.25;
@@ -19,14 +19,22 @@ const NOISE_SHARE: f64 = 0.02;
 pub struct Plan {
     pub setup: Arc<Setup>,
     pub mission: Arc<Mission>,
+    /// Replaces the mission's built-in strategy, for agents in this process.
+    pub own_strategy: Option<Box<dyn Strategy>>,
+}
+
+impl Plan {
+    pub(crate) fn agent(&self, id: AgentId) -> Agent {
+        self.own_strategy.iter().cloned().fold(Agent::new(self.mission.clone(), id), Agent::with_strategy)
+    }
 }
 
 impl Scenario {
     /// `policy` is the model that `swarm.policy` names.
-    pub fn plan(&self, site: &Site, policy: Option<&Policy>) -> Result<Plan, Invalid> {
+    pub fn plan(&self, site: &Site, policy: Option<&Policy>) -> Result<Plan, InvalidSetting> {
         self.check()?;
         let (region, swarm, strategy) = (&site.region, &self.swarm, self.strategy());
-        let has_policy = strategy != Strategy::Policy || policy.is_some();
+        let has_policy = strategy != StrategyName::Policy || policy.is_some();
         require(has_policy, "swarm.strategy", "\"policy\" needs swarm.policy, the path of a learnt model")?;
         let range = swarm.range.unwrap_or(RANGE * region.bounds.scale());
         let max_speed = swarm.max_speed.unwrap_or(MAX_SPEED * region.bounds.scale());
@@ -38,7 +46,6 @@ impl Scenario {
         };
         let defaults = Mission::new(region.clone(), swarm.agents, range, max_speed, noise_sd);
         let mission = Mission {
-            seed: self.seed,
             ticks: Some(self.ticks),
             start: site.start,
             strategy,
@@ -46,7 +53,7 @@ impl Scenario {
             budget_bytes: self.radio.budget_bytes.unwrap_or(defaults.budget_bytes),
             tuning: self.navigation.clone(),
             model: self.model.clone(),
-            policy: policy.filter(|_| strategy == Strategy::Policy).cloned(),
+            policy: policy.filter(|_| strategy == StrategyName::Policy).cloned(),
             ..defaults
         };
         let setup = Setup {
@@ -64,6 +71,6 @@ impl Scenario {
             radio: self.radio,
             faults: self.faults.clone(),
         };
-        Ok(Plan { setup: Arc::new(setup), mission: Arc::new(mission) })
+        Ok(Plan { setup: Arc::new(setup), mission: Arc::new(mission), own_strategy: None })
     }
 }

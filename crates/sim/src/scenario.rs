@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf};
 
 use peakflock_core::{Bounds, Tick, Vec2};
 use peakflock_gp::ModelSettings;
-use peakflock_swarm::{Strategy, Tuning};
+use peakflock_swarm::{StrategyName, Tuning};
 use peakflock_world::{Faults, Radio};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -52,8 +52,9 @@ impl Scenario {
         self.field.kind.unwrap_or(if self.field.path.is_some() { FieldKind::File } else { FieldKind::Peaks })
     }
 
-    pub fn strategy(&self) -> Strategy {
-        let unnamed = if self.swarm.policy.is_some() { Strategy::Policy } else { Strategy::default() };
+    pub fn strategy(&self) -> StrategyName {
+        let unnamed =
+            if self.swarm.policy.is_some() { StrategyName::Policy } else { StrategyName::default() };
         self.swarm.strategy.unwrap_or(unnamed)
     }
 
@@ -133,7 +134,7 @@ pub struct SwarmTable {
     pub range: Option<f64>,
     pub max_speed: Option<f64>,
     pub start: Option<[f64; 2]>,
-    pub strategy: Option<Strategy>,
+    pub strategy: Option<StrategyName>,
     /// Whether agents pass on each other's readings. Each strategy has its own default.
     pub relay: Option<bool>,
     /// A model that `learn` wrote.

@@ -1,9 +1,7 @@
 //! The world and all its agents in one process.
 
-use std::sync::Arc;
-
 use peakflock_core::{AgentId, Grid, Maps};
-use peakflock_swarm::{Agent, Mission};
+use peakflock_swarm::Agent;
 use peakflock_world::{Record, World};
 use rayon::prelude::*;
 
@@ -38,22 +36,18 @@ impl Threads {
 /// A run, as an iterator over its ticks.
 pub struct Simulation {
     world: World,
-    mission: Arc<Mission>,
+    plan: Plan,
     threads: Threads,
-    /// By id: each agent's incarnation and mind.
+    /// By id: each agent's incarnation and state.
     agents: Vec<(u32, Agent)>,
 }
 
 impl Simulation {
     pub fn new(plan: &Plan, threads: Threads) -> Self {
-        Self::in_world(World::new(plan.setup.clone()), plan.mission.clone(), threads)
-    }
-
-    /// Admits all the expected agents to a `world` that has not begun.
-    pub fn in_world(mut world: World, mission: Arc<Mission>, threads: Threads) -> Self {
-        let ids = 0..world.setup().agents;
-        let agents = ids.map_while(|id| Some((world.admit(id)?, Agent::new(mission.clone(), id)))).collect();
-        Self { world, mission, threads, agents }
+        let mut world = World::new(plan.setup.clone());
+        let agents =
+            (0..plan.setup.agents).map_while(|id| Some((world.admit(id)?, plan.agent(id)))).collect();
+        Self { world, plan: plan.clone(), threads, agents }
     }
 
     pub fn world(&self) -> &World {
@@ -81,7 +75,7 @@ impl Iterator for Simulation {
         for (id, (incarnation, agent)) in (0..).zip(&mut self.agents) {
             if let Some(prompt) = prompts.next_if(|prompt| prompt.id == id) {
                 if std::mem::replace(incarnation, prompt.incarnation) != prompt.incarnation {
-                    *agent = Agent::new(self.mission.clone(), id);
+                    *agent = self.plan.agent(id);
                 }
                 running.push((prompt, agent));
             }

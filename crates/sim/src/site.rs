@@ -2,24 +2,35 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Bounds, Raster, Region, Vec2, Zone};
-use peakflock_world::{Cells, Field, Shape, placement::open_water};
+use peakflock_core::{Bounds, InvalidSetting, Raster, Region, Vec2, Zone, require};
+use peakflock_world::{Cells, Field, Shape, placement::free_start};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    FieldKind, Invalid, Obstacle, Scenario,
-    check::{self, require},
-};
+use crate::{FieldKind, Obstacle, Scenario, check};
 
 /// The region that the defaults are stated for.
 pub const USUAL_BOUNDS: [f64; 4] = [0.0, 0.0, 100.0, 100.0];
 
 /// What the files that a scenario names hold, in the local frame.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Terrain {
+pub struct SiteFiles {
     pub raster: Option<Raster>,
     pub fence: Vec<Zone>,
     pub no_go: Vec<Zone>,
+}
+
+impl SiteFiles {
+    /// Where agents may be, and what is mapped, within `bounds`.
+    pub fn region(&self, scenario: &Scenario, bounds: Bounds) -> Region {
+        let obstacles =
+            scenario.region.obstacles.iter().map(Obstacle::zone).chain(self.no_go.clone()).collect();
+        Region {
+            bounds,
+            fence: self.fence.clone(),
+            obstacles,
+            gaps: self.raster.as_ref().and_then(Raster::gaps),
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -30,15 +41,17 @@ pub struct Site {
 }
 
 impl Site {
-    /// The scenario's positions must be in the same local frame as the terrain.
-    pub fn new(scenario: &Scenario, terrain: Terrain) -> Result<Self, Invalid> {
+    /// The scenario's positions must be in the same local frame as the files.
+    pub fn new(scenario: &Scenario, files: SiteFiles) -> Result<Self, InvalidSetting> {
         scenario.check()?;
-        let Terrain { raster, fence, no_go } = terrain;
-        let bounds = shared_bounds(scenario.region.bounds, raster.as_ref(), &fence)?;
-        let obstacles = scenario.region.obstacles.iter().map(Obstacle::zone).chain(no_go).collect();
-        let region = Region { bounds, fence, obstacles, gaps: raster.as_ref().and_then(Raster::gaps) };
-        let no_room =
-            || Invalid::new("region", "no part of it is inside the fence, clear of obstacles and with data");
+        let bounds = shared_bounds(scenario.region.bounds, files.raster.as_ref(), &files.fence)?;
+        let region = files.region(scenario, bounds);
+        let no_room = || {
+            InvalidSetting::new(
+                "region",
+                "no part of it is inside the fence, clear of obstacles and with data",
+            )
+        };
         let start = match scenario.start() {
             Some(start) => {
                 require(bounds.contains(start), "swarm.start", "is outside the region")?;
@@ -46,7 +59,7 @@ impl Site {
                 require(region.is_free(start), "swarm.start", reason)?;
                 start
             }
-            None => open_water(&region, bounds.at(Vec2::repeat(0.1))).ok_or_else(no_room)?,
+            None => free_start(&region, bounds.at(Vec2::repeat(0.1))).ok_or_else(no_room)?,
         };
         let field = match scenario.field_kind() {
             FieldKind::Peaks => Field::BuiltIn(Shape::Peaks),
@@ -54,7 +67,7 @@ impl Site {
             FieldKind::GaussianProcess => Field::BuiltIn(Shape::GaussianProcess),
             FieldKind::Plume => Field::BuiltIn(Shape::Plume),
             FieldKind::File => {
-                let raster = raster.ok_or_else(|| Invalid::new("field.path", "was not read"))?;
+                let raster = files.raster.ok_or_else(|| InvalidSetting::new("field.path", "was not read"))?;
                 Field::Cells(Arc::new(Cells::new(raster, &region).ok_or_else(no_room)?))
             }
         };
@@ -63,7 +76,11 @@ impl Site {
 }
 
 /// The rectangle that the given bounds, the raster and the fence have in common.
-fn shared_bounds(given: Option<Bounds>, raster: Option<&Raster>, fence: &[Zone]) -> Result<Bounds, Invalid> {
+fn shared_bounds(
+    given: Option<Bounds>,
+    raster: Option<&Raster>,
+    fence: &[Zone],
+) -> Result<Bounds, InvalidSetting> {
     given.map_or(Ok(()), check::bounds)?;
     let extremities = fence.iter().flat_map(|zone| match zone {
         Zone::Circle { centre, radius } => vec![centre.add_scalar(-radius), centre.add_scalar(*radius)],
@@ -79,7 +96,7 @@ fn shared_bounds(given: Option<Bounds>, raster: Option<&Raster>, fence: &[Zone])
 }
 
 impl Obstacle {
-    pub fn zone(&self) -> Zone {
+    fn zone(&self) -> Zone {
         match self.centre.zip(self.radius) {
             Some((centre, radius)) => Zone::Circle { centre: centre.into(), radius },
             None => Zone::Polygon(vec![self.polygon.iter().flatten().map(|&corner| corner.into()).collect()]),

@@ -1,5 +1,6 @@
 //! One whole run, measured beside the filter that hears everything.
 
+use peakflock_core::MapRequest;
 use peakflock_swarm::Central;
 use peakflock_world::{Accuracy, Tally, Trace};
 
@@ -27,9 +28,9 @@ impl Trial {
             regret.push(record.score.regret);
             confidence.push(record.score.confidence);
         }
-        let grid = simulation.world().scoring_grid();
-        let maps = simulation.maps(&simulation.world().tally().mapmakers(), &grid);
         let world = simulation.world();
+        let MapRequest { grid, agents } = world.scored_maps();
+        let maps = simulation.maps(&agents, &grid);
         Self {
             tally: world.tally().clone(),
             regret,

@@ -9,8 +9,8 @@ use peakflock_core::{
     AgentId, Tick,
     random::{Stream, stream},
 };
-use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, Terrain, Threads};
-use peakflock_swarm::{Agent, MIN_BUDGET_BYTES, Strategy};
+use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, SiteFiles, Threads};
+use peakflock_swarm::{Agent, MIN_BUDGET_BYTES, StrategyName};
 use peakflock_world::{
     FOUND_REGRET, Record,
     faults::{Crash, Partition, RadioChange, Spike, Stuck},
@@ -24,7 +24,7 @@ const CALM: Tick = 45;
 const LAST: usize = 10;
 
 fn mission(random: &mut Stream) -> Scenario {
-    use {FieldKind::*, Strategy::*};
+    use {FieldKind::*, StrategyName::*};
     let mut scenario = Scenario { ticks: STORM + CALM, ..Scenario::default() };
     let others = [Trace, Avoid, Variance, Entropy, Blend, Switching, Lawnmower, Ucb, Gradient];
     scenario.swarm.strategy =
@@ -152,7 +152,7 @@ fn check_recovery(simulation: &mut Simulation, plan: &Plan, history: &[Record]) 
 
 /// The final regret.
 fn fly(scenario: &Scenario, random: &mut Stream) -> f64 {
-    let plan = scenario.plan(&Site::new(scenario, Terrain::default()).unwrap(), None).unwrap();
+    let plan = scenario.plan(&Site::new(scenario, SiteFiles::default()).unwrap(), None).unwrap();
     let (mut simulation, mut history) = (Simulation::new(&plan, Threads::One), Vec::new());
     let (moved, moved_at) = (random.random_range(0..plan.setup.agents), random.random_range(0..2 * STORM));
     while let Some(record) = simulation.next() {
@@ -179,7 +179,8 @@ fn the_swarm_keeps_its_invariants_through_any_storm_and_recovers() {
         let mut random = stream(seed, "storm", &[]);
         let mut scenario = Scenario { seed, ..mission(&mut random) };
         add_faults(&mut scenario, &mut random);
-        let is_search = scenario.strategy() == Strategy::Seek && scenario.field_kind() == FieldKind::Peaks;
+        let is_search =
+            scenario.strategy() == StrategyName::Seek && scenario.field_kind() == FieldKind::Peaks;
         let regret = catch_unwind(move || fly(&scenario, &mut random))
             .inspect_err(|_| println!("replay the panic above with PEAKFLOCK_SEEDS={seed}..{}", seed + 1));
         (seed, regret.ok().map(|regret| is_search.then_some(regret <= FOUND_REGRET)))

@@ -8,7 +8,7 @@ use crate::{
     Readings,
     kriging::Kriging,
     scattered,
-    validation::{Trial, Validation},
+    validation::{HeldOut, Validation},
 };
 
 /// Readings of one tick share a residual, at a cost of the cube of their number. Past this many, the rest are taken
@@ -113,23 +113,23 @@ impl Filtered {
         let (count, model) = (self.samples.len(), self.filter.model());
         let is_still = model.decay == 1.0 && model.process_variance == 0.0;
         let share = (MAX_HELD_OUT as f64 / count as f64).min(1.0 / FOLDS as f64);
-        let trial = |filter: &Filter, sample: &Sample| {
+        let held = |filter: &Filter, sample: &Sample| {
             let (mean, variance) = filter.predict(sample.position);
             let (error, sd) = (mean - sample.value, (variance + self.noise_variance).sqrt());
-            Trial { error, score: error / sd, sd, weight: 1.0 }
+            HeldOut { error, score: error / sd, sd, weight: 1.0 }
         };
-        let mut trials = Vec::new();
+        let mut held_out = Vec::new();
         for fold in 0..(FOLDS * HELD_OUT / count).clamp(1, FOLDS) {
             let mut waiting = Vec::new();
             let last = self.replay(
                 |row| (scattered(row) / share) as usize == fold,
                 |filter, sample| {
-                    if is_still { waiting.push(*sample) } else { trials.push(trial(filter, sample)) }
+                    if is_still { waiting.push(*sample) } else { held_out.push(held(filter, sample)) }
                 },
             );
-            trials.extend(waiting.iter().map(|sample| trial(&last, sample)));
+            held_out.extend(waiting.iter().map(|sample| held(&last, sample)));
         }
-        Validation::of(&trials, self.samples.iter().map(|sample| sample.value))
+        Validation::of(&held_out, self.samples.iter().map(|sample| sample.value))
     }
 
     pub(crate) fn model(&self) -> FilterModel {

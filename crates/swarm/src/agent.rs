@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Pose, Report, Sense, Tick};
+use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Pose, Report, Sense, Tick, Vec2};
 use peakflock_gp::{Estimator, Sample, argmax};
 
 use crate::{
-    BadSnapshot, Mission,
+    BadSnapshot, Mission, Situation, Strategy, Target,
     cells::score_cells,
     control::{Course, Pilot},
     estimate::Estimate,
-    navigation::{Goal, Navigator, Situation},
+    navigation::built_in,
     peers::{MAX_PEERS, Peer, Peers},
-    relay::{Broadcast, Entry, MAX_VALUE, Place, Receipt, Relay},
+    relay::{Broadcast, Entry, MAX_VALUE, PackedPoint, Receipt, Relay},
     route::Routes,
     screen::{Evidence, Screen},
     snapshot::Snapshot,
@@ -39,8 +39,8 @@ pub struct Agent {
     unseen: Unseen,
     terrain: Terrain,
     routes: Routes,
-    navigator: Navigator,
-    goal: Option<Goal>,
+    strategy: Box<dyn Strategy>,
+    target: Option<Vec2>,
     counts: Counts,
     /// Working space, one number for each cell of the map.
     scores: Vec<f64>,
@@ -63,12 +63,25 @@ impl Agent {
             unseen: Unseen::new(grid),
             terrain: Terrain::new(&mission.region, grid),
             routes: Routes::default(),
-            navigator: Navigator::new(mission.strategy),
-            goal: None,
+            strategy: built_in(mission.strategy),
+            target: None,
             counts: Counts::default(),
             scores: vec![0.0; grid.point_count()],
             mission,
         }
+    }
+
+    pub fn id(&self) -> AgentId {
+        self.id
+    }
+
+    pub fn mission(&self) -> &Arc<Mission> {
+        &self.mission
+    }
+
+    /// Replaces the mission's built-in strategy.
+    pub fn with_strategy(self, strategy: Box<dyn Strategy>) -> Self {
+        Self { strategy, ..self }
     }
 
     /// Begins a tick, and returns the broadcast for it. Ticks may skip; one that goes back counts as a repeat
@@ -80,7 +93,7 @@ impl Agent {
         let bounds = self.mission.region.bounds;
         let mut broadcast = Broadcast::new(self.id, tick, self.pose, &bounds, self.mission.max_speed);
         broadcast.target =
-            self.goal.filter(|_| !self.screen.is_stuck()).map(|goal| Place::new(&bounds, goal.target));
+            self.target.filter(|_| !self.screen.is_stuck()).map(|target| PackedPoint::new(&bounds, target));
         broadcast.value =
             sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(self.pose.position));
         if let Some(value) = broadcast.value {
@@ -126,12 +139,17 @@ impl Agent {
             peers: &self.peers,
             relay: &self.relay,
             can_sense: !self.screen.is_stuck(),
+            scores: self.scores.as_mut_slice().into(),
         };
-        let planned = *self.goal.insert(self.navigator.goal(&situation, &mut self.scores));
-        let goal = self.screen.doubted().map_or(planned, |spot| Goal::alone(spot, Mode::Inspect));
+        let mut planned = self.strategy.target(&situation);
+        let is_number = planned.position.iter().all(|coordinate| coordinate.is_finite());
+        planned.position = if is_number { mission.region.bounds.clamp(planned.position) } else { position };
+        self.target = Some(planned.position);
+        let Target { position: target, mode, in_flock } =
+            self.screen.doubted().map_or(planned, |spot| Target::new(spot, Mode::Inspect));
 
-        let reference = self.routes.waypoint(&mission.region, terrain, position, goal.target);
-        let course = Course { reference, is_passing: reference != goal.target, in_flock: goal.in_flock };
+        let reference = self.routes.waypoint(&mission.region, terrain, position, target);
+        let course = Course { reference, is_passing: reference != target, in_flock };
         let command =
             Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
 
@@ -142,7 +160,7 @@ impl Agent {
         let least_known = argmax(&self.scores);
         let (_, max_variance) =
             self.estimator.unwarp(belief.maps.mean[least_known], belief.maps.variance[least_known]);
-        let (mode, target, counts) = (goal.mode, goal.target, self.counts);
+        let counts = self.counts;
         Action {
             command,
             report: Report { estimate: estimate.peak, confidence, max_variance, mode, target, counts },
@@ -177,7 +195,7 @@ impl Agent {
         let bounds = self.mission.region.bounds;
         for broadcast in &heard {
             let (pose, target) =
-                (broadcast.pose(&bounds, max_speed), broadcast.target.map(|place| place.point(&bounds)));
+                (broadcast.pose(&bounds, max_speed), broadcast.target.map(|target| target.point(&bounds)));
             self.peers
                 .hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target, value: broadcast.value });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
@@ -196,7 +214,7 @@ impl Agent {
 
     /// Queues one reading for the estimator, unless it has had it before.
     fn take(&mut self, entry: &Entry, delay: Tick) {
-        let position = entry.place.point(&self.mission.region.bounds);
+        let position = entry.position.point(&self.mission.region.bounds);
         let worth =
             || entry.value.map_or(0.0, |value| self.estimator.surprise(position, value).information() as f32);
         let receipt = self.relay.receive(entry, delay, worth);

@@ -16,14 +16,16 @@ mod relay;
 mod route;
 mod screen;
 mod snapshot;
+mod strategy;
 mod terrain;
 mod tuning;
 mod unseen;
 
 pub use agent::Agent;
 pub use central::Central;
-pub use mission::{Mission, Strategy};
+pub use mission::{Mission, StrategyName};
 pub use policy::{Policy, WrongShape};
 pub use relay::MIN_BUDGET_BYTES;
 pub use snapshot::BadSnapshot;
+pub use strategy::{Situation, Strategy, Target};
 pub use tuning::Tuning;

@@ -1,4 +1,4 @@
-//! All that an agent is told before it starts.
+//! All that an agent is told before it starts. The seed is no part of it, since the true field follows from that.
 
 use std::{fmt, str::FromStr};
 
@@ -10,7 +10,6 @@ use crate::{Policy, Tuning};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mission {
-    pub seed: u64,
     pub region: Region,
     /// How many agents are expected.
     pub agents: u32,
@@ -23,7 +22,7 @@ pub struct Mission {
     pub max_speed: f64,
     /// The sensor's stated noise. Any more that the readings show is learnt.
     pub noise_sd: f64,
-    pub strategy: Strategy,
+    pub strategy: StrategyName,
     /// Whether to pass on others' readings. By default the paper's strategies do not, and the rest do.
     pub relay: Option<bool>,
     /// The most that one agent broadcasts in one tick.
@@ -36,7 +35,6 @@ pub struct Mission {
 impl Mission {
     pub fn new(region: Region, agents: u32, range: f64, max_speed: f64, noise_sd: f64) -> Self {
         Self {
-            seed: 1,
             start: region.bounds.at(Vec2::new(0.1, 0.1)),
             region,
             agents,
@@ -44,7 +42,7 @@ impl Mission {
             range,
             max_speed,
             noise_sd,
-            strategy: Strategy::default(),
+            strategy: StrategyName::default(),
             relay: None,
             budget_bytes: MAX_BROADCAST_BYTES,
             tuning: Tuning::default(),
@@ -79,9 +77,10 @@ impl Mission {
     }
 }
 
+/// The strategies that are built in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Strategy {
+pub enum StrategyName {
     Trace,
     Avoid,
     Variance,
@@ -96,7 +95,7 @@ pub enum Strategy {
     Policy,
 }
 
-impl Strategy {
+impl StrategyName {
     fn is_from_the_paper(self) -> bool {
         matches!(
             self,
@@ -105,7 +104,7 @@ impl Strategy {
     }
 }
 
-impl FromStr for Strategy {
+impl FromStr for StrategyName {
     type Err = serde::de::value::Error;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
@@ -113,7 +112,7 @@ impl FromStr for Strategy {
     }
 }
 
-impl fmt::Display for Strategy {
+impl fmt::Display for StrategyName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }

@@ -1,28 +1,24 @@
 //! What an agent keeps across a restart: what it has read, from which the rest is rebuilt.
 
-use peakflock_core::{Counts, Tick};
+use peakflock_core::{Counts, Tick, stored};
 use peakflock_gp::Sample;
 use serde::{Deserialize, Serialize};
 
 use crate::relay::MAX_VALUE;
 
-const VERSION: u32 = 1;
+const VERSION: u64 = 1;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadSnapshot {
-    #[error("not an agent's snapshot: {0}")]
-    Malformed(#[from] serde_json::Error),
-    #[error(
-        "the snapshot has format version {0}, and this peakflock reads version {VERSION}; upgrade peakflock"
-    )]
-    Newer(u32),
+    #[error("cannot read an agent's snapshot: {0}")]
+    Unreadable(#[from] stored::Unreadable),
     #[error("the snapshot holds a reading that no sensor gives")]
     Implausible,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Snapshot {
-    version: u32,
+    version: u64,
     pub(crate) tick: Option<Tick>,
     pub(crate) counts: Counts,
     /// Tick, x, y, value and count.
@@ -38,15 +34,7 @@ impl Snapshot {
     }
 
     pub(crate) fn read(bytes: &[u8]) -> Result<Self, BadSnapshot> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-        let Versioned { version } = serde_json::from_slice(bytes)?;
-        if version > VERSION {
-            return Err(BadSnapshot::Newer(version));
-        }
-        let snapshot: Self = serde_json::from_slice(bytes)?;
+        let snapshot: Self = stored::read(bytes, VERSION)?;
         let is_plausible =
             |row: &[f64; 5]| row[4] > 0.0 && row.iter().all(|number| number.abs() <= MAX_VALUE);
         snapshot.samples.iter().all(is_plausible).then_some(snapshot).ok_or(BadSnapshot::Implausible)

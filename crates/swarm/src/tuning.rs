@@ -1,6 +1,6 @@
 //! The `[navigation]` table: the few numbers that shape each strategy.
 
-use peakflock_core::InvalidSetting;
+use peakflock_core::{InvalidSetting, require};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ impl Tuning {
     pub fn check(&self) -> Result<(), InvalidSetting> {
         let is_usable =
             self.weights.iter().all(|weight| (0.0..=1e9).contains(weight)) && self.weights != [0.0; 3];
-        InvalidSetting::unless(is_usable, "weights", "must each be 0 or more, and not all 0")?;
+        require(is_usable, "navigation.weights", "must each be 0 or more, and not all 0")?;
         for (key, value, least, greatest) in [
             ("tolerance", self.tolerance, 0.0, 1.0),
             ("lane_width", self.lane_width, 0.001, 1.0),
@@ -50,7 +50,7 @@ impl Tuning {
             ("cohesion", self.cohesion, 0.0, 1000.0),
         ] {
             let reason = format!("must be from {least} to {greatest}");
-            InvalidSetting::unless((least..=greatest).contains(&value), key, reason)?;
+            require((least..=greatest).contains(&value), format_args!("navigation.{key}"), reason)?;
         }
         Ok(())
     }

@@ -31,7 +31,7 @@ fn a_stored_snapshot_opens_with_its_peak() {
 fn a_newer_or_damaged_snapshot_is_refused() {
     let refusal = |text: &str| Agent::restore(mission(), 0, text.as_bytes()).unwrap_err().to_string();
     assert!(refusal(r#"{"version":2}"#).contains("version 2"));
-    assert!(refusal(&STORED[..100]).contains("not an agent's snapshot"));
+    assert!(refusal(&STORED[..100]).contains("snapshot: it is damaged"));
     assert!(refusal(&STORED.replace("0.97", "1e99")).contains("no sensor gives"));
 }
 

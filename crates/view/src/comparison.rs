@@ -10,10 +10,10 @@ use crate::{
 const MOST_SEEDS_SHOWN: usize = 1000;
 
 /// One strategy's results over all seeds.
-pub struct Contender {
+pub struct Scores<'a> {
     pub name: String,
     /// By seed, and then by tick.
-    pub regret: Vec<Vec<f64>>,
+    pub regret: Vec<&'a [f64]>,
     /// By measure, and then by seed. NaN marks a seed without a score.
     pub scores: Vec<Vec<f64>>,
 }
@@ -23,7 +23,7 @@ pub fn compare_report(
     title: &str,
     facts: Facts,
     measures: &[&str],
-    contenders: &[Contender],
+    contenders: &[Scores],
     table: Table,
 ) -> Page {
     let regret = Figure::Lines {
@@ -32,7 +32,7 @@ pub fn compare_report(
         curves: contenders.iter().map(regret_curve).collect(),
     };
     let strips = measures.iter().enumerate().map(|(measure, name)| {
-        let row = |contender: &Contender| {
+        let row = |contender: &Scores| {
             let scores = &contender.scores[measure];
             let shown = spread(scores.len(), MOST_SEEDS_SHOWN).map(|seed| scores[seed] as f32);
             (contender.name.clone(), shown.collect())
@@ -42,8 +42,8 @@ pub fn compare_report(
     figure::page(title, &facts, [Figure::Table(table), regret].into_iter().chain(strips).collect())
 }
 
-fn regret_curve(contender: &Contender) -> Curve {
-    let ticks = along_curve(contender.regret.iter().map(Vec::len).max().unwrap_or(0));
+fn regret_curve(contender: &Scores) -> Curve {
+    let ticks = along_curve(contender.regret.iter().map(|run| run.len()).max().unwrap_or(0));
     let at = |tick: usize, share| {
         quantile(contender.regret.iter().filter_map(|run| run.get(tick).copied()), share).unwrap_or(f64::NAN)
     };

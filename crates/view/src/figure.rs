@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Facts, Page, Setting, image::Image, setting::Spot};
+use crate::{Backdrop, Facts, Page, backdrop::Spot, image::Image};
 
 /// The most points in one curve.
 const CURVE_POINTS: usize = 400;
@@ -38,7 +38,7 @@ pub(crate) enum Figure {
 #[derive(Serialize)]
 pub(crate) struct MapFigure {
     pub(crate) title: String,
-    pub(crate) setting: Setting,
+    pub(crate) setting: Backdrop,
     /// Names for the axes, in place of those of the setting's coordinates.
     pub(crate) labels: Option<[String; 2]>,
     pub(crate) palette: Palette,

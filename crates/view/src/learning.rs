@@ -3,7 +3,7 @@
 use peakflock_core::{Bounds, Grid, Region, Vec2};
 
 use crate::{
-    Facts, Page, Setting,
+    Backdrop, Facts, Page,
     figure::{self, Curve, Figure, MapFigure, Palette, along_curve, spread},
     image::Image,
 };
@@ -104,7 +104,7 @@ impl Learning<'_> {
         let note = if slice { "other observations at mid-range" } else { "with the samples" };
         let figure = |output: usize| {
             let name = format!("r{}", output + 1);
-            let setting = Setting::new("", &name, &Region::open(grid.bounds));
+            let setting = Backdrop::new("", &name, &Region::open(grid.bounds));
             let dot = |sample: &Sample| {
                 let position = Vec2::from(axes.map(|axis| sample.observation[axis]));
                 (setting.spot(position), Some(sample.response[output] as f32))

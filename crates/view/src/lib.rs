@@ -4,6 +4,7 @@
 //! turn the results of other jobs into figures. Each ends as a [`Page`]: data for the one set of scripts in
 //! `assets/` to draw.
 
+mod backdrop;
 mod comparison;
 mod figure;
 mod image;
@@ -12,14 +13,13 @@ mod page;
 mod recorder;
 mod recording;
 mod server;
-mod setting;
 mod survey;
 
-pub use comparison::{Contender, compare_report};
+pub use backdrop::Backdrop;
+pub use comparison::{Scores, compare_report};
 pub use figure::Table;
 pub use learning::{Learning, Sample, learn_report};
-pub use page::{Facts, Page, Unreadable};
-pub use recorder::{AgentState, Moment, Plan, Recorder, Wanted};
+pub use page::{Facts, Page};
+pub use recorder::{AgentState, Moment, Recorder, RunSize};
 pub use server::{Live, Server};
-pub use setting::Setting;
 pub use survey::map_report;

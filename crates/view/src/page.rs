@@ -1,9 +1,10 @@
 //! One HTML file that holds its data, its scripts and its style.
 
-use serde::{Deserialize, Serialize};
+use peakflock_core::{Result, bad_input, stored};
+use serde::{Serialize, de::IgnoredAny};
 
 /// The version of the data inside a report. Raise it when an older page could not draw the data.
-const FORMAT: u32 = 1;
+const FORMAT: u64 = 1;
 
 const DATA_START: &str = r#"<script type="application/json" id="data">"#;
 const DATA_END: &str = "</script>";
@@ -28,15 +29,6 @@ const MODULES: [&str; 11] = [
 /// Headline figures, each a label and a text.
 pub type Facts = Vec<(String, String)>;
 
-/// Why a file cannot be reopened.
-#[derive(Debug, thiserror::Error)]
-pub enum Unreadable {
-    #[error("it is not a peakflock report, or it is cut short")]
-    NotAReport,
-    #[error("its format is version {0}, and this peakflock reads up to {FORMAT}; upgrade peakflock")]
-    Newer(u32),
-}
-
 /// A report, ready to be written or served.
 pub struct Page {
     json: String,
@@ -46,7 +38,7 @@ impl Page {
     pub(crate) fn new(title: &str, facts: &Facts, content: impl Serialize) -> Self {
         #[derive(Serialize)]
         struct Data<'a, T> {
-            format: u32,
+            format: u64,
             title: &'a str,
             facts: &'a Facts,
             #[serde(flatten)]
@@ -57,17 +49,11 @@ impl Page {
     }
 
     /// Takes the data out of a stored report. Its scripts are left behind, so only this program's own run.
-    pub fn reopen(html: &str) -> Result<Self, Unreadable> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: u32,
-        }
+    pub fn reopen(html: &str) -> Result<Self> {
         let data = html.split_once(DATA_START).and_then(|(_, rest)| rest.split_once(DATA_END));
-        let (json, _) = data.ok_or(Unreadable::NotAReport)?;
-        match serde_json::from_str(json).map_err(|_| Unreadable::NotAReport)? {
-            Version { format } if format > FORMAT => Err(Unreadable::Newer(format)),
-            _ => Ok(Self { json: json.to_owned() }),
-        }
+        let (json, _) = data.ok_or_else(|| bad_input("it is not a peakflock report, or it is cut short"))?;
+        stored::read::<IgnoredAny>(json.as_bytes(), FORMAT).map_err(bad_input)?;
+        Ok(Self { json: json.to_owned() })
     }
 
     pub fn to_html(&self) -> String {

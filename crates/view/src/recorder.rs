@@ -1,9 +1,9 @@
 //! Chooses what to keep of a run, so that a report's size has a bound whatever the run's length.
 
-use peakflock_core::{AgentId, Grid, Maps, Peak, Report, Tick, Vec2};
+use peakflock_core::{AgentId, Grid, MapRequest, Maps, Peak, Report, Tick, Vec2};
 
 use crate::{
-    Facts, Page, Setting,
+    Backdrop, Facts, Page,
     image::Image,
     recording::{Entry, Frame, Marker, Recording},
 };
@@ -22,7 +22,7 @@ const SMALL_SWARM: usize = 30;
 
 /// What is known of a run before it starts.
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
+pub struct RunSize {
     pub ticks: Tick,
     pub agents: u32,
     /// The radio's range.
@@ -53,17 +53,10 @@ pub struct Moment<'a> {
     pub lost: u64,
 }
 
-/// The maps to pass to [`Recorder::add_maps`] for this tick.
-#[derive(Clone, Debug)]
-pub struct Wanted {
-    pub grid: Grid,
-    pub agents: Vec<AgentId>,
-}
-
 /// A bounded account of a run. What it keeps does not depend on who watches.
 pub struct Recorder {
-    setting: Setting,
-    plan: Plan,
+    backdrop: Backdrop,
+    size: RunSize,
     /// For a small swarm, and for a large one.
     belief_grids: [Grid; 2],
     truth_grid: Grid,
@@ -79,14 +72,14 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(setting: Setting, plan: Plan) -> Self {
+    pub fn new(backdrop: Backdrop, size: RunSize) -> Self {
         // A field that stands still is sampled once, at a few points for each tick of each agent.
-        let still_side = (3.0 * (plan.ticks as f64 * f64::from(plan.agents)).sqrt()).clamp(64.0, 200.0);
+        let still_side = (3.0 * (size.ticks as f64 * f64::from(size.agents)).sqrt()).clamp(64.0, 200.0);
         Self {
-            belief_grids: [40, 30].map(|side| Grid::about(setting.bounds, side)),
-            truth_grid: Grid::about(setting.bounds, if plan.changing { 56 } else { still_side as usize }),
-            setting,
-            plan,
+            belief_grids: [40, 30].map(|side| Grid::about(backdrop.bounds, side)),
+            truth_grid: Grid::about(backdrop.bounds, if size.changing { 56 } else { still_side as usize }),
+            backdrop,
+            size,
             kept: Vec::new(),
             passing: Vec::new(),
             packets: [0; 2],
@@ -103,18 +96,18 @@ impl Recorder {
         moment: &Moment,
         watched: &[AgentId],
         truth: impl FnOnce(&Grid) -> Vec<f64>,
-    ) -> Option<Wanted> {
+    ) -> Option<MapRequest> {
         let tick = moment.tick;
         let first = self.kept.is_empty();
-        let at_an_end = first || tick + 1 >= self.plan.ticks;
-        let progress = ((tick + 1) as f64 / self.plan.ticks as f64).min(1.0);
+        let at_an_end = first || tick + 1 >= self.size.ticks;
+        let progress = ((tick + 1) as f64 / self.size.ticks as f64).min(1.0);
         self.packets = [self.packets[0] + moment.offered, self.packets[1] + moment.lost];
         self.passing.clear();
 
         let alive = || moment.agents.iter().filter(|agent| agent.report.is_some()).map(|agent| agent.id);
         let map_tick = self.reaches_map_tick(progress) || at_an_end;
         // More agents may join than were planned.
-        let large = moment.agents.len().max(self.plan.agents as usize) > SMALL_SWARM;
+        let large = moment.agents.len().max(self.size.agents as usize) > SMALL_SWARM;
         let grid = self.belief_grids[usize::from(large)];
         let points = (moment.agents.len() * grid.point_count()) as f64;
         let allowance = POINT_BUDGET * map_progress(progress);
@@ -127,7 +120,7 @@ impl Recorder {
             self.shelf(keeps_frame).push(frame);
             self.markers_spent += if keeps_frame { markers } else { 0.0 };
         }
-        if first || self.plan.changing && (map_tick || !watched.is_empty()) {
+        if first || self.size.changing && (map_tick || !watched.is_empty()) {
             let field = Image::new(self.truth_grid.counts, &truth(&self.truth_grid));
             self.shelf(map_tick).push(Entry::Truth { tick, field });
         }
@@ -136,7 +129,7 @@ impl Recorder {
             self.map_ticks.push(tick);
         }
         let agents: Vec<_> = alive().filter(|id| keeps_maps || watched.contains(id)).collect();
-        (!agents.is_empty()).then_some(Wanted { grid, agents })
+        (!agents.is_empty()).then_some(MapRequest { grid, agents })
     }
 
     /// Takes maps that were wanted at `tick`. Maps of another shape are ignored, since they come from a peer.
@@ -160,11 +153,11 @@ impl Recorder {
     }
 
     fn page(&self, facts: &Facts, live: bool, entries: &[Entry]) -> Page {
-        let Plan { ticks, range, .. } = self.plan;
+        let RunSize { ticks, range, .. } = self.size;
         Page::new(
-            &self.setting.title,
+            &self.backdrop.title,
             facts,
-            Recording { setting: &self.setting, ticks, range, live, entries },
+            Recording { setting: &self.backdrop, ticks, range, live, entries },
         )
     }
 
@@ -173,13 +166,13 @@ impl Recorder {
     }
 
     fn reaches_map_tick(&mut self, progress: f64) -> bool {
-        let planned = (self.plan.ticks / TICKS_PER_MAP).clamp(1, MOST_MAP_TICKS);
+        let planned = (self.size.ticks / TICKS_PER_MAP).clamp(1, MOST_MAP_TICKS);
         let passed = (map_progress(progress) * planned as f64) as u64;
         passed > std::mem::replace(&mut self.map_ticks_passed, passed)
     }
 
     fn frame(&self, moment: &Moment) -> Frame {
-        let spot = |point| self.setting.spot(point);
+        let spot = |point| self.backdrop.spot(point);
         let marker = |agent: &AgentState| {
             let mind = |report: Report| (spot(report.target), spot(report.estimate.position()), report.mode);
             Marker(agent.id, spot(agent.position), agent.report.map(mind))

@@ -3,12 +3,12 @@
 use peakflock_core::{AgentId, Mode, Tick};
 use serde::Serialize;
 
-use crate::{Setting, image::Image, setting::Spot};
+use crate::{Backdrop, backdrop::Spot, image::Image};
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "run")]
 pub(crate) struct Recording<'a> {
-    pub(crate) setting: &'a Setting,
+    pub(crate) setting: &'a Backdrop,
     pub(crate) ticks: Tick,
     pub(crate) range: f64,
     /// Whether the page should ask its server for more entries.
@@ -37,6 +37,6 @@ pub(crate) struct Frame {
     pub(crate) packets: [u64; 2],
 }
 
-/// An agent's place and position and then, if it is alive, its target, its estimated peak and its mode.
+/// An agent's slot and position and then, if it is alive, its target, its estimated peak and its mode.
 #[derive(Serialize)]
 pub(crate) struct Marker(pub(crate) AgentId, pub(crate) Spot, pub(crate) Option<(Spot, Spot, Mode)>);

@@ -1,7 +1,9 @@
 //! Serves a page over HTTP from a thread of its own. Nothing that it accepts can change a run.
 
+#![expect(clippy::disallowed_methods, reason = "it tells by the clock which pages are still open")]
+
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, VecDeque},
     io,
     net::{IpAddr, SocketAddr, TcpListener},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -17,9 +19,11 @@ use axum::{
     response::{Html, IntoResponse, Response},
     routing::get,
 };
+use hyper::server::conn::http1;
+use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use peakflock_core::AgentId;
 use serde::{Deserialize, Serialize};
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, task::JoinHandle};
 
 use crate::{Facts, Page, Recorder, recording::Entry};
 
@@ -27,6 +31,8 @@ use crate::{Facts, Page, Recorder, recording::Entry};
 const ATTENTION: Duration = Duration::from_millis(1500);
 /// The most agents whose maps are drawn afresh each tick.
 const MOST_WATCHED: usize = 16;
+/// A page asks one thing at a time, so this is one connection for each that can be watched.
+const MOST_CONNECTIONS: usize = MOST_WATCHED;
 
 /// A run in progress, shared between whatever drives it and the server.
 pub struct Live {
@@ -34,7 +40,8 @@ pub struct Live {
     /// Set when the run ends.
     pub outcome: Option<Facts>,
     last_asked: BTreeMap<AgentId, Instant>,
-    outcome_seen: bool,
+    /// Whether a page has asked for news since then.
+    pub outcome_seen: bool,
 }
 
 impl Live {
@@ -86,13 +93,36 @@ impl Server {
         let serve = async move {
             let listener = tokio::net::TcpListener::from_std(listener)?;
             tokio::select! {
-                served = axum::serve(listener, routes.layer(middleware::from_fn(check_host))) => served,
+                served = accept(listener, routes.layer(middleware::from_fn(check_host))) => served,
                 _ = stopped => Ok(()),
             }
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::Builder::new().name("viewer".into()).spawn(move || runtime.block_on(serve))?;
         Ok(Self { address, _stop: stop })
+    }
+}
+
+/// Drops the oldest connection to admit another, so that idle ones can neither take the file handles that a
+/// field-server needs for its agents, nor keep a real page out.
+async fn accept(listener: tokio::net::TcpListener, routes: Router) -> io::Result<()> {
+    let mut open = VecDeque::<JoinHandle<_>>::new();
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(ATTENTION).await;
+            continue;
+        };
+        open.retain(|connection| !connection.is_finished());
+        if open.len() == MOST_CONNECTIONS
+            && let Some(oldest) = open.pop_front()
+        {
+            oldest.abort();
+            let _ = oldest.await;
+        }
+        let service = TowerToHyperService::new(routes.clone());
+        let connection =
+            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+        open.push_back(tokio::spawn(connection));
     }
 }
 

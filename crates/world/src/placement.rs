@@ -2,22 +2,22 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, HashSet},
+    collections::{BTreeSet, BinaryHeap},
 };
 
 use peakflock_core::{Grid, Region, Vec2};
 
-const SURVEY_SIDE: usize = 150;
+const GRID_SIDE: usize = 150;
 const MAX_HALVINGS: i32 = 16;
 
 /// `wish` if it lies in the largest connected free part of the region, or else the nearest point of that part.
 /// `None` if nothing is free.
-pub fn open_water(region: &Region, wish: Vec2) -> Option<Vec2> {
+pub fn free_start(region: &Region, wish: Vec2) -> Option<Vec2> {
     if region.is_open() {
         return Some(wish);
     }
-    let inset = region.bounds.size().min() / (2 * SURVEY_SIDE) as f64;
-    let grid = Grid::about(region.bounds.grown(-inset), SURVEY_SIDE);
+    let inset = region.bounds.size().min() / (2 * GRID_SIDE) as f64;
+    let grid = Grid::about(region.bounds.grown(-inset), GRID_SIDE);
     let mut seen: Vec<_> = grid.points().map(|point| !region.is_free(point)).collect();
     let mut largest = Vec::new();
     for first in 0..seen.len() {
@@ -58,19 +58,19 @@ fn flood(region: &Region, grid: &Grid, first: usize, seen: &mut [bool]) -> Vec<(
 /// Places for `count` agents on a lattice that grows outward from `start` through free space.
 ///
 /// When the lattice is full, its spacing is halved. Asking for more places never moves the earlier ones.
-pub(crate) fn berths(region: &Region, start: Vec2, spacing: f64, count: usize) -> Vec<Vec2> {
-    let mut berths = vec![start];
+pub(crate) fn start_points(region: &Region, start: Vec2, spacing: f64, count: usize) -> Vec<Vec2> {
+    let mut start_points = vec![start];
     for halvings in 0..=MAX_HALVINGS {
         let step = spacing / 2_f64.powi(halvings);
         let at = |(i, j): (i64, i64)| start + step * Vec2::new(i as f64, j as f64);
         let clear_of_walls = region.bounds.grown(-step / 4.0);
-        let (mut seen, mut frontier) = (HashSet::from([(0, 0)]), BinaryHeap::from([Reverse((0, (0, 0)))]));
-        while berths.len() < count
+        let (mut seen, mut frontier) = (BTreeSet::from([(0, 0)]), BinaryHeap::from([Reverse((0, (0, 0)))]));
+        while start_points.len() < count
             && let Some(Reverse((_, (i, j)))) = frontier.pop()
         {
             let is_taken = if halvings == 0 { (i, j) == (0, 0) } else { i % 2 == 0 && j % 2 == 0 };
             if !is_taken {
-                berths.push(at((i, j)));
+                start_points.push(at((i, j)));
             }
             for next in [(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)] {
                 let next = (i + next.0, j + next.1);
@@ -84,8 +84,8 @@ pub(crate) fn berths(region: &Region, start: Vec2, spacing: f64, count: usize) -
             }
         }
     }
-    berths.resize(count, start);
-    berths
+    start_points.resize(count, start);
+    start_points
 }
 
 #[cfg(test)]
@@ -104,17 +104,17 @@ mod tests {
     fn a_start_on_land_or_in_a_pond_moves_to_the_near_shore_of_the_lake() {
         let region = pond_and_lake();
         for wish in [Vec2::new(10.0, 10.0), Vec2::new(20.0, 20.0)] {
-            let start = open_water(&region, wish).unwrap();
+            let start = free_start(&region, wish).unwrap();
             assert!(region.is_free(start) && (start - Vec2::new(39.0, 39.0)).norm() < 3.0, "{start:?}");
         }
-        assert_eq!(open_water(&region, Vec2::new(55.5, 61.0)), Some(Vec2::new(55.5, 61.0)));
+        assert_eq!(free_start(&region, Vec2::new(55.5, 61.0)), Some(Vec2::new(55.5, 61.0)));
     }
 
     #[test]
     fn a_crowd_starts_apart_and_on_its_own_side() {
         let (region, start) = (pond_and_lake(), Vec2::new(10.0, 10.0));
-        let crowd = berths(&region, start, 3.0, 100);
-        assert_eq!(crowd[..9], berths(&region, start, 3.0, 9));
+        let crowd = start_points(&region, start, 3.0, 100);
+        assert_eq!(crowd[..9], start_points(&region, start, 3.0, 9));
         for (index, &berth) in crowd.iter().enumerate() {
             assert!(region.path_is_free(start, berth));
             let apart = if index < 9 { 3.0 } else { 0.75 };

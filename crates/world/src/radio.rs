@@ -9,10 +9,7 @@ use peakflock_core::{
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Setup,
-    faults::{Fault, RadioChange},
-};
+use crate::faults::{Fault, Faults, RadioChange};
 
 /// A reordered message is held long enough for its successor to arrive first.
 const REORDER_TICKS: Tick = 2;
@@ -115,17 +112,19 @@ pub(crate) struct Air<'a> {
 
 impl<'a> Air<'a> {
     pub(crate) fn new(
-        setup: &Setup,
+        seed: u64,
+        radio: Radio,
+        faults: &Faults,
         tick: Tick,
         in_flight: &'a mut InFlight,
         counts: &'a mut RadioCounts,
     ) -> Self {
-        let changes = setup.faults.radio.iter().filter(|change| change.is_active(tick));
-        let radio = changes.fold(setup.radio, Radio::changed_by);
-        let partitions = setup.faults.partition.iter().filter(|partition| partition.is_active(tick));
+        let changes = faults.radio.iter().filter(|change| change.is_active(tick));
+        let radio = changes.fold(radio, Radio::changed_by);
+        let partitions = faults.partition.iter().filter(|partition| partition.is_active(tick));
         let mut cuts: Vec<_> = partitions.map(|cut| (cut.agents.clone(), cut.one_way)).collect();
         cuts.iter_mut().for_each(|(agents, _)| agents.sort_unstable());
-        Self { seed: setup.seed, tick, radio, is_perfect: radio.is_perfect(), cuts, in_flight, counts }
+        Self { seed, tick, radio, is_perfect: radio.is_perfect(), cuts, in_flight, counts }
     }
 
     /// Puts a broadcast on the air, unless it is over the budget.

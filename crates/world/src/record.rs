@@ -61,8 +61,8 @@ impl Tally {
         blake3::Hash::from(self.digest).to_string()
     }
 
-    /// Whose final maps are scored: the owner of the swarm's estimate, and then the others or an even sample.
-    pub fn mapmakers(&self) -> Vec<AgentId> {
+    /// The owner of the swarm's estimate, and then the others or an even sample.
+    pub(crate) fn scored_agents(&self) -> Vec<AgentId> {
         let owner = self.score.and_then(|score| score.estimate).map(|(id, _)| id);
         let stride = self.answering.len().div_ceil(MAX_SCORED_MAPS).max(1);
         let sample = self.answering.iter().step_by(stride).map(|&(id, _)| id);

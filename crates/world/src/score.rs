@@ -1,6 +1,6 @@
 //! How close the swarm's beliefs are to the truth.
 
-use peakflock_core::{AgentId, Grid, Maps, Peak, Region, Report, Vec2, median};
+use peakflock_core::{AgentId, Grid, Maps, Peak, Region, Report, Vec2, Z_95, median};
 use serde::{Deserialize, Serialize};
 
 use crate::field::Truth;
@@ -10,9 +10,6 @@ pub const FOUND_REGRET: f64 = 0.1;
 
 /// Before the last tick, only this many estimates compete to be the medoid, so that its cost stays linear.
 pub(crate) const MEDOID_CANDIDATES: usize = 32;
-
-/// Half the width of a normal 95% interval, in standard deviations.
-const INTERVAL: f64 = 1.96;
 
 /// The swarm in one tick, judged by the agents that answered.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,7 +79,7 @@ impl Accuracy {
                     let square = (truth - mean).powi(2);
                     points += 1.0;
                     squares += square;
-                    covered += f64::from(square <= INTERVAL * INTERVAL * variance);
+                    covered += f64::from(square <= Z_95 * Z_95 * variance);
                 }
             }
             Self { rmse: (squares / points).sqrt(), coverage: covered / points }

@@ -1,12 +1,11 @@
 //! The plain description of a world.
 
 use peakflock_core::{Region, Tick, Vec2};
-use serde::Serialize;
 
 use crate::{Faults, Field, Radio};
 
 /// All that a run follows from, apart from what the agents do.
-#[derive(Clone, Serialize)]
+#[derive(Clone)]
 pub struct Setup {
     pub seed: u64,
     pub ticks: Tick,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Action, AgentId, Command, Grid, Maps, Pose, Report, Sense, Tick, Vec2};
+use peakflock_core::{Action, AgentId, Command, Grid, MapRequest, Maps, Pose, Report, Sense, Tick, Vec2};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -50,11 +50,25 @@ pub struct State {
     tally: Tally,
 }
 
+impl State {
+    /// Whether a run of `setup` could have stored this. [`World::resume`] relies on it.
+    pub fn fits(&self, setup: &Setup) -> bool {
+        let is_sound = |Vehicle { id, pose, .. }: &Vehicle| {
+            *id < MAX_AGENTS
+                && setup.region.bounds.contains(pose.position)
+                && pose.velocity.norm() <= 2.0 * setup.max_speed
+        };
+        self.tick < setup.ticks
+            && self.vehicles.is_sorted_by(|a, b| a.id < b.id)
+            && self.vehicles.iter().all(is_sound)
+    }
+}
+
 pub struct World {
     setup: Arc<Setup>,
     state: State,
     truth: Truth,
-    berths: Vec<Vec2>,
+    start_points: Vec<Vec2>,
     prompts: Vec<Prompt>,
     radio_before: RadioCounts,
 }
@@ -68,7 +82,14 @@ impl World {
     pub fn resume(setup: Arc<Setup>, state: State) -> Self {
         let mut truth = Truth::new(&setup.field, setup.seed, &setup.region, setup.pace, setup.ticks);
         truth.advance_to(state.tick.min(setup.ticks).saturating_sub(1), &setup.region);
-        Self { setup, truth, berths: Vec::new(), prompts: Vec::new(), radio_before: state.tally.radio, state }
+        Self {
+            setup,
+            truth,
+            start_points: Vec::new(),
+            prompts: Vec::new(),
+            radio_before: state.tally.radio,
+            state,
+        }
     }
 
     pub fn setup(&self) -> &Setup {
@@ -96,21 +117,21 @@ impl World {
         self.state.vehicles.iter().map(|vehicle| vehicle.id)
     }
 
-    /// Gives a place to a newcomer between two ticks, and returns its incarnation.
+    /// Gives a slot to a newcomer between two ticks, and returns its incarnation.
     ///
-    /// A new place appears near the start. A place that has run keeps its vehicle where it stands.
+    /// The vehicle of a new slot appears near the start. A slot that has run keeps its vehicle where it stands.
     pub fn admit(&mut self, id: AgentId) -> Option<u32> {
         if id >= MAX_AGENTS {
             return None;
         }
         let vehicles = &mut self.state.vehicles;
         let at = vehicles.binary_search_by_key(&id, |vehicle| vehicle.id).unwrap_or_else(|at| {
-            if self.berths.len() <= id as usize {
+            if self.start_points.len() <= id as usize {
                 let count = (2 * id).max(self.setup.agents).max(1) as usize;
-                self.berths =
-                    placement::berths(&self.setup.region, self.setup.start, self.setup.spacing, count);
+                self.start_points =
+                    placement::start_points(&self.setup.region, self.setup.start, self.setup.spacing, count);
             }
-            let pose = Pose::at_rest(self.berths[id as usize]);
+            let pose = Pose::at_rest(self.start_points[id as usize]);
             let vehicle =
                 Vehicle { id, incarnation: 0, pose, last_reading: None, has_run: false, is_crashed: false };
             vehicles.insert(at, vehicle);
@@ -161,7 +182,7 @@ impl World {
     ) -> Vec<Vec<Arc<[u8]>>> {
         let (setup, prompts, State { tick, in_flight, tally, .. }) =
             (&self.setup, &self.prompts, &mut self.state);
-        let mut air = Air::new(setup, *tick, in_flight, &mut tally.radio);
+        let mut air = Air::new(setup.seed, setup.radio, &setup.faults, *tick, in_flight, &mut tally.radio);
         let sent: Vec<_> =
             by_prompt(prompts, broadcasts).into_iter().map(|bytes| air.accept(bytes?)).collect();
         let positions = prompts.iter().map(|prompt| prompt.sense.pose.position);
@@ -227,10 +248,6 @@ impl World {
         self.truth.extremes.range()
     }
 
-    pub fn field_changes(&self) -> bool {
-        self.truth.changes()
-    }
-
     /// The truth in the latest tick, and NaN where agents may not be.
     pub fn true_map(&self, grid: &Grid) -> Vec<f64> {
         self.truth.map(&self.setup.region, grid)
@@ -239,6 +256,11 @@ impl World {
     /// The grid that [`World::accuracy`] takes maps on.
     pub fn scoring_grid(&self) -> Grid {
         Grid::about(self.setup.region.bounds, SCORING_SIDE)
+    }
+
+    /// The final maps to pass to [`World::accuracy`], best first.
+    pub fn scored_maps(&self) -> MapRequest {
+        MapRequest { grid: self.scoring_grid(), agents: self.tally().scored_agents() }
     }
 
     pub fn accuracy<'a>(&self, maps: impl IntoIterator<Item = &'a Maps>) -> Option<Accuracy> {

@@ -12,11 +12,12 @@ kill_at() {
     wait $! || true
 }
 
-"$peakflock" run plain.toml --in-process --set ticks=3 --set model.grid=[9,9] --out finished-run
+"$peakflock" run plain.toml --in-process --set ticks=3 --set 'model.grid=[9,9]' --out finished-run
 "$peakflock" compare plain.toml --strategies seek --seeds 2 --out finished-compare
-"$peakflock" map finished-run/tracks.csv --variable reading --set model.grid=[9,9] --out finished-map
+"$peakflock" map finished-run/tracks.csv --variable reading --set 'model.grid=[9,9]' --out finished-map
 "$peakflock" learn navigation.toml --in-process --out finished-learn
-vehicle=(vehicle --id 0 --set sensor.noise_sd=0.05 --set model.grid=[9,9] --tick 0.02 --stale-after 0.5)
+"$peakflock" respond finished-learn/model.json observations.csv >responses.csv
+vehicle=(vehicle --id 0 --set sensor.noise_sd=0.05 --set 'model.grid=[9,9]' --tick 0.02 --stale-after 0.5)
 "$peakflock" "${vehicle[@]}" --set ticks=30 --out finished-vehicle -- python3 ../../vehicles/scripted.py none
 
 for scenario in plain stormy lake; do

@@ -1,21 +1,20 @@
-//! Estimates over seeds, with 95% confidence intervals.
+//! Statistics over seeds, with 95% confidence intervals.
 
-use peakflock_core::random::stream;
+use peakflock_core::{Z_95 as Z, random::stream};
 use rand::RngExt;
 use serde::Serialize;
 
 const RESAMPLES: usize = 2000;
-const Z: f64 = 1.96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(super) struct Estimate {
-    pub(super) value: f64,
+pub struct Statistic {
+    pub value: f64,
     /// The ends of the interval. One seed gives none.
-    pub(super) low: Option<f64>,
-    pub(super) high: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
 }
 
-impl Estimate {
+impl Statistic {
     /// Wilson's interval, which stays honest when all runs succeed or none does.
     pub(super) fn share(successes: usize, trials: usize) -> Self {
         let (share, n) = (successes as f64 / trials as f64, trials as f64);
@@ -57,7 +56,7 @@ mod tests {
         for (successes, trials, low, high) in
             [(81, 263, 0.2553, 0.3662), (0, 20, 0.0, 0.1611), (1, 29, 0.0061, 0.1718)]
         {
-            let estimate = Estimate::share(successes, trials);
+            let estimate = Statistic::share(successes, trials);
             assert!(
                 (estimate.low.unwrap() - low).abs() < 1e-4 && (estimate.high.unwrap() - high).abs() < 1e-4
             );
@@ -69,11 +68,11 @@ mod tests {
         let mut random = stream(1, "samples", &[]);
         let covers = |_: &u32| {
             let samples: Vec<_> = (0..40).map(|_| random.random::<f64>().powi(3)).collect();
-            let estimate = Estimate::of(&samples, mean).unwrap();
+            let estimate = Statistic::of(&samples, mean).unwrap();
             (estimate.low.unwrap()..estimate.high.unwrap()).contains(&0.25)
         };
         let covered = (0..400).filter(covers).count();
         assert!((360..=392).contains(&covered), "{covered}");
-        assert_eq!(Estimate::of(&[2.0], mean), Some(Estimate { value: 2.0, low: None, high: None }));
+        assert_eq!(Statistic::of(&[2.0], mean), Some(Statistic { value: 2.0, low: None, high: None }));
     }
 }

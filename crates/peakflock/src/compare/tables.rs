@@ -1,20 +1,19 @@
 //! A comparison as a table on the terminal, as CSV files and as a report.
 
-use std::fmt::{self, Display};
+use std::{
+    fmt::{self, Display},
+    io,
+};
 
-use anyhow::Result;
-use peakflock_view::{Contender, Table, compare_report};
+use peakflock_core::{Result, figures::beside};
+use peakflock_view::{Scores, Table, compare_report};
 use serde_json::{Map, Value};
 
-use super::{
-    Comparison,
-    outcome::{Case, Run},
-    statistics::Estimate,
+use super::{Case, Outcome, Run, Statistic, Summary};
+use crate::{
+    Folder, export,
+    folder::names::{CASES, RUNS},
 };
-use crate::{figures::beside, output::Results, view::write_report};
-
-pub(super) const CASES: &str = "compare.csv";
-pub(super) const RUNS: &str = "runs.csv";
 
 type Column = (&'static str, fn(&Case) -> String);
 
@@ -34,23 +33,23 @@ const BELIEF: [Column; 5] = [
     ("calibration error", |case| format!("{:.3}", case.calibration_error)),
 ];
 
-fn alone(estimate: Option<Estimate>, text: fn(f64) -> String) -> String {
+fn alone(estimate: Option<Statistic>, text: fn(f64) -> String) -> String {
     estimate.map_or("-".to_owned(), |estimate| text(estimate.value))
 }
 
-fn with_interval(estimate: Option<Estimate>, text: fn(f64) -> String) -> String {
+fn with_interval(estimate: Option<Statistic>, text: fn(f64) -> String) -> String {
     match estimate.and_then(|estimate| estimate.low.zip(estimate.high)) {
         Some((low, high)) => format!("{} [{}, {}]", alone(estimate, text), text(low), text(high)),
         None => alone(estimate, text),
     }
 }
 
-impl Comparison {
+impl Summary {
     fn table(&self, columns: &[Column]) -> Table {
         let names = self.sweep.iter().map(String::as_str).chain(["strategy"]);
         let header = names.chain(columns.iter().map(|(name, _)| *name)).map(str::to_owned).collect();
         let row = |case: &Case| {
-            let names = case.value_text().into_iter().chain([case.strategy.to_string()]);
+            let names = case.value_text().into_iter().chain([case.strategy.clone()]);
             names.chain(columns.iter().map(|(_, cell)| cell(case))).collect()
         };
         Table { header, rows: self.cases.iter().map(row).collect() }
@@ -63,7 +62,7 @@ impl Comparison {
     /// The columns that say which case a row of a CSV file is about.
     fn labels(&self, case: &Case) -> Map<String, Value> {
         let swept = self.sweep.clone().zip(case.value_text().map(inert));
-        let labels = swept.into_iter().chain([("strategy".to_owned(), case.strategy.to_string())]);
+        let labels = swept.into_iter().chain([("strategy".to_owned(), inert(case.strategy.clone()))]);
         labels.map(|(name, text)| (name, text.into())).collect()
     }
 }
@@ -77,7 +76,7 @@ fn inert(text: String) -> String {
     }
 }
 
-impl Display for Comparison {
+impl Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             out,
@@ -98,47 +97,49 @@ impl Display for Comparison {
     }
 }
 
-/// `runs` holds each case's runs.
-pub(super) fn write(results: &Results, comparison: &Comparison, runs: Vec<Vec<Run>>) -> Result<()> {
-    write_csv(
-        results,
-        CASES,
-        comparison.cases.iter().map(|case| Ok(case_row(comparison.labels(case), case))),
-    )?;
-    let each_run =
-        comparison.cases.iter().zip(&runs).flat_map(|(case, runs)| runs.iter().map(move |run| (case, run)));
-    let run_row = |(case, run)| {
-        let measures: Map<_, _> = serde_json::from_value(serde_json::to_value::<&Run>(run)?)?;
-        Ok(comparison.labels(case).into_iter().chain(measures).collect())
-    };
-    write_csv(results, RUNS, each_run.map(run_row))?;
+impl Outcome {
+    /// Writes the tables, the report and the summary.
+    pub fn write(&self, folder: &Folder) -> Result<()> {
+        let Self { summary, runs } = self;
+        write_csv(folder, CASES, summary.cases.iter().map(|case| Ok(case_row(summary.labels(case), case))))?;
+        let each_run =
+            summary.cases.iter().zip(runs).flat_map(|(case, runs)| runs.iter().map(move |run| (case, run)));
+        let run_row = |(case, run)| {
+            let measures: Map<_, _> = serde_json::from_value(serde_json::to_value::<&Run>(run)?)?;
+            Ok(summary.labels(case).into_iter().chain(measures).collect())
+        };
+        write_csv(folder, RUNS, each_run.map(run_row))?;
 
-    let contender = |(case, runs): (&Case, Vec<Run>)| {
-        let scores =
-            |score: fn(&Run) -> Option<f64>| runs.iter().map(|run| score(run).unwrap_or(f64::NAN)).collect();
-        let swept = comparison.sweep.as_ref().zip(case.value_text());
-        Contender {
-            name: swept.map_or(case.strategy.to_string(), |(key, value)| {
-                format!("{}, {key}={value}", case.strategy)
-            }),
-            scores: vec![
-                scores(|run| run.found.then_some(run.ticks_to_peak as f64)),
-                scores(|run| Some(run.mean_regret)),
-                scores(|run| run.rmse),
-            ],
-            regret: runs.into_iter().map(|run| run.regret).collect(),
-        }
-    };
-    let contenders: Vec<_> = comparison.cases.iter().zip(runs).map(contender).collect();
-    let facts = [("Seeds", comparison.seed_range()), ("Brackets", "95% confidence intervals".to_owned())];
-    let page = compare_report(
-        &format!("Strategies on {}", comparison.field),
-        facts.map(|(label, text)| (label.to_owned(), text)).into(),
-        &["Ticks to peak", "Mean regret", "Map error (rmse)"],
-        &contenders,
-        comparison.table(&[SEARCH, BELIEF].concat()),
-    );
-    write_report(results, &page)
+        let contender = |(index, case): (usize, &Case)| {
+            let runs = &runs[index];
+            let scores = |score: fn(&Run) -> Option<f64>| {
+                runs.iter().map(|run| score(run).unwrap_or(f64::NAN)).collect()
+            };
+            let swept = summary.sweep.as_ref().zip(case.value_text());
+            Scores {
+                name: swept.map_or(case.strategy.clone(), |(key, value)| {
+                    format!("{}, {key}={value}", case.strategy)
+                }),
+                scores: vec![
+                    scores(|run| run.found.then_some(run.ticks_to_peak as f64)),
+                    scores(|run| Some(run.mean_regret)),
+                    scores(|run| run.rmse),
+                ],
+                regret: runs.iter().map(|run| &run.regret[..]).collect(),
+            }
+        };
+        let contenders: Vec<_> = summary.cases.iter().enumerate().map(contender).collect();
+        let facts = [("Seeds", summary.seed_range()), ("Brackets", "95% confidence intervals".to_owned())];
+        let page = compare_report(
+            &format!("Strategies on {}", summary.field),
+            facts.map(|(label, text)| (label.to_owned(), text)).into(),
+            &["Ticks to peak", "Mean regret", "Map error (rmse)"],
+            &contenders,
+            summary.table(&[SEARCH, BELIEF].concat()),
+        );
+        export::report(folder, &page)?;
+        folder.finish(summary)
+    }
 }
 
 fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
@@ -164,11 +165,11 @@ fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
 }
 
 fn write_csv(
-    results: &Results,
+    folder: &Folder,
     name: &str,
-    rows: impl Iterator<Item = Result<Map<String, Value>>>,
+    rows: impl Iterator<Item = io::Result<Map<String, Value>>>,
 ) -> Result<()> {
-    results.write(name, |file| {
+    folder.write(name, |file| {
         let mut writer = csv::Writer::from_writer(file);
         for (index, row) in rows.enumerate() {
             let row = row?;
@@ -177,6 +178,6 @@ fn write_csv(
             }
             writer.serialize(row.values().collect::<Vec<_>>())?;
         }
-        Ok(writer.flush()?)
+        writer.flush()
     })
 }

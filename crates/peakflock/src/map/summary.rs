@@ -1,66 +1,51 @@
 //! What `map` found, as JSON and in words.
 
-use peakflock_core::Peak;
+use peakflock_core::{
+    Peak,
+    figures::{beside, figure, place},
+};
 use peakflock_survey::{KrigingModel, Method, Survey, Validation};
 use serde::Serialize;
 
-use super::plan::Plan;
-use crate::figures::{beside, figure, place};
+use super::{Job, Prediction};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT: u32 = 1;
 
-/// The posterior at one point of `--at`.
+/// What `summary.json` holds, as the manual describes it. Positions are in the table's own coordinates.
 #[derive(Serialize)]
-pub(super) struct Answer {
-    pub(super) x: f64,
-    pub(super) y: f64,
-    pub(super) mean: f64,
-    pub(super) variance: f64,
-}
-
-/// Positions are in the table's own coordinates.
-#[derive(Serialize)]
-pub(super) struct Summary<'a> {
-    format: u32,
-    variable: &'a str,
-    readings: usize,
-    skipped: usize,
-    estimate: Peak,
-    estimate_sd: f64,
-    highest_reading: Peak,
-    cross_validation: Option<Validation>,
-    model: Method,
+pub struct Summary {
+    pub format: u32,
+    pub variable: String,
+    pub readings: usize,
+    pub skipped: usize,
+    pub estimate: Peak,
+    pub estimate_sd: f64,
+    pub highest_reading: Peak,
+    pub cross_validation: Option<Validation>,
+    pub model: Method,
     #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<&'a [Answer]>,
-    #[serde(skip)]
-    plan: &'a Plan,
+    pub at: Option<Vec<Prediction>>,
 }
 
-impl<'a> Summary<'a> {
-    pub(super) fn new(
-        plan: &'a Plan,
-        survey: &Survey,
-        estimate: Peak,
-        variance: f64,
-        at: Option<&'a [Answer]>,
-    ) -> Self {
+impl Summary {
+    pub(super) fn new(job: &Job, survey: &Survey, estimate: Peak, variance: f64) -> Self {
         Self {
-            format: FORMAT_VERSION,
-            variable: &plan.samples.name,
-            readings: plan.samples.values.len(),
-            skipped: plan.samples.skipped,
-            estimate: Peak::new(plan.frame.to_file(estimate.position()), estimate.value),
+            format: FORMAT,
+            variable: job.samples.name.clone(),
+            readings: job.samples.values.len(),
+            skipped: job.samples.skipped,
+            estimate: Peak::new(job.frame.to_file(estimate.position()), estimate.value),
             estimate_sd: variance.sqrt(),
-            highest_reading: plan.samples.highest(),
+            highest_reading: job.samples.highest(),
             cross_validation: survey.validation(),
             model: survey.method(),
-            at,
-            plan,
+            at: job.predictions(survey),
         }
     }
 
-    pub(super) fn facts(&self) -> Vec<(String, String)> {
-        let samples = &self.plan.samples;
+    /// The headline figures, each a label and a text.
+    pub fn facts(&self, job: &Job) -> Vec<(String, String)> {
+        let samples = &job.samples;
         let range = self.highest_reading.value - samples.values.iter().copied().fold(f64::MAX, f64::min);
         let extent = samples.bounds().size().max();
         let (value, at) = (|value| beside(value, range), |peak: Peak| place(peak.position(), extent));
@@ -78,14 +63,14 @@ impl<'a> Summary<'a> {
             ("Highest reading", format!("{} at {}", value(highest.value), at(highest))),
             ("Error", checked),
             ("Readings", format!("{} of {} used, {} skipped", self.readings, self.variable, self.skipped)),
-            ("Model", self.model_in_words()),
+            ("Model", self.model_in_words(job)),
         ];
         facts.map(|(label, text)| (label.into(), text)).into()
     }
 
-    fn model_in_words(&self) -> String {
+    fn model_in_words(&self, job: &Job) -> String {
         match &self.model {
-            Method::Kriging(model) => self.kriging_in_words(model),
+            Method::Kriging(model) => Self::kriging_in_words(model, job),
             Method::Filter(model) => {
                 let ([across, up], noise) = (model.basis, figure(model.noise_sd));
                 format!("the agents' filter, {across} x {up} basis functions, noise {noise}")
@@ -93,8 +78,8 @@ impl<'a> Summary<'a> {
         }
     }
 
-    fn kriging_in_words(&self, model: &KrigingModel) -> String {
-        let metres = if self.plan.frame.is_lon_lat() { " m" } else { "" };
+    fn kriging_in_words(model: &KrigingModel, job: &Job) -> String {
+        let metres = if job.frame.is_lon_lat() { " m" } else { "" };
         let lengths = match model.length_scales.map(figure) {
             [along, across] if along == across => format!("length scale {along}{metres}"),
             [along, across] => format!("length scales {along} by {across}{metres}"),
@@ -104,7 +89,7 @@ impl<'a> Summary<'a> {
             Some(scale) => format!(
                 "; the field changes over {} {}, and is mapped at the last reading",
                 figure(scale),
-                self.plan.samples.time_unit
+                job.samples.time_unit
             ),
             None if model.changes_too_fast => {
                 "; the field changes too fast to map one moment, so all times are pooled".into()
@@ -112,13 +97,5 @@ impl<'a> Summary<'a> {
             None => String::new(),
         };
         format!("kriging{logs}, {lengths}, noise {}{time}", figure(model.noise_sd))
-    }
-
-    pub(super) fn in_words(&self) -> String {
-        let lines = self
-            .facts()
-            .into_iter()
-            .map(|(label, text)| format!("{label:<17}{}", text.replace(char::is_control, " ")));
-        lines.collect::<Vec<_>>().join("\n")
     }
 }

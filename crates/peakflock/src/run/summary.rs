@@ -2,56 +2,60 @@
 
 use std::fmt::{self, Display};
 
-use peakflock_core::{AgentId, Counts, Peak, Tick};
-use peakflock_geo::Frame;
+use peakflock_cluster::field_server::Transport;
+use peakflock_core::{
+    AgentId, Counts, Peak, Tick,
+    figures::{beside, figure, place},
+};
 use peakflock_view::Facts;
 use peakflock_world::{Accuracy, RadioCounts, World};
 use serde::Serialize;
 
-use crate::figures::{beside, figure, place};
+use super::Job;
 
 const FORMAT: u32 = 1;
 
+/// What `summary.json` holds, as the manual describes it. Positions are in the field's own coordinates.
 #[derive(Serialize)]
-pub(super) struct Summary {
-    format: u32,
-    field: String,
-    strategy: String,
-    seed: u64,
-    ticks: Tick,
-    agents: usize,
-    agents_finished: usize,
-    truth: Option<Peak>,
-    estimate: Option<Peak>,
-    confidence: f64,
+pub struct Summary {
+    pub format: u32,
+    pub field: String,
+    pub strategy: String,
+    pub seed: u64,
+    pub ticks: Tick,
+    pub agents: usize,
+    pub agents_finished: usize,
+    pub truth: Option<Peak>,
+    pub estimate: Option<Peak>,
+    pub confidence: f64,
     /// From the estimate to the truth, in the local frame.
-    distance: Option<f64>,
-    regret: f64,
-    mean_regret: f64,
-    ticks_to_peak: Option<Tick>,
-    rmse: Option<f64>,
-    coverage: Option<f64>,
-    closest_approach: Option<f64>,
-    wall_contacts: u64,
-    radio: RadioCounts,
-    faults: FaultCounts,
-    readings: Counts,
+    pub distance: Option<f64>,
+    pub regret: f64,
+    pub mean_regret: f64,
+    pub ticks_to_peak: Option<Tick>,
+    pub rmse: Option<f64>,
+    pub coverage: Option<f64>,
+    pub closest_approach: Option<f64>,
+    pub wall_contacts: u64,
+    pub radio: RadioCounts,
+    pub faults: FaultCounts,
+    pub readings: Counts,
     #[serde(skip_serializing_if = "Option::is_none")]
-    transport: Option<serde_json::Value>,
-    digest: String,
+    pub transport: Option<Transport>,
+    pub digest: String,
     #[serde(skip)]
     style: Style,
 }
 
 #[derive(Serialize)]
-struct FaultCounts {
-    crashes: u64,
-    restarts: u64,
-    stuck_readings: u64,
-    spiked_readings: u64,
-    unanswered_ticks: u64,
-    silent_agents: Vec<AgentId>,
-    missing_agents: Vec<AgentId>,
+pub struct FaultCounts {
+    pub crashes: u64,
+    pub restarts: u64,
+    pub stuck_readings: u64,
+    pub spiked_readings: u64,
+    pub unanswered_ticks: u64,
+    pub silent_agents: Vec<AgentId>,
+    pub missing_agents: Vec<AgentId>,
 }
 
 /// How to print numbers so that they are as fine as the region and the field call for.
@@ -65,14 +69,14 @@ struct Style {
 
 impl Summary {
     pub(super) fn new(
+        job: &Job,
         world: &World,
-        frame: &Frame,
         accuracy: Option<Accuracy>,
-        field: &str,
-        strategy: &str,
-        transport: Option<serde_json::Value>,
+        transport: Option<Transport>,
     ) -> Self {
-        let (setup, tally) = (world.setup(), world.tally());
+        let frame = &job.frame;
+        let setup = world.setup();
+        let tally = world.tally();
         let truth = tally.score.map(|score| score.truth);
         let estimate = tally.score.and_then(|score| score.estimate).map(|(_, peak)| peak);
         let in_file = |peak: Peak| Peak::new(frame.to_file(peak.position()), peak.value);
@@ -82,8 +86,8 @@ impl Summary {
         };
         Self {
             format: FORMAT,
-            field: field.to_owned(),
-            strategy: strategy.to_owned(),
+            field: job.field_name.clone(),
+            strategy: job.strategy_name.clone(),
             seed: setup.seed,
             ticks: world.tick(),
             agents: admitted.len(),

@@ -3,30 +3,26 @@
 use std::{
     collections::BTreeMap,
     fs::File,
-    io::{Seek, SeekFrom},
+    io::{self, Seek, SeekFrom},
+    path::Path,
 };
 
-use anyhow::{Context, Result, ensure};
 use peakflock_core::{AgentId, Mode, Tick, Vec2};
 use peakflock_geo::Frame;
 use peakflock_world::{Record, Setup};
 use serde::{Deserialize, Serialize};
-
-use crate::output::Results;
-
-pub(super) const TRACKS: &str = "tracks.csv";
 
 /// About the most points that the exported tracks hold.
 const MAX_PATH_POINTS: u64 = 200_000;
 
 /// The columns from `mode` to `max_variance` are empty for an agent that did not answer.
 #[derive(Serialize, Deserialize)]
-struct Row {
+pub(super) struct Row {
     tick: Tick,
-    agent: AgentId,
+    pub(super) agent: AgentId,
     x: f64,
     y: f64,
-    reading: f64,
+    pub(super) reading: f64,
     speed: f64,
     mode: Option<Mode>,
     peak_x: Option<f64>,
@@ -50,28 +46,25 @@ pub(super) struct Tracks {
 
 impl Tracks {
     /// Opens the file, and keeps the first `kept_bytes` of it: those written before a checkpoint.
-    pub(super) fn open(results: &Results, setup: &Setup, frame: &Frame, kept_bytes: u64) -> Result<Self> {
-        let path = results.folder().join(TRACKS);
-        let open = || -> Result<Self> {
-            let mut file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
-            ensure!(file.metadata()?.len() >= kept_bytes, "it is shorter than it was at the checkpoint");
-            file.set_len(kept_bytes)?;
-            let writer =
-                csv::WriterBuilder::new().has_headers(kept_bytes == 0).from_writer(file.try_clone()?);
-            let stride = (setup.ticks * u64::from(setup.agents)).div_ceil(MAX_PATH_POINTS);
-            let mut tracks = Self { writer, stride, last_tick: setup.ticks - 1, paths: BTreeMap::new() };
-            for row in csv::Reader::from_reader(&file).into_deserialize() {
-                let Row { tick, agent, x, y, .. } = row?;
-                tracks.extend_path(tick, agent, frame.to_local(Vec2::new(x, y)));
-            }
-            file.seek(SeekFrom::End(0))?;
-            Ok(tracks)
-        };
-        open().with_context(|| format!("cannot write {}", path.display()))
+    pub(super) fn open(path: &Path, setup: &Setup, frame: &Frame, kept_bytes: u64) -> io::Result<Self> {
+        let mut file = File::options().read(true).write(true).create(true).truncate(false).open(path)?;
+        if file.metadata()?.len() < kept_bytes {
+            return Err(io::Error::other("it is shorter than it was at the checkpoint"));
+        }
+        let writer = csv::WriterBuilder::new().has_headers(kept_bytes == 0).from_writer(file.try_clone()?);
+        let stride = (setup.ticks * u64::from(setup.agents)).div_ceil(MAX_PATH_POINTS);
+        let mut tracks = Self { writer, stride, last_tick: setup.ticks - 1, paths: BTreeMap::new() };
+        for row in csv::Reader::from_reader(io::Read::take(&file, kept_bytes)).into_deserialize() {
+            let Row { tick, agent, x, y, .. } = row?;
+            tracks.extend_path(tick, agent, frame.to_local(Vec2::new(x, y)));
+        }
+        file.set_len(kept_bytes)?;
+        file.seek(SeekFrom::End(0))?;
+        Ok(tracks)
     }
 
     /// Writes a row for each agent that took a reading.
-    pub(super) fn add(&mut self, record: &Record, frame: &Frame) -> Result<()> {
+    pub(super) fn add(&mut self, record: &Record, frame: &Frame) -> io::Result<()> {
         for trace in &record.agents {
             let Some(reading) = trace.reading else { continue };
             self.extend_path(record.tick, trace.id, trace.pose.position);
@@ -93,7 +86,7 @@ impl Tracks {
                 lon: frame.is_lon_lat().then_some(position.x),
                 lat: frame.is_lon_lat().then_some(position.y),
             };
-            self.writer.serialize(row).context("cannot write tracks.csv")?;
+            self.writer.serialize(row)?;
         }
         Ok(())
     }
@@ -105,8 +98,8 @@ impl Tracks {
     }
 
     /// Puts every row on the disk, and gives the file's length.
-    pub(super) fn flush(&mut self) -> Result<u64> {
-        self.writer.flush().context("cannot write tracks.csv")?;
+    pub(super) fn flush(&mut self) -> io::Result<u64> {
+        self.writer.flush()?;
         self.writer.get_ref().sync_data()?;
         Ok(self.writer.get_ref().metadata()?.len())
     }

@@ -1,5 +1,6 @@
-//! A TOML file with the command line's changes, and errors that point at the key and its line.
+//! A TOML file with a caller's changes, and errors that point at the key and its line.
 
+mod identity;
 mod parsing;
 
 use std::{
@@ -9,42 +10,34 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::Result;
+use peakflock_core::{Error, InvalidSetting, Result, bad_input};
 use serde::de::DeserializeOwned;
-use toml::{Table, Value, de::DeTable};
+pub use toml::Value;
+use toml::{Table, de::DeTable};
 
-use crate::{failure::bad_input, options::Overrides};
+pub(crate) use self::identity::Identity;
+use self::parsing::insert;
+pub use self::parsing::value_of;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_KEY_DEPTH: usize = 8;
 
+/// The keys of a scenario or a problem, as the manual lists them. Each that is not set has its default.
 #[derive(Clone, Default)]
-pub(crate) struct Settings {
+pub struct Settings {
     file: Option<PathBuf>,
     text: String,
     table: Table,
-    /// The keys that the command line set, each with the flag that set it.
+    /// The keys that the caller set, each with the flag that set it.
     flags: Vec<(String, String)>,
 }
 
 impl Settings {
-    pub(crate) fn load(file: Option<&Path>, overrides: &Overrides) -> Result<Self> {
-        let mut settings = file.map_or_else(|| Ok(Self::default()), Self::read)?;
-        for assignment in &overrides.set {
-            let (key, value) = assignment.split_once('=').ok_or_else(|| {
-                bad_input(format!("--set {assignment}: expected KEY=VALUE, such as radio.loss=0.3"))
-            })?;
-            settings.set(key.trim(), value_of(value), "--set")?;
-        }
-        if let Some(seed) = overrides.seed {
-            let seed = i64::try_from(seed).map_err(|_| bad_input("--seed must be under 2^63"))?;
-            settings.set("seed", seed, "--seed")?;
-        }
-        Ok(settings)
-    }
-
-    fn read(path: &Path) -> Result<Self> {
-        let (name, mut text) = (path.display(), String::new());
+    /// Reads a scenario or problem file. Paths in it lead from its own folder.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let name = path.display();
+        let mut text = String::new();
         File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
             .map_err(|error| bad_input(format!("cannot read {name} as a TOML file: {error}")))?;
@@ -59,8 +52,13 @@ impl Settings {
         Ok(Self { file: Some(path.to_owned()), text, table, flags: Vec::new() })
     }
 
+    /// Sets a dotted key, such as `radio.loss`.
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Result<Self> {
+        self.set(key, value, "settings").map(|()| self)
+    }
+
     /// Sets a dotted `key` on behalf of a `flag`, which errors about that key then name.
-    pub(crate) fn set(&mut self, key: &str, value: impl Into<Value>, flag: &str) -> Result<()> {
+    pub fn set(&mut self, key: &str, value: impl Into<Value>, flag: &str) -> Result<()> {
         self.flags.push((key.to_owned(), flag.to_owned()));
         if key.split('.').count() > MAX_KEY_DEPTH {
             return Err(self.invalid(key, "unknown key"));
@@ -75,7 +73,7 @@ impl Settings {
     }
 
     /// The error for a bad value of `key`, such as `swarm.range` or `region.obstacles[2].radius`.
-    pub(crate) fn invalid(&self, key: &str, reason: impl Display) -> anyhow::Error {
+    pub(crate) fn invalid(&self, key: &str, reason: impl Display) -> Error {
         let source = match (self.flag_of(key), &self.file, self.line_of(key)) {
             (Some(flag), ..) => format!("{flag}: "),
             (None, Some(file), Some(line)) => format!("{}, line {line}: ", file.display()),
@@ -100,7 +98,42 @@ impl Settings {
         }
     }
 
-    fn flag_of(&self, key: &str) -> Option<&str> {
+    /// Points a fault of the parsed settings at the file and line.
+    pub(crate) fn explain(&self, InvalidSetting { key, reason }: InvalidSetting) -> Error {
+        self.invalid(&key, reason)
+    }
+
+    /// The settings' own file, and every file that they name.
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.file.iter().cloned().chain(self.named_files().into_iter().map(|(_, path)| path)).collect()
+    }
+
+    /// What a checkpoint keeps, to tell later whether it is of the same job.
+    pub(crate) fn identity(&self) -> Result<Identity> {
+        Identity::new(self.table.clone(), self.named_files())
+    }
+
+    /// Each text that is the path of a file, with its key.
+    fn named_files(&self) -> Vec<(String, PathBuf)> {
+        let mut files = Vec::new();
+        let mut unvisited: Vec<_> = self.table.iter().map(|(key, value)| (key.clone(), value)).collect();
+        while let Some((key, value)) = unvisited.pop() {
+            match value {
+                Value::Table(table) => {
+                    unvisited.extend(table.iter().map(|(name, item)| (format!("{key}.{name}"), item)))
+                }
+                Value::Array(items) => {
+                    unvisited.extend((0..).zip(items).map(|(index, item)| (format!("{key}.{index}"), item)))
+                }
+                Value::String(text) => files.push((key.clone(), self.resolve(&key, Path::new(text)))),
+                _ => {}
+            }
+        }
+        files.retain(|(_, path)| path.is_file());
+        files
+    }
+
+    pub(crate) fn flag_of(&self, key: &str) -> Option<&str> {
         let holds = |outer: &str, inner: &str| {
             inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
         };
@@ -121,19 +154,6 @@ impl Settings {
         }
         Some(1 + self.text[..offset].matches('\n').count())
     }
-}
-
-/// A value typed on the command line: TOML, or else a bare word.
-pub(crate) fn value_of(text: &str) -> Value {
-    text.trim().parse().unwrap_or_else(|_| text.trim().into())
-}
-
-fn insert(table: &mut Table, key: &str, value: Value) -> Option<()> {
-    let Some((first, rest)) = key.split_once('.') else {
-        table.insert(key.to_owned(), value);
-        return Some(());
-    };
-    insert(table.entry(first).or_insert_with(|| Table::new().into()).as_table_mut()?, rest, value)
 }
 
 #[cfg(test)]
@@ -160,8 +180,11 @@ mod tests {
     fn load(text: &str, set: &[&str]) -> Result<Settings> {
         let file = tempfile::NamedTempFile::new()?;
         std::fs::write(&file, text)?;
-        let set = set.iter().map(|&assignment| assignment.to_owned()).collect();
-        Settings::load(Some(file.path()), &Overrides { seed: Some(7), set })
+        let mut settings = Settings::read(&file)?.with("seed", 7)?;
+        for (key, value) in set.iter().filter_map(|assignment| assignment.split_once('=')) {
+            settings.set(key, value_of(value), "--set")?;
+        }
+        Ok(settings)
     }
 
     #[test]

@@ -4,12 +4,23 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 use toml::{Table, Value};
 
-use super::{insert, value_of};
-
 /// Each mend costs one more pass over the settings.
 const MAX_MENDS: usize = 200;
 /// What serde calls the numbers that settings hold.
 const NUMBERS: [&str; 4] = ["f64", "u32", "u64", "usize"];
+
+/// A value typed on the command line: TOML, or else a bare word.
+pub fn value_of(text: &str) -> Value {
+    text.trim().parse().unwrap_or_else(|_| text.trim().into())
+}
+
+pub(super) fn insert(table: &mut Table, key: &str, value: Value) -> Option<()> {
+    let Some((first, rest)) = key.split_once('.') else {
+        table.insert(key.to_owned(), value);
+        return Some(());
+    };
+    insert(table.entry(first).or_insert_with(|| Table::new().into()).as_table_mut()?, rest, value)
+}
 
 /// Fails with the key at fault, and the reason.
 pub(super) fn parse<T: DeserializeOwned>(table: Table) -> Result<T, (String, String)> {

@@ -3,8 +3,8 @@
 mod seek;
 
 use peakflock_core::{Bounds, Vec2, median};
-use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, Terrain, Threads};
-use peakflock_swarm::Strategy;
+use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, SiteFiles, Threads};
+use peakflock_swarm::StrategyName;
 use peakflock_world::{
     FOUND_REGRET, Record, Tally,
     faults::{Crash, Spike, Stuck},
@@ -14,14 +14,14 @@ use rayon::prelude::*;
 /// No default was tuned on these seeds.
 const FIRST_SEED: u64 = 70_001;
 
-fn scenario(strategy: Strategy, ticks: u64) -> Scenario {
+fn scenario(strategy: StrategyName, ticks: u64) -> Scenario {
     let mut scenario = Scenario { ticks, ..Scenario::default() };
     scenario.swarm.strategy = Some(strategy);
     scenario
 }
 
 fn plan(scenario: &Scenario) -> Plan {
-    scenario.plan(&Site::new(scenario, Terrain::default()).unwrap(), None).unwrap()
+    scenario.plan(&Site::new(scenario, SiteFiles::default()).unwrap(), None).unwrap()
 }
 
 fn over_seeds<T: Send>(scenario: &Scenario, seeds: u64, measure: impl Fn(Simulation) -> T + Sync) -> Vec<T> {
@@ -40,7 +40,7 @@ fn found(scenario: &Scenario, seeds: u64) -> usize {
 
 #[test]
 fn tracing_alone_sticks_at_a_local_peak() {
-    let ends = over_seeds(&scenario(Strategy::Trace, 100), 12, |simulation| {
+    let ends = over_seeds(&scenario(StrategyName::Trace, 100), 12, |simulation| {
         let records: Vec<_> = simulation.collect();
         let centre =
             |record: &Record| record.agents.iter().map(|trace| trace.pose.position).sum::<Vec2>() / 9.0;
@@ -53,7 +53,7 @@ fn tracing_alone_sticks_at_a_local_peak() {
 
 #[test]
 fn exploring_drives_variance_and_error_down() {
-    for strategy in [Strategy::Variance, Strategy::Entropy] {
+    for strategy in [StrategyName::Variance, StrategyName::Entropy] {
         let mut scenario = scenario(strategy, 300);
         scenario.field.kind = Some(FieldKind::GaussianProcess);
         scenario.field.pace = 0.0;
@@ -78,13 +78,13 @@ fn exploring_drives_variance_and_error_down() {
 
 #[test]
 fn switching_finds_the_global_peak_in_most_seeds() {
-    let found = found(&scenario(Strategy::Switching, 300), 20);
+    let found = found(&scenario(StrategyName::Switching, 300), 20);
     assert!(found >= 14, "{found} of 20");
 }
 
 #[test]
 fn agents_keep_off_walls_and_obstacles_and_each_other_at_any_scale() {
-    use Strategy::*;
+    use StrategyName::*;
     let strategies = [Seek, Switching, Lawnmower, Trace, Avoid, Blend, Ucb, Gradient];
     for (strategy, side) in strategies.into_iter().zip([100.0, 0.01, 5e4].into_iter().cycle()) {
         let mut scenario = scenario(strategy, 120);
@@ -110,7 +110,7 @@ fn agents_keep_off_walls_and_obstacles_and_each_other_at_any_scale() {
 
 #[test]
 fn agents_at_one_point_with_perfect_sensors_move_apart() {
-    for strategy in [Strategy::Seek, Strategy::Trace] {
+    for strategy in [StrategyName::Seek, StrategyName::Trace] {
         let mut scenario = scenario(strategy, 15);
         (scenario.swarm.agents, scenario.sensor.noise_sd) = (2, Some(0.0));
         let mut plan = plan(&scenario);
@@ -126,7 +126,7 @@ fn agents_at_one_point_with_perfect_sensors_move_apart() {
 
 #[test]
 fn one_faulty_sensor_or_three_dead_agents_do_not_cost_the_peak() {
-    let mut cases = [(); 3].map(|()| scenario(Strategy::Seek, 120));
+    let mut cases = [(); 3].map(|()| scenario(StrategyName::Seek, 120));
     cases[0].faults.stuck.push(Stuck { agents: vec![4], from: 10, until: None, value: Some(2.0) });
     cases[1].faults.spike.push(Spike { agents: vec![4], ..Spike::default() });
     cases[2].faults.crash.push(Crash { agents: vec![0, 3, 6], from: 20, until: None });

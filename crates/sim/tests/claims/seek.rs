@@ -23,7 +23,7 @@ fn bump(point: Vec2, centre: [f64; 2], width: f64) -> f64 {
 
 fn run_on(raster: Raster, mut scenario: Scenario) -> Vec<Record> {
     (scenario.field.kind, scenario.field.path) = (Some(FieldKind::File), Some("made up".into()));
-    let site = Site::new(&scenario, Terrain { raster: Some(raster), ..Terrain::default() }).unwrap();
+    let site = Site::new(&scenario, SiteFiles { raster: Some(raster), ..SiteFiles::default() }).unwrap();
     Simulation::new(&scenario.plan(&site, None).unwrap(), Threads::One).collect()
 }
 
@@ -37,7 +37,7 @@ fn gathered(record: &Record) -> usize {
 fn seekers_gather_when_sure_and_go_back_out_when_the_peak_moves() {
     let times = [0.0, 200.0, 230.0, 400.0];
     let moving = |point, time| bump(point, if time < 215.0 { [30.0, 35.0] } else { [75.0, 70.0] }, 12.0);
-    let records = run_on(raster(&times, moving), scenario(Strategy::Seek, 400));
+    let records = run_on(raster(&times, moving), scenario(StrategyName::Seek, 400));
     let (settled, last) = (&records[195], &records[399]);
     assert!(gathered(settled) >= 7 && settled.score.confidence > 0.9, "{:?}", settled.score);
     assert!(records[210..260].iter().any(|record| record.score.confidence < 0.5));
@@ -49,7 +49,7 @@ fn a_narrow_peak_that_one_agent_crosses_is_believed() {
     // It lies on one lane of the first sweep, where the agents on either side read nothing of it.
     let field =
         raster(&[0.0], |point, _| bump(point, [80.0, 30.0], 14.0) + 3.0 * bump(point, [50.0, 70.0], 2.0));
-    let records = run_on(field, scenario(Strategy::Lawnmower, 70));
+    let records = run_on(field, scenario(StrategyName::Lawnmower, 70));
     let is_witness = |id: usize| records.iter().any(|record| record.agents[id].reading.unwrap() > 1.5);
     assert_eq!((0..9).filter(|&id| is_witness(id)).count(), 1);
     let (_, estimate) = records[69].score.estimate.unwrap();
@@ -66,18 +66,18 @@ fn seekers_find_their_way_round_a_wall() {
             bump(point, [56.0, 12.0], 8.0) + 0.5 * bump(point, [15.0, 40.0], 12.0)
         }
     };
-    let records = run_on(raster(&[0.0], walled), scenario(Strategy::Seek, 220));
+    let records = run_on(raster(&[0.0], walled), scenario(StrategyName::Seek, 220));
     assert!(records[219].score.regret < FOUND_REGRET, "{:?}", records[219].score);
 }
 
 #[test]
 fn a_mission_does_not_depend_on_units_or_offsets() {
     let field = |point, _| bump(point, [70.0, 40.0], 9.0) + 0.6 * bump(point, [25.0, 30.0], 13.0);
-    let usual = run_on(raster(&[0.0], field), scenario(Strategy::Seek, 50));
+    let usual = run_on(raster(&[0.0], field), scenario(StrategyName::Seek, 50));
     let mut other = raster(&[0.0], |point, time| 290.0 + 1e-3 * field(point, time));
     other.bounds = [5e5, 4e6, 5.3e5, 4.03e6].into();
     let bounds = other.bounds;
-    let other = run_on(other, scenario(Strategy::Seek, 50));
+    let other = run_on(other, scenario(StrategyName::Seek, 50));
     for (a, b) in usual[49].agents.iter().zip(&other[49].agents) {
         assert!((a.pose.position - 100.0 * bounds.fractions(b.pose.position)).norm() < 0.01);
     }
@@ -86,7 +86,7 @@ fn a_mission_does_not_depend_on_units_or_offsets() {
 #[test]
 fn a_connected_swarm_maps_as_well_as_one_filter_that_hears_everything() {
     // Each agent of the sweeping line hears only the two or so on either side, and loses a fifth of that.
-    let mut relayed = scenario(Strategy::Lawnmower, 200);
+    let mut relayed = scenario(StrategyName::Lawnmower, 200);
     relayed.radio.loss = 0.2;
     let mut silent = relayed.clone();
     silent.swarm.relay = Some(false);

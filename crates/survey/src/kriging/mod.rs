@@ -1,13 +1,11 @@
 //! Kriging with everything learnt from the readings, at a cost that grows in step with their number.
 
-mod factor;
 mod fit;
 mod kernel;
 mod likelihood;
 mod process;
 mod scales;
 mod search;
-mod simplex;
 mod system;
 mod tree;
 mod waves;
@@ -26,7 +24,7 @@ use self::{
 };
 use crate::{
     Readings, Validation,
-    validation::{Trial, is_better},
+    validation::{HeldOut, is_better},
 };
 
 /// Readings are held out in about this many runs of this many neighbours.
@@ -88,9 +86,9 @@ impl Kriging {
         };
         let mut best = fit(Warp::new(readings.values, None));
         let held_out = best.pick_held_out();
-        let mut trials = best.try_on(&held_out, &points, readings.values);
+        let mut checks = best.try_on(&held_out, &points, readings.values);
         // A noise that is given is additive in the values' own units, which a logarithm would not respect.
-        let worth_trying = noise_sd.is_none() && trials.len() >= Validation::MIN_READINGS;
+        let worth_trying = noise_sd.is_none() && checks.len() >= Validation::MIN_READINGS;
         let warps = if worth_trying { Warp::logarithmic(readings.values) } else { Vec::new() };
         for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
             // A process over a million readings is large, so only one is held at a time.
@@ -99,16 +97,16 @@ impl Kriging {
             let challenge = best.try_on(&held_out, &points, readings.values);
             // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the
             // search.
-            if !is_better(&challenge, &trials, clearly) {
+            if !is_better(&challenge, &checks, clearly) {
                 drop(best);
                 best = Self::build(extent, before, &points, readings.values);
                 break;
             }
-            trials = challenge;
+            checks = challenge;
         }
         let noise = noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2));
         best.variance = best.process.polish(noise).unwrap_or(best.variance);
-        Self { validation: Validation::of(&trials, readings.values.iter().copied()), ..best }
+        Self { validation: Validation::of(&checks, readings.values.iter().copied()), ..best }
     }
 
     /// The noise of the readings, in their own units.
@@ -174,19 +172,19 @@ impl Kriging {
             .collect()
     }
 
-    fn try_on(&self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) -> Vec<Trial> {
+    fn try_on(&self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) -> Vec<HeldOut> {
         let beliefs =
             self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
-        let trial = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| {
+        let check = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| {
             let sd = (self.variance * (variance + self.process.kernel.noise)).sqrt();
-            Trial {
+            HeldOut {
                 error: self.in_units((mean, variance)).0 - values[row],
                 score: (mean - self.warp.apply(values[row])) / sd,
                 sd: sd * self.warp.slope_back(values[row]),
                 weight,
             }
         };
-        rows.iter().zip(beliefs).map(trial).collect()
+        rows.iter().zip(beliefs).map(check).collect()
     }
 
     fn in_units(&self, (mean, variance): (f64, f64)) -> (f64, f64) {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{
     kernel::{Kernel, Point, Shape},
-    system::{Belief, System},
+    system::{Prediction, System},
     tree::{Entry, Tile, Tree},
     waves::Waves,
 };
@@ -70,9 +70,9 @@ impl Process {
     }
 
     /// Beliefs about the noise-free field, with variances in units of the field's own.
-    pub(super) fn predict(&self, points: &[Point]) -> Vec<Belief> {
+    pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
         self.by_tile(points, |system, _, _, points| {
-            let polished = |(point, (mean, variance)): (&Point, Belief)| {
+            let polished = |(point, (mean, variance)): (&Point, Prediction)| {
                 (self.waves.as_ref().and_then(|waves| waves.mean(point.xy())).unwrap_or(mean), variance)
             };
             points.iter().zip(system.predict(points)).map(polished).collect()
@@ -80,7 +80,7 @@ impl Process {
     }
 
     /// The belief at each of these readings' points, without that reading or any that is pooled with it.
-    pub(super) fn predict_held_out(&self, points: &[Point]) -> Vec<Belief> {
+    pub(super) fn predict_held_out(&self, points: &[Point]) -> Vec<Prediction> {
         self.by_tile(points, |system, tile, nodes, points| {
             let site = |point| {
                 let leaf = self.tree.descend(*tile, point, 1).node;
@@ -94,8 +94,8 @@ impl Process {
     fn by_tile(
         &self,
         points: &[Point],
-        answer: impl Fn(&System, &Tile, &[usize], &[Point]) -> Vec<Belief> + Sync,
-    ) -> Vec<Belief> {
+        answer: impl Fn(&System, &Tile, &[usize], &[Point]) -> Vec<Prediction> + Sync,
+    ) -> Vec<Prediction> {
         let metric = self.kernel.metric();
         let tile_of = |index: usize| self.tree.descend(self.root, &metric(&points[index]), self.sizes[0]);
         let mut order: Vec<_> = (0..points.len()).map(|index| (tile_of(index).node, index)).collect();

@@ -1,9 +1,9 @@
 //! Takes units and offsets out of places, times and values, and puts them back.
 
-use peakflock_core::{Bounds, Vec2};
+use peakflock_core::{Bounds, Vec2, mean_and_sd};
 
-use super::{kernel::Point, system::Belief};
-use crate::{Readings, validation::mean_and_sd};
+use super::{kernel::Point, system::Prediction};
+use crate::Readings;
 
 /// Values are tried in logarithms if their skewness is above this.
 const SKEWED: f64 = 1.0;
@@ -92,7 +92,7 @@ impl Warp {
     }
 
     /// The belief in the readings' own units. `noise` is their variance on this scale.
-    pub(super) fn undo(&self, (mean, variance): Belief, noise: f64) -> Belief {
+    pub(super) fn undo(&self, (mean, variance): Prediction, noise: f64) -> Prediction {
         let Some(floor) = self.floor else { return (self.mean + self.sd * mean, variance * self.sd.powi(2)) };
         // An exponential would magnify a trend that runs on into unread ground, so there the readings' own mean and
         // spread take over.

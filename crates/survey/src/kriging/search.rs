@@ -1,6 +1,8 @@
 //! Tunes a kernel's continuous parameters to a likelihood.
 
-use super::{kernel::Kernel, likelihood::Likelihood, simplex::minimise};
+use peakflock_gp::numerics::simplex::minimise;
+
+use super::{kernel::Kernel, likelihood::Likelihood};
 
 const NOISE_RANGE: [f64; 2] = [1e-9, 30.0];
 const MAX_LENGTH: f64 = 10.0;

@@ -1,9 +1,8 @@
 //! The exact Gaussian process over a few hundred sites.
 
-use super::{
-    factor::{Factor, LANES, Lanes},
-    kernel::{Kernel, Point, Shape},
-};
+use peakflock_gp::numerics::factor::{Factor, LANES, Lanes};
+
+use super::kernel::{Kernel, Point, Shape};
 
 /// The prior variance of the unknown constant mean, which makes this ordinary kriging.
 const MEAN_VARIANCE: f64 = 4.0;
@@ -17,7 +16,7 @@ pub(super) struct Site {
 }
 
 /// A mean and a variance.
-pub(super) type Belief = (f64, f64);
+pub(super) type Prediction = (f64, f64);
 
 pub(super) struct System<'a> {
     kernel: Kernel,
@@ -37,13 +36,13 @@ impl<'a> System<'a> {
         Self { kernel, sites, factor }
     }
 
-    pub(super) fn predict(&self, points: &[Point]) -> Vec<Belief> {
+    pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
         let mut panel = vec![[0.0; LANES]; self.sites.len()];
         points.chunks(LANES).flat_map(|points| self.beliefs(points, &mut panel)).collect()
     }
 
     /// The belief at each point as it would be without the site that is paired with it.
-    pub(super) fn predict_without(&self, points: &[Point], left_out: &[usize]) -> Vec<Belief> {
+    pub(super) fn predict_without(&self, points: &[Point], left_out: &[usize]) -> Vec<Prediction> {
         let without = |(points, left_out): (&[Point], &[usize])| {
             let [mut panel, mut units] = [(); 2].map(|()| vec![[0.0; LANES]; self.sites.len()]);
             let beliefs = self.beliefs(points, &mut panel);
@@ -63,7 +62,7 @@ impl<'a> System<'a> {
     }
 
     /// For at most [`LANES`] points, whose whitened covariances are left in the panel.
-    fn beliefs(&self, points: &[Point], panel: &mut [Lanes]) -> impl Iterator<Item = Belief> + use<> {
+    fn beliefs(&self, points: &[Point], panel: &mut [Lanes]) -> impl Iterator<Item = Prediction> + use<> {
         let [mean, explained] = self.factor.whiten(
             panel,
             #[inline(always)]
@@ -118,7 +117,7 @@ mod tests {
 
     use super::*;
 
-    fn textbook(shape: Shape, sites: &[Site], point: Point) -> Belief {
+    fn textbook(shape: Shape, sites: &[Site], point: Point) -> Prediction {
         let covariance = |a: Point, b: Point| MEAN_VARIANCE + shape.correlation((a - b).norm_squared());
         let entry = |i: usize, j: usize| {
             covariance(sites[i].point, sites[j].point) + f64::from(i == j) * sites[i].noise

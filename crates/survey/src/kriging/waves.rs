@@ -7,8 +7,9 @@ use std::f64::consts::{PI, TAU};
 
 use nalgebra::DMatrix;
 use peakflock_core::{Bounds, Vec2};
+use peakflock_gp::numerics::{factor::Factor, simplex::minimise};
 
-use super::{factor::Factor, simplex::minimise, tree::Entry};
+use super::tree::Entry;
 
 const MAX_WAVES: usize = 1400;
 /// How far the length scale may be tuned. The waves are chosen for the shorter end.

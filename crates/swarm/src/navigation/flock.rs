@@ -7,8 +7,7 @@ use peakflock_core::{
 };
 use peakflock_gp::argmax;
 
-use super::{Goal, Situation};
-use crate::{Strategy, cells::score_cells};
+use crate::{Situation, Strategy, StrategyName, Target, cells::score_cells};
 
 /// The T of Eq. 26, as a share of the time to cross the region.
 const TIME_CONSTANT: f64 = 0.05;
@@ -25,11 +24,12 @@ pub(crate) struct Flock {
     cell: Option<usize>,
 }
 
-impl Flock {
-    pub(super) fn goal(&mut self, situation: &Situation, scores: &mut [f64]) -> Goal {
+impl Strategy for Flock {
+    fn target(&mut self, situation: &Situation) -> Target {
+        let scores = &mut **situation.scores.borrow_mut();
         let mission = situation.mission;
         let (mode, loyalty) = objective(situation, scores);
-        let aim = if mission.strategy == Strategy::Gradient {
+        let aim = if mission.strategy == StrategyName::Gradient {
             uphill(situation)
         } else {
             // Eq. 25. Nearing one unexplored corner makes another look slightly better, so without some loyalty
@@ -45,7 +45,7 @@ impl Flock {
         let kept = (1.0 - STEP / lag).powi(STEPS_PER_TICK as i32);
         let reference = *self.reference.insert(aim.lerp(&self.reference.unwrap_or(situation.position), kept));
         let is_reachable = situation.routes.reaches(situation.terrain.grid.nearest(reference));
-        Goal { target: if is_reachable { reference } else { aim }, mode, in_flock: true }
+        Target { position: if is_reachable { reference } else { aim }, mode, in_flock: true }
     }
 }
 
@@ -63,28 +63,28 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
         rule_out(situation, scores, 0.0);
     };
     match mission.strategy {
-        Strategy::Avoid => {
+        StrategyName::Avoid => {
             trace(scores, -1.0, 0.0);
             return (Mode::Avoid, 0.0);
         }
-        Strategy::Ucb => {
+        StrategyName::Ucb => {
             trace(scores, 1.0, mission.tuning.ucb_beta);
             return (Mode::Explore, UCB_LOYALTY * mission.tuning.ucb_beta);
         }
-        Strategy::Blend => {
+        StrategyName::Blend => {
             let exploring = blend(situation, scores);
             rule_out(situation, scores, exploring * inset);
             return (Mode::Explore, exploring);
         }
         // Entropy (Eq. 23) rises with variance (Eq. 22), so the two have one argmax.
-        Strategy::Variance | Strategy::Entropy | Strategy::Switching => {
+        StrategyName::Variance | StrategyName::Entropy | StrategyName::Switching => {
             let (floor, per_unknown) = (belief.floor_variance, belief.unknown_variance.recip());
             score_cells(belief.maps, belief.trend_variance, terrain, scores, move |_, _, variance| {
                 (variance - floor) * per_unknown
             });
             rule_out(situation, scores, inset);
             let largest = scores[argmax(scores)];
-            if mission.strategy != Strategy::Switching || largest > mission.tuning.tolerance {
+            if mission.strategy != StrategyName::Switching || largest > mission.tuning.tolerance {
                 return (Mode::Explore, EXPLORING_LOYALTY * largest);
             }
         }

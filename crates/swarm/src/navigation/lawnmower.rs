@@ -2,7 +2,7 @@
 
 use peakflock_core::{Mode, Vec2};
 
-use super::{Goal, Situation};
+use crate::{Situation, Strategy, Target};
 
 /// A lane stops this many lane widths short of the edge, which is still in view from there.
 const END_GAP: f64 = 0.6;
@@ -17,8 +17,8 @@ pub(crate) struct Lawnmower {
     ahead: Vec<Vec2>,
 }
 
-impl Lawnmower {
-    pub(super) fn goal(&mut self, situation: &Situation) -> Goal {
+impl Strategy for Lawnmower {
+    fn target(&mut self, situation: &Situation) -> Target {
         let Situation { mission, terrain, routes, position, .. } = *situation;
         let near = (1.5 * mission.max_speed).max(0.7 * mission.spacing());
         // One lane at most is laid in a tick, in case none can be reached.
@@ -29,17 +29,19 @@ impl Lawnmower {
             let cell = terrain.grid.nearest(next);
             let reachable = terrain.spot(cell).filter(|_| routes.reaches(cell));
             match reachable.map(|spot| if mission.region.is_free(next) { next } else { spot }) {
-                Some(target) if (target - position).norm() > near => return Goal::alone(target, Mode::Sweep),
+                Some(target) if (target - position).norm() > near => return Target::new(target, Mode::Sweep),
                 _ => self.ahead.pop(),
             };
         }
         self.lay_lane(situation);
-        Goal::alone(
+        Target::new(
             self.ahead.last().copied().filter(|&next| mission.region.is_free(next)).unwrap_or(position),
             Mode::Sweep,
         )
     }
+}
 
+impl Lawnmower {
     fn lay_lane(&mut self, situation: &Situation) {
         let Situation { mission, id, position, .. } = *situation;
         let (bounds, agents) = (mission.region.bounds, mission.agents.max(1));

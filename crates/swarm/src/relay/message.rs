@@ -11,9 +11,9 @@ const CHECKSUM_BYTES: usize = 4;
 
 /// A point of the region, to one part in 65,535 of each side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Place([[u8; 2]; 2]);
+pub(crate) struct PackedPoint([[u8; 2]; 2]);
 
-impl Place {
+impl PackedPoint {
     pub(crate) fn new(bounds: &Bounds, point: Vec2) -> Self {
         let fractions: [f64; 2] = bounds.fractions(point).into();
         // Rounding at a half would turn on the last bit for a point such as the region's middle.
@@ -32,7 +32,7 @@ pub(crate) struct Entry {
     pub(crate) origin: AgentId,
     /// Ticks before the broadcast's own.
     pub(crate) age: u16,
-    pub(crate) place: Place,
+    pub(crate) position: PackedPoint,
     /// A tick without a trusted reading is passed on too, so that nobody goes on asking for it.
     pub(crate) value: Option<f64>,
 }
@@ -52,11 +52,11 @@ pub(crate) struct Wants {
 pub(crate) struct Broadcast {
     pub(crate) origin: AgentId,
     pub(crate) tick: Tick,
-    pub(crate) place: Place,
+    pub(crate) position: PackedPoint,
     /// In 127ths of the speed limit.
     pub(crate) velocity: [i8; 2],
     /// Where the sender is going to look. It claims nothing while its sensor is faulty.
-    pub(crate) target: Option<Place>,
+    pub(crate) target: Option<PackedPoint>,
     /// What the sensor said, and whether the sender believes it.
     pub(crate) value: Option<f64>,
     pub(crate) is_trusted: bool,
@@ -69,7 +69,7 @@ impl Broadcast {
         Self {
             origin,
             tick,
-            place: Place::new(bounds, pose.position),
+            position: PackedPoint::new(bounds, pose.position),
             velocity: [0, 1].map(|axis| (127.0 * pose.velocity[axis] / max_speed).round() as i8),
             target: None,
             value: None,
@@ -81,14 +81,14 @@ impl Broadcast {
 
     pub(crate) fn pose(&self, bounds: &Bounds, max_speed: f64) -> Pose {
         let velocity = Vec2::from(self.velocity.map(f64::from)) * (max_speed / 127.0);
-        Pose { position: self.place.point(bounds), velocity }
+        Pose { position: self.position.point(bounds), velocity }
     }
 
     pub(crate) fn own_entry(&self) -> Entry {
         Entry {
             origin: self.origin,
             age: 0,
-            place: self.place,
+            position: self.position,
             value: self.value.filter(|_| self.is_trusted),
         }
     }

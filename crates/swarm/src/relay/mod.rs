@@ -5,7 +5,7 @@
 //! restarts and partitions need no special handling.
 
 mod ages;
-mod ledger;
+mod history;
 mod message;
 #[cfg(test)]
 mod tests;
@@ -15,12 +15,12 @@ use rand::RngExt;
 
 use self::{
     ages::{Ages, WINDOW},
-    ledger::{Ledger, Track},
+    history::{History, Track},
     message::Wants,
 };
 pub(crate) use self::{
-    ledger::Receipt,
-    message::{Broadcast, Entry, MAX_VALUE, Place},
+    history::Receipt,
+    message::{Broadcast, Entry, MAX_VALUE, PackedPoint},
 };
 
 /// The least budget that holds an agent's own pose and reading.
@@ -37,7 +37,7 @@ const TIP_TICKS: Tick = 100;
 #[derive(Clone, Debug)]
 pub(crate) struct Relay {
     id: AgentId,
-    ledger: Ledger,
+    history: History,
     /// The first origin whose gaps the next broadcast names, when they do not all fit.
     cursor: AgentId,
     /// The highest recent reading, with its tick. Every agent repeats it unasked, so it crosses
@@ -48,11 +48,11 @@ pub(crate) struct Relay {
 impl Relay {
     /// Readings before `floor` are refused.
     pub(crate) fn new(id: AgentId, floor: Tick) -> Self {
-        Self { id, ledger: Ledger::new(floor), cursor: 0, tip: None }
+        Self { id, history: History::new(floor), cursor: 0, tip: None }
     }
 
     pub(crate) fn advance(&mut self, now: Tick) {
-        self.ledger.advance(now);
+        self.history.advance(now);
         self.tip = self.tip.filter(|(tick, _)| now - tick < TIP_TICKS);
     }
 
@@ -60,9 +60,9 @@ impl Relay {
     pub(crate) fn receive(&mut self, entry: &Entry, delay: Tick, worth: impl FnOnce() -> f32) -> Receipt {
         let is_record = delay.saturating_add(entry.age.into()) < TIP_TICKS
             && entry.value > self.tip.and_then(|(_, tip)| tip.value);
-        let receipt = self.ledger.insert(entry, delay, entry.age == 0 || is_record, worth);
+        let receipt = self.history.insert(entry, delay, entry.age == 0 || is_record, worth);
         if receipt == Receipt::New && is_record {
-            self.tip = Some((self.ledger.now - delay - Tick::from(entry.age), *entry));
+            self.tip = Some((self.history.now - delay - Tick::from(entry.age), *entry));
         }
         receipt
     }
@@ -72,7 +72,7 @@ impl Relay {
         let delay = delay.min(WINDOW as Tick) as usize;
         let span =
             |[start, end]: [u16; 2]| Ages::between(usize::from(start) + delay..usize::from(end) + delay);
-        let named = self.ledger.tracks.range_mut(wants.first..=wants.last.max(wants.first));
+        let named = self.history.tracks.range_mut(wants.first..=wants.last.max(wants.first));
         for (&origin, track) in named {
             let lacking = match wants.gaps.binary_search_by_key(&origin, |(origin, _)| *origin) {
                 Ok(index) => {
@@ -86,10 +86,10 @@ impl Relay {
     }
 
     /// The newest place known for each origin, with its age.
-    pub(crate) fn last_places(&self) -> impl Iterator<Item = (AgentId, Tick, Place)> {
-        self.ledger.tracks.iter().filter_map(|(&origin, track)| {
+    pub(crate) fn last_positions(&self) -> impl Iterator<Item = (AgentId, Tick, PackedPoint)> {
+        self.history.tracks.iter().filter_map(|(&origin, track)| {
             let age = track.held.iter().next()?;
-            Some((origin, age as Tick, track.readings[age].place))
+            Some((origin, age as Tick, track.readings[age].position))
         })
     }
 
@@ -105,20 +105,20 @@ impl Relay {
             broadcast.relayed.truncate(broadcast.relayed.len().saturating_sub(excess));
             bytes = broadcast.encode();
         }
-        self.ledger.tracks.values_mut().for_each(|track| track.sent = Ages::default());
+        self.history.tracks.values_mut().for_each(|track| track.sent = Ages::default());
         for entry in &broadcast.relayed {
-            self.ledger.tracks.entry(entry.origin).and_modify(|track| track.sent.insert(entry.age.into()));
+            self.history.tracks.entry(entry.origin).and_modify(|track| track.sent.insert(entry.age.into()));
         }
         bytes
     }
 
     fn wants(&mut self, budget: usize) -> Option<Wants> {
-        let unlisted_age = self.ledger.unlisted_age() as u16;
+        let unlisted_age = self.history.unlisted_age() as u16;
         let mut wants = Wants { first: self.cursor, last: AgentId::MAX, unlisted_age, gaps: Vec::new() };
         let mut spare = budget.checked_sub(codec::encode(&wants).len())?;
-        let since_start = Ages::between(0..self.ledger.now.saturating_add(1).min(WINDOW as Tick) as usize);
+        let since_start = Ages::between(0..self.history.now.saturating_add(1).min(WINDOW as Tick) as usize);
         self.cursor = 0;
-        for (&origin, track) in self.ledger.tracks.range(wants.first..) {
+        for (&origin, track) in self.history.tracks.range(wants.first..) {
             let runs = track.seen.not().and(&since_start).runs();
             let mut gaps: Vec<[u16; 2]> = runs.map(|run| [run.start as u16, run.end as u16]).collect();
             gaps.drain(
@@ -138,10 +138,10 @@ impl Relay {
     }
 
     fn most_informative(&self, room: usize) -> Vec<Entry> {
-        let Ledger { now, tracks, .. } = &self.ledger;
+        let History { now, tracks, .. } = &self.history;
         let entry = |origin: AgentId, track: &Track, age: usize| {
             let held = track.readings[age];
-            (held.worth, Entry { origin, age: age as u16, place: held.place, value: held.value })
+            (held.worth, Entry { origin, age: age as u16, position: held.position, value: held.value })
         };
         let mut candidates = Vec::new();
         for (&origin, track) in tracks {
@@ -163,6 +163,6 @@ impl Relay {
     }
 
     pub(crate) fn audit(&self) -> Result<(), String> {
-        self.ledger.audit()
+        self.history.audit()
     }
 }

@@ -77,7 +77,7 @@ fn a_short_budget_carries_the_most_informative_readings_first() {
 
 #[test]
 fn the_highest_reading_crosses_a_swarm_too_large_to_follow() {
-    let agents = 2 * ledger::MAX_ORIGINS + 20;
+    let agents = 2 * history::MAX_ORIGINS + 20;
     let mut network = Network::new(agents as AgentId, 1024);
     for tick in 0..80 {
         network.tick(
@@ -100,7 +100,7 @@ fn no_reading_counts_twice_when_origins_come_and_go() {
 fn a_late_reading_is_used_once_until_it_expires() {
     let mut relay = Relay::new(0, 0);
     relay.advance(600);
-    let entry = Entry { origin: 1, age: 0, place: Place::default(), value: Some(1.0) };
+    let entry = Entry { origin: 1, age: 0, position: PackedPoint::default(), value: Some(1.0) };
     let receipts = [0, 2, 0, 2, WINDOW as Tick].map(|delay| relay.receive(&entry, delay, || 0.0));
     assert_eq!(
         receipts,
@@ -112,7 +112,7 @@ fn a_late_reading_is_used_once_until_it_expires() {
 fn a_damaged_or_implausible_broadcast_is_refused() {
     let mut broadcast =
         Broadcast::new(AgentId::MAX, Tick::MAX, Pose::default(), &[0.0, 0.0, 1.0, 1.0].into(), 1.0);
-    (broadcast.value, broadcast.target) = (Some(1.0), Some(Place::default()));
+    (broadcast.value, broadcast.target) = (Some(1.0), Some(PackedPoint::default()));
     let bytes = broadcast.encode();
     assert!(bytes.len() <= MIN_BUDGET_BYTES);
     assert_eq!(Broadcast::decode(&bytes).as_ref(), Some(&broadcast));

@@ -2,11 +2,11 @@
 
 use peakflock_core::{Grid, Peak, Region, Vec2};
 
-use super::{Extremes, blank_map};
+use super::extremes::{Extremes, blank_map};
 
 /// Beyond this squared distance in widths, a bump is under 1e-17 of its height.
 const NEGLIGIBLE: f64 = 40.0;
-/// Survey points across the narrowest bump's width. A summit is then at most 6% above the nearest point.
+/// Grid points across the narrowest bump's width. A summit is then at most 6% above the nearest point.
 const POINTS_PER_WIDTH: f64 = 3.0;
 /// Every local best within this share of the range of the overall best is climbed.
 const CONTENDER_MARGIN: f64 = 0.1;
@@ -47,13 +47,13 @@ pub(super) fn add_over(bumps: &[Bump], grid: &Grid, values: &mut [f64]) {
 }
 
 /// A grid just fine enough to show every summit, which is then climbed.
-pub(super) struct Survey {
+pub(super) struct ExtremesSearch {
     grid: Grid,
     blank: Vec<f64>,
     values: Vec<f64>,
 }
 
-impl Survey {
+impl ExtremesSearch {
     pub(super) fn new(region: &Region, bumps: &[Bump]) -> Self {
         let narrowest = bumps.iter().map(|bump| bump.width).fold(f64::MAX, f64::min);
         // At the edge of an obstacle the best point is on a slope, where a coarse grid misses more.

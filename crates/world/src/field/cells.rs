@@ -1,14 +1,11 @@
 //! A raster as a field: bilinear between cell centres, and linear between layers.
 
 use peakflock_core::{Peak, Raster, Region, Vec2};
-use serde::Serialize;
 
-use super::Extremes;
+use super::extremes::Extremes;
 
 /// A raster, with the few cells that can ever be its extremes picked out once for all runs.
-#[derive(Serialize)]
 pub struct Cells {
-    #[serde(skip)]
     raster: Raster,
     /// From each layer to the next: the free cells that may be the highest, and the lowest.
     contenders: Vec<[Vec<usize>; 2]>,

@@ -2,24 +2,37 @@
 
 mod bumps;
 mod cells;
+mod extremes;
 mod shapes;
 
 use std::sync::Arc;
 
-use peakflock_core::{Grid, Peak, Region, Tick, Vec2};
+use peakflock_core::{Grid, Region, Tick, Vec2};
 use serde::Serialize;
 
-use self::{bumps::Survey, shapes::Landscape};
+use self::{
+    bumps::ExtremesSearch,
+    extremes::{Extremes, blank_map},
+    shapes::Landscape,
+};
 pub use self::{cells::Cells, shapes::Shape};
 
 /// Where the truth comes from.
 #[derive(Clone, Serialize)]
 pub enum Field {
     BuiltIn(Shape),
+    #[serde(skip)]
     Cells(Arc<Cells>),
 }
 
 impl Field {
+    pub fn changes(&self, pace: f64) -> bool {
+        match self {
+            Self::BuiltIn(shape) => pace > 0.0 && *shape != Shape::Peaks,
+            Self::Cells(cells) => pace > 0.0 && cells.changes(),
+        }
+    }
+
     /// The maximum less the minimum: at the first tick of a built-in field, and over all times of a raster.
     pub fn range(&self, seed: u64, region: &Region) -> f64 {
         match self {
@@ -29,20 +42,8 @@ impl Field {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extremes {
-    pub(crate) peak: Peak,
-    pub(crate) minimum: f64,
-}
-
-impl Extremes {
-    pub(crate) fn range(&self) -> f64 {
-        self.peak.value - self.minimum
-    }
-}
-
 enum Surface {
-    Bumps(Box<Landscape>, Survey),
+    Bumps(Box<Landscape>, ExtremesSearch),
     /// A raster, the share of its time axis that one tick covers, and the present moment.
     Cells(Arc<Cells>, f64, cells::Moment),
 }
@@ -50,7 +51,7 @@ enum Surface {
 /// The field at one tick.
 pub(crate) struct Truth {
     surface: Surface,
-    pace: f64,
+    changes: bool,
     tick: Tick,
     pub(crate) extremes: Extremes,
 }
@@ -61,29 +62,22 @@ impl Truth {
         let surface = match field {
             Field::BuiltIn(shape) => {
                 let landscape = Landscape::new(*shape, seed, region.bounds, pace);
-                let survey = Survey::new(region, landscape.bumps());
-                Surface::Bumps(Box::new(landscape), survey)
+                let search = ExtremesSearch::new(region, landscape.bumps());
+                Surface::Bumps(Box::new(landscape), search)
             }
             Field::Cells(cells) => {
                 Surface::Cells(cells.clone(), pace / (ticks.max(2) - 1) as f64, cells.moment(0.0))
             }
         };
-        let mut truth = Self { surface, pace, tick: 0, extremes: Extremes::default() };
+        let mut truth =
+            Self { surface, changes: field.changes(pace), tick: 0, extremes: Extremes::default() };
         truth.find_extremes(region);
         truth
     }
 
-    pub(crate) fn changes(&self) -> bool {
-        self.pace > 0.0
-            && match &self.surface {
-                Surface::Bumps(landscape, _) => landscape.changes(),
-                Surface::Cells(cells, ..) => cells.changes(),
-            }
-    }
-
     /// Moves on to a later `tick`.
     pub(crate) fn advance_to(&mut self, tick: Tick, region: &Region) {
-        if tick <= self.tick || !self.changes() {
+        if tick <= self.tick || !self.changes {
             return;
         }
         match &mut self.surface {
@@ -96,7 +90,7 @@ impl Truth {
 
     fn find_extremes(&mut self, region: &Region) {
         self.extremes = match &mut self.surface {
-            Surface::Bumps(landscape, survey) => survey.extremes(landscape.bumps(), region),
+            Surface::Bumps(landscape, search) => search.extremes(landscape.bumps(), region),
             Surface::Cells(cells, _, moment) => cells.extremes(*moment),
         };
     }
@@ -129,11 +123,6 @@ impl Truth {
         };
         move |point| self.value(point) + waves.iter().map(|wave| wave.at(point)).sum::<f64>()
     }
-}
-
-/// 0 at a free point and NaN at a blocked one, so that sums and comparisons skip the blocked.
-fn blank_map(region: &Region, grid: &Grid) -> Vec<f64> {
-    grid.points().map(|point| if region.is_free(point) { 0.0 } else { f64::NAN }).collect()
 }
 
 #[cfg(test)]

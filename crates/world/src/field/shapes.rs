@@ -65,10 +65,6 @@ impl Landscape {
         &self.bumps
     }
 
-    pub(super) fn changes(&self) -> bool {
-        self.shape != Shape::Peaks
-    }
-
     pub(super) fn advance(&mut self, from: Tick, to: Tick) {
         let time = self.pace * to as f64;
         self.bumps = match self.shape {

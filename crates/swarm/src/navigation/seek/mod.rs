@@ -7,9 +7,8 @@ mod team;
 use peakflock_core::{Mode, Tick, Vec2};
 
 use self::team::{Team, cut_off, fade};
-use super::{Goal, Situation};
 use crate::{
-    Tuning,
+    Situation, Strategy, Target, Tuning,
     cells::{Blocks, score_cells},
     estimate::Estimate,
     terrain::TIE_BREAK,
@@ -31,10 +30,10 @@ const VISIT: f64 = 0.15;
 /// What counts as close to the peak, and the extra worth of such places to the agent that is nearest.
 const CLOSE: f64 = 0.15;
 const KEEPING: f64 = 18.0;
-/// The extra worth of places around the present goal, and how far around.
+/// The extra worth of places around the present target, and how far around.
 const LOYALTY: f64 = 0.3;
 const LOYAL_WITHIN: f64 = 0.1;
-/// Until an agent is this near its goal, it feels only this share of the strain that has built up on the way,
+/// Until an agent is this near its target, it feels only this share of the strain that has built up on the way,
 /// and none if nobody has been there.
 const ARRIVED: f64 = 0.08;
 const STRAIN_FELT: f64 = 0.3;
@@ -45,24 +44,25 @@ const STRAIN_UNIT: f64 = 0.25;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Seek {
-    goal: Option<Goal>,
-    /// The strain that this agent accepted in choosing its goal.
+    target: Option<Target>,
+    /// The strain that this agent accepted in choosing its target.
     strain: f64,
     team: Team,
     blocks: Blocks,
 }
 
-impl Seek {
-    pub(super) fn goal(&mut self, situation: &Situation, scores: &mut [f64]) -> Goal {
+impl Strategy for Seek {
+    fn target(&mut self, situation: &Situation) -> Target {
+        let scores = &mut **situation.scores.borrow_mut();
         let Situation { mission, estimate, position, peers, tick, id, .. } = *situation;
         let peak = estimate.peak.position();
         let is_turn = tick % TURNS == Tick::from(id) % TURNS;
-        let is_under_way = |goal: &Goal| (goal.target - position).norm() > 1.5 * mission.max_speed;
-        if let Some(goal) = self.goal.filter(|goal| !is_turn && is_under_way(goal)) {
-            return goal;
+        let is_under_way = |target: &Target| (target.position - position).norm() > 1.5 * mission.max_speed;
+        if let Some(target) = self.target.filter(|target| !is_turn && is_under_way(target)) {
+            return target;
         }
         if !situation.can_sense {
-            return *self.goal.insert(Goal::alone(peak, Mode::Gather));
+            return *self.target.insert(Target::new(peak, Mode::Gather));
         }
         let tuning = match &mission.policy {
             Some(policy) => policy.respond(&mission.tuning, peers.loss(), mission.ticks),
@@ -70,9 +70,9 @@ impl Seek {
         };
         self.team.update(situation);
         if let Some(place) = self.team.errand(position) {
-            return *self.goal.insert(Goal::alone(place, Mode::Explore));
+            return *self.target.insert(Target::new(place, Mode::Explore));
         }
-        let was_sure = self.goal.is_some_and(|goal| goal.mode == Mode::Gather);
+        let was_sure = self.target.is_some_and(|target| target.mode == Mode::Gather);
         let strict = Estimate { slack: WORTHWHILE * estimate.slack, ..*estimate };
         let confidence = strict.confidence(situation.belief, situation.unseen, situation.terrain, scores);
         let is_sure = confidence >= if was_sure { UNSURE } else { SURE };
@@ -83,9 +83,11 @@ impl Seek {
             Some(_) => Mode::Explore,
             None => Mode::Gather,
         };
-        *self.goal.insert(Goal::alone(target.unwrap_or(peak), mode))
+        *self.target.insert(Target::new(target.unwrap_or(peak), mode))
     }
+}
 
+impl Seek {
     /// The place with the most promise for the time that it takes, given what the team is doing.
     fn worthiest(
         &mut self,
@@ -110,8 +112,9 @@ impl Seek {
             let is_allowed = |place: &Vec2| !is_sure || (place - peak).norm() < 0.5 * close;
             let Some(place) = terrain.spot(cell).filter(is_allowed) else { continue };
             let distance = (place - position).norm();
-            let as_planned =
-                self.goal.map_or(0.0, |goal| fade((place - goal.target).norm(), LOYAL_WITHIN * scale));
+            let as_planned = self
+                .target
+                .map_or(0.0, |target| fade((place - target.position).norm(), LOYAL_WITHIN * scale));
             let alone = gain / (visit + distance + routes.detour(terrain, cell))
                 * (1.0 + keeping * cut_off((place - peak).norm(), close))
                 * (1.0 + LOYALTY * as_planned);
@@ -120,7 +123,7 @@ impl Seek {
                 continue;
             }
             let mut strain = self.team.strain(place, mission.range);
-            // Losing touch on the way was foreseen, and is little reason to turn back short of the goal.
+            // Losing touch on the way was foreseen, and is little reason to turn back short of the target.
             let is_unseen = situation.unseen[cell] > 0.5;
             if (is_unseen || distance > ARRIVED * scale) && as_planned > 0.7 {
                 let felt = if is_unseen { 0.0 } else { STRAIN_FELT };

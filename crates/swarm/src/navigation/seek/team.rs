@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use peakflock_core::{AgentId, Tick, Vec2};
 
-use crate::navigation::Situation;
+use crate::Situation;
 
 /// Only the nearest teammates are weighed, so a choice costs the same in any swarm.
 const NEAREST: usize = 12;
@@ -69,7 +69,7 @@ impl Team {
         let (bounds, peak) = (&mission.region.bounds, estimate.peak.position());
         let earlier = std::mem::take(&mut self.agreed);
         self.teammates.clear();
-        for (other, age, place) in relay.last_places().filter(|(other, ..)| *other != id) {
+        for (other, age, place) in relay.last_positions().filter(|(other, ..)| *other != id) {
             // One that is not to be heard even from there has moved on, or died.
             let is_elsewhere =
                 |agreed: &Vec2| (agreed - position).norm() > (0.25 * mission.range).max(mission.spacing());

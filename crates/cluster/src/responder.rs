@@ -1,0 +1,138 @@
+//! An agent's side of the protocol, with no socket and no clock. The agent sees each tick at most once.
+
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::Arc,
+};
+
+use peakflock_core::{Action, AgentId, Grid, Maps, Sense, Tick};
+use peakflock_swarm::{Agent, Mission};
+use serde_bytes::ByteBuf;
+
+use crate::protocol::{Answer, BURST, Call, Content, Mark, Part, Start};
+
+/// The newest checkpoint may not have reached the disk, but the one before it has.
+const CHECKPOINTS_KEPT: usize = 2;
+
+#[derive(Clone)]
+struct Life {
+    incarnation: u32,
+    agent: Agent,
+}
+
+/// The latest tick, kept so that a repeated call gets the same answer.
+struct Turn {
+    tick: Tick,
+    broadcast: ByteBuf,
+    inbox: BTreeMap<u16, Vec<ByteBuf>>,
+    action: Option<Action>,
+}
+
+impl Turn {
+    fn act(&mut self, agent: &mut Agent) -> Action {
+        let inbox = self.inbox.values().flatten().map(|broadcast| broadcast.as_slice());
+        *self.action.get_or_insert_with(|| agent.act(inbox))
+    }
+}
+
+pub(crate) struct Responder {
+    id: AgentId,
+    mission: Arc<Mission>,
+    life: Life,
+    turn: Option<Turn>,
+    checkpoints: VecDeque<(Mark, Life)>,
+}
+
+impl Responder {
+    /// Takes a slot. `None` if `start` counts on a memory that `earlier` does not have.
+    pub(crate) fn start(
+        earlier: Option<Self>,
+        id: AgentId,
+        mission: Arc<Mission>,
+        start: Start,
+    ) -> Option<Self> {
+        let earlier = earlier.filter(|earlier| earlier.id == id);
+        match start {
+            Start::Continue => earlier,
+            Start::Rewind(mark) => {
+                let mut earlier = earlier?;
+                earlier.checkpoints.retain(|(kept, _)| *kept == mark);
+                Some(Self { life: earlier.checkpoints.front()?.1.clone(), turn: None, ..earlier })
+            }
+            Start::New { incarnation, snapshot } => {
+                let restored = snapshot.and_then(|snapshot| {
+                    Agent::restore(mission.clone(), id, &snapshot)
+                        .inspect_err(|error| tracing::warn!("agent {id} starts afresh: {error}"))
+                        .ok()
+                });
+                let agent = restored.unwrap_or_else(|| Agent::new(mission.clone(), id));
+                Some(Self {
+                    id,
+                    mission,
+                    life: Life { incarnation, agent },
+                    turn: None,
+                    checkpoints: VecDeque::new(),
+                })
+            }
+        }
+    }
+
+    pub(crate) fn id(&self) -> AgentId {
+        self.id
+    }
+
+    pub(crate) fn marks(&self) -> Vec<Mark> {
+        self.checkpoints.iter().map(|(mark, _)| *mark).collect()
+    }
+
+    pub(crate) fn maps(&self, grid: &Grid) -> Maps {
+        self.life.agent.maps(grid)
+    }
+
+    pub(crate) fn save(&mut self, mark: Mark, rewindable: bool) -> ByteBuf {
+        if rewindable && !self.marks().contains(&mark) {
+            self.checkpoints.truncate(CHECKPOINTS_KEPT - 1);
+            self.checkpoints.push_front((mark, self.life.clone()));
+        }
+        self.life.agent.snapshot().into()
+    }
+
+    pub(crate) fn answer(&mut self, call: Call) -> Option<Answer> {
+        let (stamp, tick, content) = match call {
+            Call::Here => return None,
+            Call::Sense { stamp, incarnation, sense } => {
+                (stamp, sense.tick, self.sense(incarnation, &sense)?)
+            }
+            Call::Inbox { stamp, part } => (stamp, part.tick, self.hear(part)?),
+        };
+        Some(Answer { stamp, tick, content })
+    }
+
+    fn sense(&mut self, incarnation: u32, sense: &Sense) -> Option<Content> {
+        if self.turn.as_ref().is_none_or(|turn| turn.tick < sense.tick) {
+            // Too late to steer, but what did arrive still belongs in the filter.
+            if let Some(turn) = &mut self.turn {
+                turn.act(&mut self.life.agent);
+            }
+            if incarnation != self.life.incarnation {
+                self.life = Life { incarnation, agent: Agent::new(self.mission.clone(), self.id) };
+            }
+            let broadcast = self.life.agent.sense(sense).into();
+            self.turn = Some(Turn { tick: sense.tick, broadcast, inbox: BTreeMap::new(), action: None });
+        }
+        let turn = self.turn.as_ref().filter(|turn| turn.tick == sense.tick)?;
+        Some(Content::Broadcast(turn.broadcast.clone()))
+    }
+
+    fn hear(&mut self, part: Part) -> Option<Content> {
+        let turn = self.turn.as_mut().filter(|turn| turn.tick == part.tick && part.index < part.count)?;
+        turn.inbox.insert(part.index, part.broadcasts);
+        if turn.inbox.len() >= part.count.into() {
+            let is_news = turn.action.is_none();
+            return (is_news || part.ends_burst)
+                .then(|| Content::Action(turn.act(&mut self.life.agent).into()));
+        }
+        let lacking = (0..part.count).filter(|index| !turn.inbox.contains_key(index));
+        part.ends_burst.then(|| Content::Lacking(lacking.take(BURST).collect()))
+    }
+}

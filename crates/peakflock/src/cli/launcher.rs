@@ -1,0 +1,164 @@
+//! Child processes that never outlive their parent, and the event loop that every role runs on.
+
+use std::{
+    env,
+    ffi::OsStr,
+    io,
+    process::{Child, Command, ExitStatus, Stdio},
+    time::{Duration, Instant},
+};
+
+use peakflock_core::{Result, failed};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::{
+    runtime::{Builder, Runtime},
+    signal::unix::{SignalKind, signal},
+};
+
+/// Tells a child that its standard input is a pipe which closes when its parent is gone.
+const LAUNCHED: &str = "PEAKFLOCK_LAUNCHED";
+
+/// How long children get to end by themselves once their job is over.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The most open files that macOS grants, although it reports no limit.
+const MANY_FILES: u64 = 10_240;
+
+/// Copies of this program. Dropping this kills and reaps those that still run.
+pub(super) struct Children {
+    running: Vec<(usize, Child)>,
+    /// Never written to. The system closes it however this process ends, `kill -9` included.
+    _lifeline: io::PipeWriter,
+}
+
+impl Children {
+    /// Starts one child for each list of arguments. A child must run its job through [`run_child`].
+    pub(super) fn spawn<A: IntoIterator<Item: AsRef<OsStr>>>(
+        each: impl IntoIterator<Item = A>,
+    ) -> Result<Self> {
+        let program = env::current_exe()
+            .map_err(|error| failed(format!("cannot find this program's own file: {error}")))?;
+        let (watched, lifeline) = io::pipe()?;
+        let mut children = Self { running: Vec::new(), _lifeline: lifeline };
+        for (index, arguments) in each.into_iter().enumerate() {
+            let mut command = Command::new(&program);
+            // A child gets a key only through its arguments, so that it always has its parent's.
+            command.args(arguments).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
+            let child = command.stdin(watched.try_clone()?).stdout(Stdio::null()).spawn();
+            children.running.push((
+                index,
+                child.map_err(|error| failed(format!("cannot start process {index}: {error}")))?,
+            ));
+        }
+        Ok(children)
+    }
+
+    pub(super) fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    /// Waits for a child to end, and gives its index in the list and its status. Safe to cancel.
+    pub(super) async fn next_exit(&mut self) -> Result<(usize, ExitStatus)> {
+        let mut exits = signal(SignalKind::child())?;
+        loop {
+            for position in 0..self.running.len() {
+                if let Some(status) = self.running[position].1.try_wait()? {
+                    return Ok((self.running.swap_remove(position).0, status));
+                }
+            }
+            exits.recv().await;
+        }
+    }
+
+    /// Lets children that were told of the end finish, and kills the rest.
+    pub(super) async fn finish(mut self) {
+        let deadline = (Instant::now() + GRACE).into();
+        while self.running() > 0
+            && matches!(tokio::time::timeout_at(deadline, self.next_exit()).await, Ok(Ok(_)))
+        {}
+    }
+}
+
+impl Drop for Children {
+    fn drop(&mut self) {
+        for (_, child) in &mut self.running {
+            let _ = child.kill();
+        }
+        for (_, child) in &mut self.running {
+            let _ = child.wait();
+        }
+    }
+}
+
+/// The one thread that a role's sockets and timers run on.
+pub(super) struct EventLoop(Runtime);
+
+impl EventLoop {
+    pub(super) fn new() -> Result<Self> {
+        Ok(Self(Builder::new_current_thread().enable_all().build()?))
+    }
+
+    /// Runs a first step, such as binding a port, while Ctrl-C still ends the process at once.
+    pub(super) fn prepare<T>(&self, step: impl Future<Output = T>) -> T {
+        self.0.block_on(step)
+    }
+
+    /// Ctrl-C or SIGTERM drops `job`, with any [`Children`] it holds, and is an error.
+    pub(super) fn run<T>(self, job: impl Future<Output = Result<T>>) -> Result<T> {
+        // A server holds a connection for each client, and the usual soft limit is as low as 256.
+        let files = getrlimit(Resource::Nofile);
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(MANY_FILES)), ..files });
+        self.finish(async {
+            let stop = stop_request()?;
+            tokio::select! {
+                biased;
+                cause = stop => Err(failed(cause)),
+                outcome = job => outcome,
+            }
+        })
+    }
+
+    /// Runs the last step, leaving signals as they are.
+    pub(super) fn finish<T>(self, job: impl Future<Output = T>) -> T {
+        let outcome = self.0.block_on(job);
+        // A name lookup that hangs must not hold up the exit.
+        self.0.shutdown_background();
+        outcome
+    }
+}
+
+/// Takes over Ctrl-C and SIGTERM. The future ends on either, with a word for what happened.
+pub(super) fn stop_request() -> io::Result<impl Future<Output = &'static str>> {
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => "interrupted",
+            _ = terminate.recv() => "terminated",
+        }
+    })
+}
+
+/// [`EventLoop::run`] on a new loop.
+pub(super) fn run<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    EventLoop::new()?.run(job)
+}
+
+/// Like [`run`], for a role that may have been started by [`Children`]: if so, it ends when its parent does.
+pub(super) fn run_child<T>(job: impl Future<Output = Result<T>>) -> Result<T> {
+    if !is_child() {
+        return run(job);
+    }
+    // Unlike the pipe, this also reaches a child that is suspended.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL)).map_err(failed)?;
+    // A thread, so that it works in the middle of a long computation too.
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        std::process::exit(1);
+    });
+    EventLoop::new()?.finish(job)
+}
+
+pub(super) fn is_child() -> bool {
+    env::var_os(LAUNCHED).is_some()
+}

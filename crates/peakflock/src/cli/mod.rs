@@ -1,0 +1,96 @@
+//! The command line: flags, printing, signals and child processes.
+
+mod agent;
+mod compare;
+mod console;
+mod field_server;
+mod inspect;
+mod key;
+mod launcher;
+mod learn;
+mod map;
+mod options;
+mod output;
+mod respond;
+mod run;
+mod starter;
+mod status;
+mod vehicle;
+mod view;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+use peakflock_core::{Error, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  peakflock run                          nine agents search a built-in field
+  peakflock run --field lake.nc          rehearse a mission on your own map
+  peakflock map survey.csv               turn a sensor log into a map and its peak
+  peakflock compare --strategies seek,lawnmower --seeds 30
+  peakflock learn                        learn a response function on local workers";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a mission on this machine: a field-server and one process per agent
+    Run(run::Args),
+    /// Serve the truth, physics and radio of a mission to agents that join
+    FieldServer(field_server::Args),
+    /// Join a field-server as one agent
+    Agent(agent::Args),
+    /// Run one agent on a vehicle, talking straight to its peers
+    Vehicle(vehicle::Args),
+    /// Run strategies side by side over many seeds
+    Compare(compare::Args),
+    /// Turn a table of readings into a map, its uncertainty and its peak
+    Map(map::Args),
+    /// Say what a map or a table holds
+    Inspect(inspect::Args),
+    /// Reopen a stored run in the browser
+    View(view::Args),
+    #[command(flatten)]
+    Learning(learn::Command),
+    /// Write a commented scenario or problem file to start from
+    Init(starter::Args),
+    /// Write a new shared key, for roles on separate machines
+    Key(key::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn dispatch(command: Command) -> Result<()> {
+    match command {
+        Command::Run(args) => run::execute(args),
+        Command::FieldServer(args) => field_server::execute(args),
+        Command::Agent(args) => agent::execute(args),
+        Command::Vehicle(args) => vehicle::execute(args),
+        Command::Compare(args) => compare::execute(args),
+        Command::Map(args) => map::execute(args),
+        Command::Inspect(args) => inspect::execute(args),
+        Command::View(args) => view::execute(args),
+        Command::Learning(command) => learn::execute(command),
+        Command::Init(args) => starter::execute(args),
+        Command::Key(args) => key::execute(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "peakflock", &mut script);
+            output::print(String::from_utf8_lossy(&script).trim_end())
+        }
+    }
+}
+
+/// Runs the command that the process was given. The status is 2 for bad input, and 1 for any other failure.
+pub fn main() -> ExitCode {
+    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).without_time().init();
+    let Err(error) = dispatch(Cli::parse().command) else { return ExitCode::SUCCESS };
+    let _ = writeln!(std::io::stderr(), "error: {error}");
+    ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
+}

@@ -1,0 +1,76 @@
+//! `respond`: a learnt model's responses to a table of observations.
+
+use std::{fmt::Display, fs, io, path::Path};
+
+use peakflock_core::{Result, bad_input};
+use peakflock_geo::Table;
+use peakflock_response::Model;
+use rayon::prelude::*;
+
+use super::output;
+use crate::{
+    folder::names::MODEL,
+    learn::{header, write_row},
+};
+
+/// Rows for one thread, and blocks for one write.
+const BLOCK: usize = 2048;
+const BLOCKS: usize = 32;
+
+pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
+    let model = if model.is_dir() { &model.join(MODEL) } else { model };
+    let faulty = |path: &Path, cause: &dyn Display| bad_input(format!("{}: {cause}", path.display()));
+    let text = fs::read_to_string(model).map_err(|error| faulty(model, &error))?;
+    let network = Model::from_json(&text).map_err(|error| faulty(model, &error))?.network;
+    let table =
+        if observations == Path::new("-") { Table::new(io::stdin()) } else { Table::open(observations) };
+    let table = table.map_err(|error| faulty(observations, &error))?;
+    let columns = find_columns(&table, network.inputs()).map_err(|cause| faulty(observations, &cause))?;
+    let rows = table.numbers(&columns).map_err(|error| faulty(observations, &error))?;
+    let row = |index: usize| rows.columns.iter().map(move |column| column[index]);
+
+    let indices: Vec<usize> = (0..rows.lines.len()).collect();
+    let warn = |what: &str, odd: &dyn Fn(usize) -> bool| {
+        let mut odd = indices.iter().filter(|&&index| odd(index));
+        if let Some(&first) = odd.next() {
+            tracing::warn!("rows {what}: {}, the first on line {}", 1 + odd.count(), rows.lines[first]);
+        }
+    };
+    warn("with an empty cell, which get no response", &|index| row(index).any(f64::is_nan));
+    warn("beyond the learnt bounds, which get the response at the nearest bound", &|index| {
+        row(index)
+            .zip(network.observation_bounds())
+            .any(|(value, bounds)| value < bounds.0 || value > bounds.1)
+    });
+
+    let answer = |block: &[usize]| {
+        let mut lines = Vec::new();
+        for &index in block {
+            let observation: Vec<f64> = row(index).collect();
+            let known = !observation.iter().any(|value| value.is_nan());
+            let response =
+                if known { network.predict(&observation) } else { vec![f64::NAN; network.outputs()] };
+            write_row(&mut lines, observation.into_iter().chain(response))?;
+        }
+        Ok(String::from_utf8(lines).expect("numbers are ASCII"))
+    };
+    output::print(header(network.inputs(), network.outputs()))?;
+    for part in indices.chunks(BLOCK * BLOCKS) {
+        output::print(part.par_chunks(BLOCK).map(answer).collect::<Result<String>>()?.trim_end())?;
+    }
+    Ok(())
+}
+
+/// The columns `o1`, `o2`, …, or all of them if there is no header and they are as many.
+fn find_columns(table: &Table, inputs: usize) -> Result<Vec<usize>, String> {
+    let names = table.names();
+    if names.iter().cloned().eq((1..=inputs).map(|number| number.to_string())) {
+        return Ok((0..inputs).collect());
+    }
+    let wanted = header(inputs, 0);
+    let mismatch = || format!("the model takes the columns {wanted}, and this table has {}", names.join(","));
+    if table.find(&format!("o{}", inputs + 1)).is_some() {
+        return Err(mismatch());
+    }
+    wanted.split(',').map(|name| table.find(name).ok_or_else(mismatch)).collect()
+}

@@ -1,0 +1,88 @@
+//! The `vehicle` command: the simulator's agent, with a driver program and peers in place of the world.
+
+use std::{ffi::OsString, process::Command};
+
+use peakflock_core::{AgentId, Result};
+use peakflock_net::Mesh;
+
+use super::{
+    key::KeyFile,
+    launcher::EventLoop,
+    options::Source,
+    output::{DEFAULT_PARENT, Destination},
+};
+use crate::{
+    JobKind,
+    vehicle::{Driver, FolderStore, Job, land},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  peakflock vehicle --id 0 --set sensor.noise_sd=0.05 --tick 0.1 -- python3 examples/vehicle/driver.py
+  peakflock vehicle lake.toml --id 2 --key-file swarm.key --listen 0.0.0.0:7600 \\
+      --peers boat0:7600,boat1:7600 -- ./boat-driver
+
+No real vehicle has been tried. Keep your own geofence, failsafe and manual override.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_arg("out", |out| {
+    out.help("The folder for results; an unfinished mission in it is resumed [default: peakflock-out/vehicle-ID]")
+}))]
+pub(super) struct Args {
+    #[command(flatten)]
+    scenario: Source,
+    /// This vehicle's slot in the swarm, from 0; each needs its own
+    #[arg(long, value_name = "N")]
+    id: AgentId,
+    /// The UDP address on which peers are heard
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+    listen: String,
+    /// The other vehicles; the list may include this one
+    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
+    peers: Vec<String>,
+    /// The length of one tick, the same on every vehicle
+    #[arg(long, value_name = "SECONDS", default_value_t = 1.0, value_parser = seconds)]
+    tick: f64,
+    /// Stop when the last position is this old [default: two ticks]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    stale_after: Option<f64>,
+    #[command(flatten)]
+    key: KeyFile,
+    #[command(flatten)]
+    destination: Destination,
+    /// The driver program and its arguments
+    #[arg(last = true, required = true, value_name = "DRIVER")]
+    driver: Vec<OsString>,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|seconds| (0.005..=3600.0).contains(seconds))
+        .ok_or("give seconds, from 0.005 to 3600")
+}
+
+pub(super) fn execute(mut args: Args) -> Result<()> {
+    let id = args.id;
+    let job = Job::new(args.scenario.settings()?, id, args.tick)?;
+    let event_loop = EventLoop::new()?;
+    let mut mesh = event_loop.prepare(Mesh::bind(&args.listen, &args.peers, &args.key.load()?))?;
+    args.destination.out.get_or_insert(format!("{DEFAULT_PARENT}/vehicle-{id}").into());
+    // A driver may replay a file, such as an earlier log.
+    let inputs = job.inputs.iter().cloned().chain(args.driver.iter().map(Into::into)).collect();
+    let folder = args.destination.claim(JobKind::Vehicle, inputs)?;
+    let driver = || Driver::start(Command::new(&args.driver[0]).args(&args.driver[1..]), job.frame.clone());
+    let mut flight = FolderStore::launch(&job, &folder, args.stale_after.unwrap_or(2.0 * args.tick), driver)?;
+    tracing::info!(
+        "vehicle {id} hears peers on {}, and waits for its driver's first position",
+        mesh.local_addr()
+    );
+    // The flight outlives the event loop, so that a signal too ends with a stop and a map.
+    let ending = event_loop.run(async { flight.fly(&mut mesh).await.map(|()| mesh.dropped()) });
+    let summary = land(flight, ending)?;
+    args.destination.announce(
+        &folder,
+        &summary,
+        format_args!("Vehicle {id} finds a peak of {}", summary.peak),
+    )
+}

@@ -1,0 +1,160 @@
+//! The `[award]` table, and the recipe by which a worker makes that award for itself.
+
+use std::{path::PathBuf, sync::Arc};
+
+use peakflock_cluster::learning::Meter;
+use peakflock_core::{Result, bad_input};
+use peakflock_learn::{Award, AwardError, Benchmark, Builtin, Problem};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    navigation::Training,
+    program::{AwardProgram, Invocation},
+};
+use crate::Settings;
+
+const MAX_TIMEOUT_SECONDS: f64 = 1e7;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct AwardTable {
+    command: Option<Vec<String>>,
+    timeout: Option<f64>,
+    builtin: Option<Name>,
+    noise_sd: f64,
+    scenario: Option<PathBuf>,
+    missions: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Name {
+    A1,
+    A2,
+    Arm,
+    Rastrigin,
+    Ellipsoid,
+    Jump,
+    Navigation,
+}
+
+/// What a coordinator tells its workers about the award. It is data alone, and names nothing for a worker to run or open.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Recipe {
+    Builtin(Builtin),
+    Navigation(Training),
+    /// Whatever program the worker was itself given.
+    Program,
+}
+
+impl AwardTable {
+    pub(super) fn is_named(&self) -> bool {
+        self.command.is_some() || self.builtin.is_some()
+    }
+
+    /// The recipe and, for a built-in award, the bounds, samples and budget that it brings. Adds the files that it reads to `inputs`.
+    pub(super) fn recipe(
+        &self,
+        settings: &Settings,
+        inputs: &mut Vec<PathBuf>,
+    ) -> Result<(Recipe, Option<Problem>)> {
+        if self.noise_sd < 0.0 || (self.noise_sd > 0.0 && self.command.is_some()) {
+            return Err(
+                settings.invalid("award.noise_sd", "must not be negative, and is for built-in awards only")
+            );
+        }
+        let navigates = self.builtin == Some(Name::Navigation);
+        for (key, is_misplaced, reason) in [
+            ("award.scenario", self.scenario.is_some() && !navigates, "needs builtin = \"navigation\""),
+            ("award.missions", self.missions.is_some() && !navigates, "needs builtin = \"navigation\""),
+            ("award.noise_sd", self.noise_sd > 0.0 && navigates, "does not apply to navigation"),
+        ] {
+            if is_misplaced {
+                return Err(settings.invalid(key, reason));
+            }
+        }
+        let benchmark = match (&self.command, self.builtin) {
+            (Some(_), Some(_)) => {
+                return Err(settings.invalid("award.builtin", "cannot be set as well as award.command"));
+            }
+            (Some(_), None) => return Ok((Recipe::Program, None)),
+            (None, Some(Name::Navigation)) => {
+                let training = Training::read(settings, self.scenario.as_deref(), self.missions, inputs)?;
+                return Ok((Recipe::Navigation(training), Some(Training::problem())));
+            }
+            (None, Some(Name::A1)) => Benchmark::A1,
+            (None, Some(Name::A2) | None) => Benchmark::A2,
+            (None, Some(Name::Arm)) => Benchmark::Arm,
+            (None, Some(Name::Rastrigin)) => Benchmark::Rastrigin,
+            (None, Some(Name::Ellipsoid)) => Benchmark::Ellipsoid,
+            (None, Some(Name::Jump)) => Benchmark::Jump,
+        };
+        Ok((Recipe::Builtin(Builtin { benchmark, noise_sd: self.noise_sd }), Some(benchmark.problem())))
+    }
+
+    pub(super) fn program(&self, settings: &Settings) -> Result<Option<Invocation>> {
+        if self.timeout.is_some_and(|seconds| seconds <= 0.0 || seconds > MAX_TIMEOUT_SECONDS) {
+            return Err(settings.invalid(
+                "award.timeout",
+                format!("must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"),
+            ));
+        }
+        if self.command.as_ref().is_some_and(Vec::is_empty) {
+            return Err(
+                settings.invalid("award.command", "must name a program, such as [\"python3\", \"award.py\"]")
+            );
+        }
+        let folder = settings.folder().to_owned();
+        Ok(self.command.clone().map(|words| Invocation { words, folder, timeout: self.timeout }))
+    }
+}
+
+impl Recipe {
+    /// What `model.json` and the summary call the award.
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Builtin(builtin) => format!("{:?}", builtin.benchmark).to_lowercase(),
+            Self::Navigation(_) => "navigation".to_owned(),
+            Self::Program => "program".to_owned(),
+        }
+    }
+
+    /// Refuses a problem that this award cannot serve.
+    pub(super) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
+        if matches!(self, Self::Navigation(_)) { Training::check(problem, settings) } else { Ok(()) }
+    }
+
+    /// The award, counting what it is asked on `meter`. `program` is this process's own.
+    pub(super) fn open(&self, program: Option<&Invocation>, meter: &Arc<Meter>) -> Result<Metered> {
+        let award: Box<dyn Award + Send> = match (self, program) {
+            (Self::Builtin(builtin), _) => Box::new(*builtin),
+            (Self::Navigation(training), _) => Box::new(training.open()?),
+            (Self::Program, Some(program)) => Box::new(AwardProgram::new(program.clone(), Arc::clone(meter))),
+            (Self::Program, None) => {
+                return Err(bad_input(
+                    "the coordinator's award is a program, and a worker runs only one that it was given itself: \
+                     pass the problem file, as in `peakflock worker PROBLEM.toml --coordinator HOST:PORT`",
+                ));
+            }
+        };
+        Ok(Metered { award, meter: Arc::clone(meter) })
+    }
+}
+
+pub(super) struct Metered {
+    award: Box<dyn Award + Send>,
+    meter: Arc<Meter>,
+}
+
+impl Award for Metered {
+    fn evaluate(
+        &mut self,
+        observation: &[f64],
+        responses: &[f64],
+        seed: u64,
+        awards: &mut [f64],
+    ) -> Result<(), AwardError> {
+        self.meter.add(awards.len());
+        self.award.evaluate(observation, responses, seed, awards)
+    }
+}

@@ -1,0 +1,41 @@
+//! A finished map, and its files.
+
+use peakflock_core::{Maps, Peak, Result, bad_input};
+use peakflock_view::map_report;
+
+use super::{Job, Summary};
+use crate::{Folder, export};
+
+pub struct Outcome {
+    pub summary: Summary,
+    /// Like `peak`, in the job's local frame.
+    pub maps: Maps,
+    pub peak: Peak,
+}
+
+/// Learns a model from the readings, and maps the field with it.
+pub fn map(job: &Job) -> Result<Outcome> {
+    let survey = job.survey();
+    let maps = survey.maps(&job.grid(&survey));
+    let Some((peak, variance)) = survey.peak(&maps, &job.region) else {
+        return Err(bad_input("the fence and the no-go zones leave nothing of the area to map"));
+    };
+    Ok(Outcome { summary: Summary::new(job, &survey, peak, variance), maps, peak })
+}
+
+impl Outcome {
+    /// Writes the maps, the peak, the report and the summary.
+    pub fn write(&self, job: &Job, folder: &Folder) -> Result<()> {
+        export::maps(folder, &job.frame, &job.region, &self.maps)?;
+        export::peaks(folder, &job.frame, &[("estimate", self.peak)])?;
+        let title = format!("Map of {}", job.path.file_name().unwrap_or_default().display());
+        let backdrop = export::backdrop(&title, &job.samples.name, &job.region, &job.frame);
+        let samples = job.positions.iter().zip(&job.samples.values).map(|(&at, &value)| Peak::new(at, value));
+        let facts = self.summary.facts(job);
+        export::report(
+            folder,
+            &map_report(&backdrop, facts, &self.maps, &samples.collect::<Vec<_>>(), self.peak),
+        )?;
+        folder.finish(&self.summary)
+    }
+}

@@ -1,0 +1,113 @@
+//! The observer that stores a run.
+
+use std::sync::{Arc, Mutex};
+
+use peakflock_cluster::field_server::{Membership, Write};
+use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, failed};
+use peakflock_geo::write_tracks;
+use peakflock_sim::Observer;
+use peakflock_view::{AgentState, Live, Moment, Recorder, RunSize};
+use peakflock_world::{Record, World};
+
+use super::{Checkpoint, Job, Outcome, tracks::Tracks};
+use crate::{
+    Folder, export,
+    folder::{
+        names::{CHECKPOINT, PATHS, TRACKS},
+        write_whole,
+    },
+    settings::Identity,
+};
+
+/// Writes `tracks.csv` as the run goes, and the rest at [`Writer::finish`].
+pub struct Writer<'a> {
+    /// What the report will show, which a live page can serve meanwhile.
+    pub live: Arc<Mutex<Live>>,
+    job: &'a Job,
+    folder: &'a Folder,
+    tracks: Tracks,
+    identity: Option<Identity>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(job: &'a Job, folder: &'a Folder, resumed: Option<&Checkpoint>) -> Result<Self> {
+        let setup = &job.plan.setup;
+        let tracks =
+            Tracks::open(&folder.file(TRACKS), setup, &job.frame, resumed.map_or(0, Checkpoint::track_bytes));
+        let tracks = tracks.map_err(|error| match resumed {
+            Some(_) => folder.cannot_resume(format_args!("{TRACKS}: {error}")),
+            None => cannot_write(error),
+        })?;
+        let backdrop = export::backdrop(&job.title(), &job.quantity, &setup.region, &job.frame);
+        let size = RunSize {
+            ticks: setup.ticks,
+            agents: setup.agents,
+            range: setup.range,
+            changing: setup.field.changes(setup.pace),
+        };
+        Ok(Self { live: Live::new(Recorder::new(backdrop, size)), job, folder, tracks, identity: None })
+    }
+
+    /// Serves as a field-server's checkpointer.
+    pub fn checkpoint(&mut self, world: &World, membership: Membership) -> Result<Write> {
+        let identity = self.identity.take().map_or_else(|| self.job.settings.identity(), Ok)?;
+        let track_bytes = self.tracks.flush().map_err(cannot_write)?;
+        let checkpoint =
+            Checkpoint::new(self.identity.insert(identity).clone(), track_bytes, world, membership);
+        let path = self.folder.file(CHECKPOINT);
+        Ok(Box::new(move || write_whole(&path, |file| Ok(serde_json::to_writer(file, &checkpoint)?))))
+    }
+
+    pub fn finish(&mut self, Outcome { summary, maps, score }: &Outcome) -> Result<()> {
+        let Self { folder, job: Job { frame, plan, .. }, .. } = *self;
+        self.tracks.flush().map_err(cannot_write)?;
+        folder.write(PATHS, |file| write_tracks(frame, &self.tracks.paths(), file))?;
+        if let Some(maps) = maps {
+            export::maps(folder, frame, &plan.setup.region, maps)?;
+        }
+        if let Some(score) = score {
+            let estimate = score.estimate.map(|(_, peak)| ("estimate", peak));
+            export::peaks(
+                folder,
+                frame,
+                &estimate.into_iter().chain([("truth", score.truth)]).collect::<Vec<_>>(),
+            )?;
+        }
+        let mut live = Live::lock(&self.live);
+        export::report(folder, &live.recorder.report(&summary.facts()))?;
+        live.outcome = Some(summary.facts());
+        folder.finish(summary)
+    }
+}
+
+fn cannot_write(error: std::io::Error) -> Error {
+    failed(format!("cannot write {TRACKS}: {error}"))
+}
+
+impl Observer for Writer<'_> {
+    fn tick(&mut self, world: &World, record: &Record) -> Result<Option<MapRequest>> {
+        self.tracks.add(record, &self.job.frame).map_err(cannot_write)?;
+        let agents = record.agents.iter();
+        let agents = agents.map(|trace| AgentState {
+            id: trace.id,
+            position: trace.pose.position,
+            report: trace.report,
+        });
+        let moment = Moment {
+            tick: record.tick,
+            agents: &agents.collect::<Vec<_>>(),
+            truth: record.score.truth,
+            estimate: record.score.estimate.map(|(_, peak)| peak),
+            regret: record.score.regret,
+            offered: record.offered,
+            lost: record.dropped,
+        };
+        let mut live = Live::lock(&self.live);
+        let watched = live.watched();
+        Ok(live.recorder.record(&moment, &watched, |grid| world.true_map(grid)))
+    }
+
+    fn maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
+        Live::lock(&self.live).recorder.add_maps(tick, agent, maps);
+    }
+}

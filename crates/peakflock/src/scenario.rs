@@ -1,0 +1,156 @@
+//! Reads the files that a scenario names, and moves its positions to their local frame.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+};
+
+use peakflock_core::{Bounds, Result, Vec2, bad_input};
+use peakflock_geo::{Choice, Crs, Frame, Outlines};
+use peakflock_response::Model;
+use peakflock_sim::{FieldTable, Label, Scenario, SiteFiles};
+use peakflock_swarm::Policy;
+
+use crate::{
+    Settings,
+    field_file::{self, in_file},
+};
+
+/// A scenario with its files read, and everything in the local frame.
+pub(crate) struct Loaded {
+    pub(crate) scenario: Scenario,
+    pub(crate) files: SiteFiles,
+    pub(crate) frame: Frame,
+    /// What the field is a field of, with its units.
+    pub(crate) quantity: String,
+    pub(crate) policy: Option<Policy>,
+}
+
+impl Loaded {
+    pub(crate) fn read(settings: &Settings) -> Result<Self> {
+        let mut scenario = parse(settings)?;
+        let Scenario { region, field, swarm, .. } = &scenario;
+        let mut quantity = "value".to_owned();
+        let mut raster = None;
+        let (fence, frame) = if let Some(path) = path_of(settings, "field.path", &field.path)? {
+            let choice = choice(field, region.geographic)?;
+            let source = field_file::open(&path, &choice)?;
+            let fence = Fence::read(settings, &scenario, Some(source.crs()))?;
+            let field = field_file::field(&path, source, choice.level.as_deref(), fence.window)?;
+            quantity = field.units.map_or(field.name.clone(), |units| format!("{} ({units})", field.name));
+            raster = Some(field.raster);
+            (fence, field.frame)
+        } else {
+            if field.variable.is_some() {
+                return Err(
+                    settings.invalid("field.variable", "needs a field file: set field.path or --field")
+                );
+            }
+            let stated = match region.bounds {
+                Some(bounds) if region.geographic => {
+                    Some(Frame::around(Crs::LonLat, corners(bounds, settings)?))
+                }
+                bounds => bounds.map(|_| Frame::default()),
+            };
+            let fence = Fence::read(settings, &scenario, stated.as_ref().map(Frame::crs))?;
+            let frame = stated.or_else(|| fence.outlines.as_ref().map(Outlines::frame));
+            if frame.is_none() && region.geographic {
+                return Err(settings.invalid("region.geographic", "needs region.bounds or region.fence"));
+            }
+            (fence, frame.unwrap_or_default())
+        };
+        let policy = path_of(settings, "swarm.policy", &swarm.policy)?.map(|path| read_policy(&path));
+        let policy = policy.transpose().map_err(|error| settings.invalid("swarm.policy", error))?;
+        let files = SiteFiles { raster, ..fence.localise(settings, &mut scenario, &frame)? };
+        scenario.region.bounds = scenario.region.bounds.map(|bounds| frame.local_bounds(bounds));
+        Ok(Self { scenario, files, frame, quantity, policy })
+    }
+}
+
+/// The first half of a region, which is needed to choose the local frame. Every job builds its region through this.
+pub(crate) struct Fence {
+    outlines: Option<Outlines>,
+    /// The rectangle to keep of a field or of readings, in their own coordinates.
+    pub(crate) window: Option<Bounds>,
+}
+
+impl Fence {
+    /// `crs` is that of the field or the readings, if they have one.
+    pub(crate) fn read(
+        settings: &Settings,
+        Scenario { region, .. }: &Scenario,
+        crs: Option<&Crs>,
+    ) -> Result<Self> {
+        let outlines = read_outlines(settings, "region.fence", &region.fence, crs)?;
+        Ok(Self { window: region.bounds.or(outlines.as_ref().map(Outlines::bounds)), outlines })
+    }
+
+    /// Adds the no-go zones, and moves both and the scenario's own points into the frame.
+    pub(crate) fn localise(
+        self,
+        settings: &Settings,
+        scenario: &mut Scenario,
+        frame: &Frame,
+    ) -> Result<SiteFiles> {
+        let no_go = read_outlines(settings, "region.no_go", &scenario.region.no_go, Some(frame.crs()))?;
+        let zones =
+            |outlines: Option<Outlines>| outlines.map_or_else(Vec::new, |outlines| outlines.zones(frame));
+        scenario.points_mut().for_each(|point| *point = frame.to_local((*point).into()).into());
+        Ok(SiteFiles { raster: None, fence: zones(self.outlines), no_go: zones(no_go) })
+    }
+}
+
+pub(crate) fn parse(settings: &Settings) -> Result<Scenario> {
+    let scenario: Scenario = settings.parse()?;
+    scenario.check().map(|()| scenario).map_err(|invalid| settings.explain(invalid))
+}
+
+pub(crate) fn choice(field: &FieldTable, geographic: bool) -> Result<Choice> {
+    let text = |label: &Option<Label>| label.as_ref().map(|label| label.0.clone());
+    let crs = text(&field.crs).or(geographic.then(|| "EPSG:4326".to_owned()));
+    let crs = crs.map(|text| text.parse()).transpose().map_err(bad_input)?;
+    Ok(Choice {
+        variable: text(&field.variable),
+        level: text(&field.level),
+        columns: text(&field.columns),
+        crs,
+    })
+}
+
+fn path_of(settings: &Settings, key: &str, path: &Option<PathBuf>) -> Result<Option<PathBuf>> {
+    let Some(path) = path.as_ref().map(|path| settings.resolve(key, path)) else { return Ok(None) };
+    fs::metadata(&path)
+        .map_err(|error| settings.invalid(key, format_args!("cannot read {}: {error}", path.display())))?;
+    Ok(Some(path))
+}
+
+fn read_outlines(
+    settings: &Settings,
+    key: &str,
+    path: &Option<PathBuf>,
+    crs: Option<&Crs>,
+) -> Result<Option<Outlines>> {
+    let read = |path: PathBuf| {
+        File::open(&path)
+            .map_err(Into::into)
+            .and_then(|file| Outlines::read(file, crs))
+            .map_err(in_file(&path))
+    };
+    path_of(settings, key, path)?.map(read).transpose()
+}
+
+fn read_policy(path: &Path) -> Result<Policy> {
+    let Model { award, network, .. } = Model::from_json(&fs::read_to_string(path)?).map_err(bad_input)?;
+    if !matches!(award.as_str(), "navigation" | "program") {
+        return Err(bad_input(format!("the model was learnt for the award {award}, and not for navigation")));
+    }
+    Policy::new(network).map_err(bad_input)
+}
+
+fn corners(bounds: Bounds, settings: &Settings) -> Result<[Vec2; 2]> {
+    let corners = [bounds.min, bounds.max];
+    if corners.iter().any(|corner| corner.x.abs() > 360.0 || corner.y.abs() > 90.0) {
+        return Err(settings.invalid("region.bounds", "must be [west, south, east, north] in degrees"));
+    }
+    Ok(corners)
+}

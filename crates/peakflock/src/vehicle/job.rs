@@ -1,0 +1,87 @@
+//! A scenario as a real vehicle's mission: what the simulator may approximate or assume, it may not.
+
+use std::{path::PathBuf, sync::Arc};
+
+use peakflock_core::{AgentId, Bounds, Grid, Result, bad_input};
+use peakflock_geo::Frame;
+use peakflock_swarm::Mission;
+use peakflock_vehicle::Terms;
+
+use crate::{Settings, run, scenario};
+
+/// Points along each edge of a rectangle in degrees, which is curved in metres. Odd, to include the middle.
+const EDGE_POINTS: usize = 33;
+
+pub struct Job {
+    pub id: AgentId,
+    pub mission: Arc<Mission>,
+    pub frame: Frame,
+    /// The files that it has read.
+    pub inputs: Vec<PathBuf>,
+    pub(super) terms: Terms,
+    pub(super) quantity: String,
+}
+
+impl Job {
+    /// For the vehicle in slot `id`. Every vehicle needs the same `tick_seconds`.
+    pub fn new(settings: Settings, id: AgentId, tick_seconds: f64) -> Result<Self> {
+        let given = scenario::parse(&settings)?;
+        if given.sensor.noise_sd.is_none() && given.field.path.is_none() {
+            let reason =
+                "is needed on a vehicle: the standard deviation of the sensor's noise, in its own units";
+            return Err(settings.invalid("sensor.noise_sd", reason));
+        }
+        if id >= given.swarm.agents {
+            return Err(bad_input(format!(
+                "--id {id} needs to be under swarm.agents, which is {}",
+                given.swarm.agents
+            )));
+        }
+        let run::Job { plan, frame, quantity, settings, .. } = run::Job::new(settings)?;
+        let mut mission = Mission::clone(&plan.mission);
+        if let Some(degrees) = given.region.bounds.filter(|_| frame.is_lon_lat()) {
+            mission.region.bounds = cut_to(mission.region.bounds, degrees, &frame);
+        }
+        let terms =
+            Terms { region: frame.file_bounds(mission.region.bounds), tick_seconds, ticks: given.ticks };
+        Ok(Self { id, mission: Arc::new(mission), frame, inputs: settings.files(), terms, quantity })
+    }
+}
+
+/// The part of a local rectangle that lies wholly within one in longitude and latitude.
+fn cut_to(mut local: Bounds, mut degrees: Bounds, frame: &Frame) -> Bounds {
+    if degrees.max.x < degrees.min.x {
+        degrees.max.x += 360.0;
+    }
+    let grid = Grid { bounds: degrees, counts: [EDGE_POINTS; 2] };
+    for (index, point) in grid.points().map(|point| frame.to_local(point)).enumerate() {
+        for (axis, step) in [index % EDGE_POINTS, index / EDGE_POINTS].into_iter().enumerate() {
+            if step == 0 {
+                local.min[axis] = local.min[axis].max(point[axis]);
+            } else if step == EDGE_POINTS - 1 {
+                local.max[axis] = local.max[axis].min(point[axis]);
+            }
+        }
+    }
+    local
+}
+
+#[cfg(test)]
+mod tests {
+    use peakflock_geo::Crs;
+
+    use super::*;
+
+    #[test]
+    fn no_part_of_the_region_lies_beyond_the_given_degrees() {
+        let degrees = Bounds::from([10.0, 69.0, 10.5, 69.2]);
+        let frame = Frame::around(Crs::LonLat, [degrees.min, degrees.max]);
+        let is_within = |bounds| {
+            let mut points = Grid { bounds, counts: [50, 50] }.points();
+            points.all(|point| degrees.grown(1e-9).contains(frame.to_file(point)))
+        };
+        let around = frame.local_bounds(degrees);
+        let cut = cut_to(around, degrees, &frame);
+        assert!(!is_within(around) && is_within(cut) && cut.scale() > 0.98 * around.scale());
+    }
+}

@@ -1,0 +1,55 @@
+//! The seam between an agent and the vehicle that carries it.
+
+use std::time::Instant;
+
+use peakflock_core::{Result, Vec2};
+
+/// Fixes and readings in, and orders out. Positions are in the mission's local frame. Any error ends the flight.
+pub trait Link {
+    /// The next news, and when it came. It must be safe to cancel.
+    fn recv(&mut self) -> impl Future<Output = Result<(Instant, News)>>;
+
+    /// It must not block.
+    fn send(&mut self, order: Order) -> Result<()>;
+
+    /// Follows the last order, which is a stop.
+    fn close(&mut self) {}
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum News {
+    Fix(Fix),
+    NoPosition,
+    /// What could not be understood, and why. It counts as having no position.
+    Garbled(String),
+}
+
+/// Where the vehicle is, and what its sensor read there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fix {
+    pub position: Vec2,
+    pub value: Option<f64>,
+    /// When the position was measured, on any clock of the vehicle's.
+    pub stamp: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    /// `velocity` is per second, and may be held for `seconds`.
+    Move {
+        velocity: Vec2,
+        waypoint: Vec2,
+        seconds: f64,
+    },
+    Stop(Reason),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    NoPosition,
+    StalePosition,
+    OutsideFence,
+    FenceAhead,
+    Ending,
+}

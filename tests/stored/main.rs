@@ -1,0 +1,6 @@
+//! What users have stored: the first release's files, and the folders that hold results.
+
+mod first_release;
+mod folders;
+#[path = "../support/mod.rs"]
+mod support;
