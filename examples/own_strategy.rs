@@ -1,6 +1,6 @@
 //! Your own strategy beside `seek`: `cargo run --release --example own_strategy`
 
-use peakflock::{Contender, Mode, Settings, Situation, Strategy, StrategyName, Target, compare};
+use peakflock::{Mode, NamedStrategy, Settings, Situation, Strategy, StrategyName, Target, compare};
 
 /// Goes where the field could be highest, within this agent's own strip of the region.
 #[derive(Clone, Debug)]
@@ -20,8 +20,9 @@ impl Strategy for Strips {
 
 fn main() -> peakflock::Result<()> {
     let settings = Settings::default().with("ticks", 100)?.with("radio.loss", 0.3)?;
-    let strips = Contender::Own("strips".into(), Box::new(Strips));
-    let job = compare::Job::new(settings, vec![Contender::BuiltIn(StrategyName::Seek), strips], 10, None)?;
+    let strips = NamedStrategy::Own("strips".into(), Box::new(Strips));
+    let job =
+        compare::Job::new(settings, vec![NamedStrategy::BuiltIn(StrategyName::Seek), strips], 10, None)?;
     println!("{}", compare(&job, |_done, _total| Ok(()))?.summary);
     Ok(())
 }

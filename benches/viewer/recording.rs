@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use peakflock_sim::{Scenario, Simulation, Site, SiteFiles, Threads};
-use peakflock_view::{AgentState, Backdrop, Moment, Recorder, RunSize};
+use peakflock_view::{Backdrop, Recorder};
 use rustix::time::{ClockId, clock_gettime};
 
 const SCENARIOS: [(&str, &str); 7] = [
@@ -28,29 +28,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let plan = scenario.plan(&Site::new(&scenario, SiteFiles::default())?, None)?;
         let (setup, started) = (&plan.setup, cpu_seconds());
         let mut simulation = Simulation::new(&plan, Threads::One);
-        let changing = setup.field.changes(setup.pace);
-        let mut recorder = Recorder::new(
-            Backdrop::new(name, "value", &setup.region),
-            RunSize { ticks: setup.ticks, agents: setup.agents, range: setup.range, changing },
-        );
+        let mut recorder = Recorder::new(Backdrop::new(name, "value", &setup.region), setup.clone());
         let mut recording = 0.0;
         while let Some(record) = simulation.next() {
             recording -= cpu_seconds();
-            let states = record.agents.iter().map(|agent| AgentState {
-                id: agent.id,
-                position: agent.pose.position,
-                report: agent.report,
-            });
-            let moment = Moment {
-                tick: record.tick,
-                agents: &states.collect::<Vec<_>>(),
-                truth: record.score.truth,
-                estimate: None,
-                regret: record.score.regret,
-                offered: record.offered,
-                lost: record.dropped,
-            };
-            if let Some(wanted) = recorder.record(&moment, &[], |grid| simulation.world().true_map(grid)) {
+            if let Some(wanted) = recorder.record(&record, &[], |grid| simulation.world().true_map(grid)) {
                 for (id, maps) in simulation.maps(&wanted.agents, &wanted.grid) {
                     recorder.add_maps(record.tick, id, &maps);
                 }

@@ -6,8 +6,8 @@ use std::{
 };
 
 use peakflock::{
-    Contender, Error, Folder, JobKind, MapRequest, Mode, Settings, Situation, Strategy, StrategyName, Target,
-    Vec2, compare, learn, map,
+    Error, Folder, JobKind, MapRequest, Mode, NamedStrategy, Settings, Situation, Strategy, StrategyName,
+    Target, Vec2, compare, learn, map,
     run::{self, Observer, Record, World},
 };
 use serde_json::{Value, to_value};
@@ -23,10 +23,10 @@ fn each_function_gives_what_its_command_prints_and_writes_nothing() {
     let folder = stored();
     let before = [contents(folder.path()), contents(".".as_ref())];
     let flown = run::run(&run::Job::new(plain(&folder)).unwrap(), &mut ()).unwrap();
-    let contenders = [StrategyName::Seek, StrategyName::Ucb].map(Contender::BuiltIn).into();
+    let strategies = [StrategyName::Seek, StrategyName::Ucb].map(NamedStrategy::BuiltIn).into();
     let sweep = Some(("radio.loss", vec![0.into(), 0.5.into()]));
     let compared =
-        compare(&compare::Job::new(plain(&folder), contenders, 2, sweep).unwrap(), |_, _| Ok(())).unwrap();
+        compare(&compare::Job::new(plain(&folder), strategies, 2, sweep).unwrap(), |_, _| Ok(())).unwrap();
     let log = folder.path().join("unfinished-plain/tracks.csv");
     let job = map::Job::new(&Settings::default().with("field.variable", "reading").unwrap(), log).unwrap();
     let mapped = map(&job).unwrap();
@@ -93,7 +93,7 @@ fn an_own_strategy_steers_its_agents_and_cannot_lose_them() {
         [([50.0, 40.0], [50.0, 40.0]), ([1e300, 10.0], [100.0, 10.0]), ([f64::NAN, 0.0], [10.0, 10.0])]
     {
         let last = Arc::default();
-        let own = Contender::Own("towards".into(), Box::new(Towards(target.into(), Arc::clone(&last))));
+        let own = NamedStrategy::Own("towards".into(), Box::new(Towards(target.into(), Arc::clone(&last))));
         // An agent that is restarted keeps the strategy.
         let crash = peakflock::value_of("[{agents = [1], from = 2, until = 4}]");
         let settings = plain(&folder).with("ticks", 90).unwrap().with("faults.crash", crash).unwrap();
@@ -111,11 +111,12 @@ fn an_own_strategy_steers_its_agents_and_cannot_lose_them() {
 
 #[test]
 fn an_own_strategy_is_compared_on_the_same_seeds() {
-    let parked = Contender::Own("=parked".into(), Box::new(Towards(Vec2::new(10.0, 10.0), Arc::default())));
+    let parked =
+        NamedStrategy::Own("=parked".into(), Box::new(Towards(Vec2::new(10.0, 10.0), Arc::default())));
     let folder = stored();
     let settings = plain(&folder).with("ticks", 150).unwrap();
-    let job =
-        compare::Job::new(settings, vec![Contender::BuiltIn(StrategyName::Seek), parked], 4, None).unwrap();
+    let job = compare::Job::new(settings, vec![NamedStrategy::BuiltIn(StrategyName::Seek), parked], 4, None)
+        .unwrap();
     let outcome = compare(&job, |_, _| Ok(())).unwrap();
     assert!(outcome.summary.cases[1].regret_ratio.unwrap().value > 1.2);
     let out = Folder::claim(&folder.path().join("out"), JobKind::Compare, false, job.inputs()).unwrap();

@@ -2,8 +2,10 @@
 
 use std::fs;
 
-use peakflock_core::{Maps, Peak, Region, Report, Vec2};
-use peakflock_view::{AgentState, Backdrop, Moment, Recorder, RunSize};
+use peakflock::{Settings, run::Job};
+use peakflock_core::{Maps, Peak, Pose, Report, Vec2};
+use peakflock_view::{Backdrop, Recorder};
+use peakflock_world::{Record, Score, Trace};
 use serde_json::Value;
 
 use crate::{
@@ -40,23 +42,18 @@ fn the_default_report_is_small_and_agrees_with_the_summary() {
 #[test]
 fn a_report_stays_bounded_for_200_agents_and_10000_ticks() {
     for planned in [200, 9] {
-        let setting = Backdrop::new("large", "value", &Region::open([0.0, 0.0, 100.0, 100.0].into()));
-        let mut recorder =
-            Recorder::new(setting, RunSize { ticks: 10_000, agents: planned, range: 25.0, changing: true });
-        let (position, peak) = (Vec2::new(55.55, 66.66), Peak::new(Vec2::new(77.77, 88.88), 1.0));
-        let report = Some(Report { estimate: peak, target: position, ..Report::default() });
-        let agents: Vec<_> = (0..200).map(|id| AgentState { id, position, report }).collect();
+        let settings =
+            Settings::default().with("ticks", 10_000).unwrap().with("swarm.agents", planned).unwrap();
+        let setup = Job::new(settings.with("field.kind", "drifting-peaks").unwrap()).unwrap().plan.setup;
+        let mut recorder = Recorder::new(Backdrop::new("large", "value", &setup.region), setup);
+        let pose = Pose::at_rest(Vec2::new(55.55, 66.66));
+        let peak = Peak::new(Vec2::new(77.77, 88.88), 1.0);
+        let report = Some(Report { estimate: peak, target: pose.position, ..Report::default() });
+        let agents: Vec<_> = (0..200).map(|id| Trace { id, pose, reading: None, report }).collect();
+        let score = Score { truth: peak, estimate: Some((0, peak)), confidence: 0.5, regret: 0.1 };
         for tick in 0..10_000 {
-            let moment = Moment {
-                tick,
-                agents: &agents,
-                truth: peak,
-                estimate: Some(peak),
-                regret: 0.1,
-                offered: 9,
-                lost: 1,
-            };
-            let Some(wanted) = recorder.record(&moment, &[], |grid| vec![0.0; grid.point_count()]) else {
+            let record = Record { tick, agents: agents.clone(), score, offered: 9, dropped: 1 };
+            let Some(wanted) = recorder.record(&record, &[], |grid| vec![0.0; grid.point_count()]) else {
                 continue;
             };
             let values = vec![1.0; wanted.grid.point_count()];

@@ -34,7 +34,7 @@ pub async fn join(
 }
 
 /// One connection and the socket that goes with it.
-struct Line {
+struct Sockets {
     connection: Connection,
     socket: Socket,
 }
@@ -59,36 +59,36 @@ struct Client<'a> {
 
 impl Client<'_> {
     async fn serve(mut self) -> Result<()> {
-        let mut line = self.dial().await?;
+        let mut sockets = self.dial().await?;
         // Closing the old connection before the server knows the new one would give the slot up.
-        let mut _old_line;
+        let mut _old_sockets;
         loop {
             let redial = async |client: &Self| {
                 tracing::warn!("lost touch with the field-server at {}; joining again", client.server);
                 client.dial().await
             };
-            let new_line = match self.attend(&mut line).await? {
+            let new_sockets = match self.attend(&mut sockets).await? {
                 Parting::RunEnded => return Ok(()),
                 Parting::Closed => {
                     sleep(HEARTBEAT).await;
                     redial(&self).await?
                 }
                 Parting::Silent => tokio::select! {
-                    Ok(Order::End) = line.connection.recv() => return Ok(()),
-                    new_line = redial(&self) => new_line?,
+                    Ok(Order::End) = sockets.connection.recv() => return Ok(()),
+                    new_sockets = redial(&self) => new_sockets?,
                 },
             };
-            _old_line = std::mem::replace(&mut line, new_line);
+            _old_sockets = std::mem::replace(&mut sockets, new_sockets);
         }
     }
 
-    async fn dial(&self) -> Result<Line> {
+    async fn dial(&self) -> Result<Sockets> {
         let connection = connect(self.server, Service::FieldServer, self.key, self.patience).await?;
-        Ok(Line { socket: Socket::towards(connection.peer, self.key).await?, connection })
+        Ok(Sockets { socket: Socket::towards(connection.peer, self.key).await?, connection })
     }
 
-    /// Joins, and answers until the run or the line ends.
-    async fn attend(&mut self, Line { connection, socket }: &mut Line) -> Result<Parting> {
+    /// Joins, and answers until the run or the connection ends.
+    async fn attend(&mut self, Sockets { connection, socket }: &mut Sockets) -> Result<Parting> {
         let join = Join {
             token: self.token,
             demanded: self.id,

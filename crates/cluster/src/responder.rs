@@ -21,14 +21,14 @@ struct Life {
 }
 
 /// The latest tick, kept so that a repeated call gets the same answer.
-struct Turn {
+struct LatestTick {
     tick: Tick,
     broadcast: ByteBuf,
     inbox: BTreeMap<u16, Vec<ByteBuf>>,
     action: Option<Action>,
 }
 
-impl Turn {
+impl LatestTick {
     fn act(&mut self, agent: &mut Agent) -> Action {
         let inbox = self.inbox.values().flatten().map(|broadcast| broadcast.as_slice());
         *self.action.get_or_insert_with(|| agent.act(inbox))
@@ -39,7 +39,7 @@ pub(crate) struct Responder {
     id: AgentId,
     mission: Arc<Mission>,
     life: Life,
-    turn: Option<Turn>,
+    latest: Option<LatestTick>,
     checkpoints: VecDeque<(Mark, Life)>,
 }
 
@@ -57,7 +57,7 @@ impl Responder {
             Start::Rewind(mark) => {
                 let mut earlier = earlier?;
                 earlier.checkpoints.retain(|(kept, _)| *kept == mark);
-                Some(Self { life: earlier.checkpoints.front()?.1.clone(), turn: None, ..earlier })
+                Some(Self { life: earlier.checkpoints.front()?.1.clone(), latest: None, ..earlier })
             }
             Start::New { incarnation, snapshot } => {
                 let restored = snapshot.and_then(|snapshot| {
@@ -70,7 +70,7 @@ impl Responder {
                     id,
                     mission,
                     life: Life { incarnation, agent },
-                    turn: None,
+                    latest: None,
                     checkpoints: VecDeque::new(),
                 })
             }
@@ -109,30 +109,32 @@ impl Responder {
     }
 
     fn sense(&mut self, incarnation: u32, sense: &Sense) -> Option<Content> {
-        if self.turn.as_ref().is_none_or(|turn| turn.tick < sense.tick) {
+        if self.latest.as_ref().is_none_or(|latest| latest.tick < sense.tick) {
             // Too late to steer, but what did arrive still belongs in the filter.
-            if let Some(turn) = &mut self.turn {
-                turn.act(&mut self.life.agent);
+            if let Some(latest) = &mut self.latest {
+                latest.act(&mut self.life.agent);
             }
             if incarnation != self.life.incarnation {
                 self.life = Life { incarnation, agent: Agent::new(self.mission.clone(), self.id) };
             }
             let broadcast = self.life.agent.sense(sense).into();
-            self.turn = Some(Turn { tick: sense.tick, broadcast, inbox: BTreeMap::new(), action: None });
+            self.latest =
+                Some(LatestTick { tick: sense.tick, broadcast, inbox: BTreeMap::new(), action: None });
         }
-        let turn = self.turn.as_ref().filter(|turn| turn.tick == sense.tick)?;
-        Some(Content::Broadcast(turn.broadcast.clone()))
+        let latest = self.latest.as_ref().filter(|latest| latest.tick == sense.tick)?;
+        Some(Content::Broadcast(latest.broadcast.clone()))
     }
 
     fn hear(&mut self, part: Part) -> Option<Content> {
-        let turn = self.turn.as_mut().filter(|turn| turn.tick == part.tick && part.index < part.count)?;
-        turn.inbox.insert(part.index, part.broadcasts);
-        if turn.inbox.len() >= part.count.into() {
-            let is_news = turn.action.is_none();
+        let latest =
+            self.latest.as_mut().filter(|latest| latest.tick == part.tick && part.index < part.count)?;
+        latest.inbox.insert(part.index, part.broadcasts);
+        if latest.inbox.len() >= part.count.into() {
+            let is_news = latest.action.is_none();
             return (is_news || part.ends_burst)
-                .then(|| Content::Action(turn.act(&mut self.life.agent).into()));
+                .then(|| Content::Action(latest.act(&mut self.life.agent).into()));
         }
-        let lacking = (0..part.count).filter(|index| !turn.inbox.contains_key(index));
+        let lacking = (0..part.count).filter(|index| !latest.inbox.contains_key(index));
         part.ends_burst.then(|| Content::Lacking(lacking.take(BURST).collect()))
     }
 }

@@ -117,7 +117,7 @@ impl Likelihood {
         let warped = self.warped.filter(|warped| warped.warp == candidate.warp);
         let Warped { origin, unit, log_jacobian, .. } = warped.unwrap_or_else(|| self.apply_warp(candidate));
         let share = |variance: f64| (variance / (unit * unit)) as f32;
-        let terms = Terms {
+        let scaled = Scaled {
             mean: ((candidate.mean - origin) / unit) as f32,
             variances: candidate.variances.map(share),
             nugget: share(candidate.nugget),
@@ -130,7 +130,7 @@ impl Likelihood {
             || {
                 let mut total = log_jacobian;
                 for group in &self.groups {
-                    total += group.log_likelihood(&terms);
+                    total += group.log_likelihood(&scaled);
                 }
                 total
             },
@@ -163,7 +163,7 @@ impl Likelihood {
 }
 
 /// A candidate, in the members' units.
-struct Terms {
+struct Scaled {
     mean: f32,
     variances: [f32; LENGTHS.len()],
     nugget: f32,
@@ -197,26 +197,26 @@ impl Group {
 
     /// Eliminates the neighbours one by one, which leaves each target's conditional error and variance.
     #[inline(always)]
-    fn log_likelihood(&self, terms: &Terms) -> f64 {
+    fn log_likelihood(&self, scaled: &Scaled) -> f64 {
         let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
         let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
-        let (mut pairs, total) = (self.pairs.iter(), (1.0 + JITTER) * terms.variances.iter().sum::<f32>());
+        let (mut pairs, total) = (self.pairs.iter(), (1.0 + JITTER) * scaled.variances.iter().sum::<f32>());
         for (i, member) in self.members.iter().enumerate() {
             for (entry, pair) in matrix[i][..i].iter_mut().zip(&mut pairs) {
                 for (lane, (entry, lag)) in entry.iter_mut().zip(pair.ticks_apart).enumerate() {
                     let mut sum = 0.0;
-                    for (variance, correlation) in terms.variances.iter().zip(&pair.correlations) {
+                    for (variance, correlation) in scaled.variances.iter().zip(&pair.correlations) {
                         sum += variance * correlation[lane];
                     }
                     // A mixture of exponential decays: close to a single one, and far cheaper.
-                    *entry = sum / (1.0 + (terms.flicker + terms.squared_drift * lag) * lag);
+                    *entry = sum / (1.0 + (scaled.flicker + scaled.squared_drift * lag) * lag);
                 }
             }
             for lane in 0..LANES {
                 let (is_present, noise) =
-                    (member.is_present[lane], terms.noise * member.squared_slope[lane] + terms.nugget);
+                    (member.is_present[lane], scaled.noise * member.squared_slope[lane] + scaled.nugget);
                 matrix[i][i][lane] = is_present * (total + noise * member.rarity[lane]) + (1.0 - is_present);
-                errors[i][lane] = is_present * (member.value[lane] - terms.mean);
+                errors[i][lane] = is_present * (member.value[lane] - scaled.mean);
             }
         }
         for pivot in 0..NEIGHBOURS {

@@ -15,13 +15,13 @@ const ALARM: f64 = 40.0;
 const MAX_MISFIT: f64 = 16.0;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Record {
+struct Seen {
     readings: f64,
     /// The least and greatest values.
     span: Option<[f64; 2]>,
 }
 
-impl Record {
+impl Seen {
     fn width(&self) -> f64 {
         self.span.map_or(0.0, |[least, greatest]| greatest - least)
     }
@@ -29,8 +29,8 @@ impl Record {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Schedule {
-    now: Record,
-    at_last_fit: Record,
+    now: Seen,
+    at_last_fit: Seen,
     last_fit: Tick,
     misfit: f64,
 }

@@ -25,6 +25,6 @@ pub use key::{Key, unique_id};
 pub use links::Dropped;
 pub use mesh::Mesh;
 pub use program::Program;
-pub use tcp::{Listener, connect};
+pub use tcp::{Listener, connect, serve_newest};
 pub use terms::{PROTOCOL_VERSION, Service};
 pub use udp::Socket;

@@ -67,7 +67,7 @@ struct Incoming {
 
 /// What to do about a datagram.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Arrival<'a> {
+pub(crate) enum Verdict<'a> {
     Deliver(&'a [u8]),
     Send(SocketAddr, Vec<u8>),
     Refuse(Mismatch),
@@ -98,7 +98,7 @@ impl Links {
         outgoing.seal_latest(&self.key)
     }
 
-    pub(crate) fn open<'a>(&mut self, from: SocketAddr, datagram: &'a [u8]) -> Arrival<'a> {
+    pub(crate) fn open<'a>(&mut self, from: SocketAddr, datagram: &'a [u8]) -> Verdict<'a> {
         let (header, payload) = match envelope::open(&self.key, datagram) {
             Ok(opened) => opened,
             Err(cause) => {
@@ -106,7 +106,7 @@ impl Links {
                     Mismatch::Foreign | Mismatch::Version(_) => self.dropped.malformed += 1,
                     _ => self.dropped.unauthenticated += 1,
                 }
-                return Arrival::Refuse(cause);
+                return Verdict::Refuse(cause);
             }
         };
         if header.grant {
@@ -117,26 +117,26 @@ impl Links {
         if header.ticket != incoming.ticket {
             self.dropped.replayed += u64::from(header.ticket != 0);
             let grant = Header { grant: true, ticket: incoming.ticket, ..header };
-            return Arrival::Send(from, envelope::seal(&self.key, grant, &[]));
+            return Verdict::Send(from, envelope::seal(&self.key, grant, &[]));
         }
         if incoming.window.admit(header.counter) {
-            return Arrival::Deliver(payload);
+            return Verdict::Deliver(payload);
         }
         self.dropped.replayed += 1;
-        Arrival::Ignore
+        Verdict::Ignore
     }
 
     /// Finds the link by its number, since a host with several addresses may answer from another.
-    fn take_grant(&mut self, grant: Header) -> Arrival<'static> {
+    fn take_grant(&mut self, grant: Header) -> Verdict<'static> {
         match self.outgoing.entries.iter_mut().find(|(_, (_, outgoing))| outgoing.link == grant.link) {
             Some((&to, (_, outgoing))) if grant.counter > outgoing.granted_at => {
                 outgoing.granted_at = grant.counter;
                 if std::mem::replace(&mut outgoing.ticket, grant.ticket) == grant.ticket {
-                    return Arrival::Ignore;
+                    return Verdict::Ignore;
                 }
-                Arrival::Send(to, outgoing.seal_latest(&self.key))
+                Verdict::Send(to, outgoing.seal_latest(&self.key))
             }
-            _ => Arrival::Ignore,
+            _ => Verdict::Ignore,
         }
     }
 }
@@ -175,7 +175,7 @@ mod tests {
 
     fn answer(links: &mut Links, from: u16, datagram: &[u8]) -> Vec<u8> {
         match links.open(address(from), datagram) {
-            Arrival::Send(to, answer) if to == address(from) => answer,
+            Verdict::Send(to, answer) if to == address(from) => answer,
             other => panic!("expected an answer, got {other:?}"),
         }
     }
@@ -184,7 +184,7 @@ mod tests {
     fn introduce(sender: &mut Links, receiver: &mut Links, payload: &[u8]) -> (Vec<u8>, Vec<u8>) {
         let grant = answer(receiver, 1, &sender.seal(address(2), payload));
         let again = answer(sender, 2, &grant);
-        assert_eq!(receiver.open(address(1), &again), Arrival::Deliver(payload));
+        assert_eq!(receiver.open(address(1), &again), Verdict::Deliver(payload));
         (grant, again)
     }
 
@@ -197,9 +197,9 @@ mod tests {
         let (mut sender, mut receiver) = (fresh(), fresh());
         introduce(&mut sender, &mut receiver, b"first");
         let [second, third] = [b"2", b"3"].map(|payload| sender.seal(address(2), payload));
-        assert_eq!(receiver.open(address(1), &third), Arrival::Deliver(b"3"));
-        assert_eq!(receiver.open(address(1), &second), Arrival::Deliver(b"2"));
-        assert_eq!(receiver.open(address(9), &third), Arrival::Ignore);
+        assert_eq!(receiver.open(address(1), &third), Verdict::Deliver(b"3"));
+        assert_eq!(receiver.open(address(1), &second), Verdict::Deliver(b"2"));
+        assert_eq!(receiver.open(address(9), &third), Verdict::Ignore);
         assert_eq!(receiver.dropped, Dropped { replayed: 1, ..Dropped::default() });
     }
 
@@ -211,11 +211,11 @@ mod tests {
         receiver = fresh();
         answer(&mut receiver, 1, &recorded);
         let (_, recorded) = introduce(&mut sender, &mut receiver, b"after the receiver's restart");
-        assert_eq!(sender.open(address(2), &old_grant), Arrival::Ignore);
-        assert_eq!(receiver.open(address(1), &sender.seal(address(2), b"on")), Arrival::Deliver(b"on"));
+        assert_eq!(sender.open(address(2), &old_grant), Verdict::Ignore);
+        assert_eq!(receiver.open(address(1), &sender.seal(address(2), b"on")), Verdict::Deliver(b"on"));
 
         introduce(&mut fresh(), &mut receiver, b"after the sender's restart");
-        assert_eq!(receiver.open(address(1), &recorded), Arrival::Ignore);
+        assert_eq!(receiver.open(address(1), &recorded), Verdict::Ignore);
     }
 
     #[test]
@@ -224,7 +224,7 @@ mod tests {
         introduce(&mut busy, &mut receiver, b"");
         for _ in 0..3 * MAX_LINKS {
             answer(&mut receiver, 3, &fresh().seal(address(2), b""));
-            assert_eq!(receiver.open(address(1), &busy.seal(address(2), b"x")), Arrival::Deliver(b"x"));
+            assert_eq!(receiver.open(address(1), &busy.seal(address(2), b"x")), Verdict::Deliver(b"x"));
         }
         assert!(receiver.incoming.entries.len() <= MAX_LINKS);
     }

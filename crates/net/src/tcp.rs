@@ -10,7 +10,7 @@ use std::{
 use tokio::{
     net::{TcpListener, TcpSocket, TcpStream},
     sync::mpsc,
-    task::{AbortHandle, JoinSet},
+    task::{JoinHandle, JoinSet},
     time::{sleep, timeout},
 };
 
@@ -24,7 +24,7 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// After this long, a client says what it is waiting for.
 const QUIET_WAIT: Duration = Duration::from_secs(2);
-/// Beyond this many unfinished handshakes the oldest is dropped, so idle strangers cannot lock members out.
+/// Enough for a whole swarm that joins at once.
 const MAX_HANDSHAKES: usize = 512;
 const BACKLOG: u32 = 1024;
 
@@ -47,7 +47,15 @@ impl Listener {
         let local = listener.local_addr()?;
         let (deliver, proven) = mpsc::channel(MAX_HANDSHAKES);
         let mut accepting = JoinSet::new();
-        accepting.spawn(accept_all(listener, service, key.clone(), deliver));
+        let key = key.clone();
+        accepting.spawn(serve_newest(listener, MAX_HANDSHAKES, move |stream| {
+            let key = key.clone();
+            let deliver = deliver.clone();
+            async move {
+                let shaken = timeout(HANDSHAKE_LIMIT, shake(stream, Side::Server, service, &key)).await;
+                deliver.send(shaken.ok()?.ok()?.ok()?).await.ok()
+            }
+        }));
         Ok(Self { local, proven, _accepting: accepting })
     }
 
@@ -61,29 +69,25 @@ impl Listener {
     }
 }
 
-async fn accept_all(listener: TcpListener, service: Service, key: Key, deliver: mpsc::Sender<Connection>) {
-    let mut handshakes = VecDeque::<AbortHandle>::new();
+/// Serves each connection on a task of its own. Beyond `most`, it drops the oldest, so that idle strangers can neither
+/// use up the process's file handles nor keep others out.
+pub async fn serve_newest<F>(listener: TcpListener, most: usize, mut serve: impl FnMut(TcpStream) -> F)
+where
+    F: Future<Output: Send> + Send + 'static,
+{
+    let mut tasks = VecDeque::<JoinHandle<_>>::new();
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Out of file descriptors, most likely, until some connection closes.
             sleep(LONGEST_PAUSE).await;
             continue;
         };
-        handshakes.retain(|handshake| !handshake.is_finished());
-        if handshakes.len() >= MAX_HANDSHAKES
-            && let Some(oldest) = handshakes.pop_front()
-        {
+        tasks.retain(|task| !task.is_finished());
+        for oldest in tasks.drain(..(tasks.len() + 1).saturating_sub(most)) {
             oldest.abort();
+            let _ = oldest.await;
         }
-        let (key, deliver) = (key.clone(), deliver.clone());
-        let handshake = tokio::spawn(async move {
-            if let Ok(Ok(Ok(connection))) =
-                timeout(HANDSHAKE_LIMIT, shake(stream, Side::Server, service, &key)).await
-            {
-                let _ = deliver.send(connection).await;
-            }
-        });
-        handshakes.push_back(handshake.abort_handle());
+        tasks.push_back(tokio::spawn(serve(stream)));
     }
 }
 

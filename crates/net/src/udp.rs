@@ -8,7 +8,7 @@ use tokio::net::UdpSocket;
 
 use crate::{
     Dropped, Error, Key, MAX_DATAGRAM_BYTES, Mismatch, address,
-    links::{Arrival, Links},
+    links::{Links, Verdict},
 };
 
 /// A whole swarm answers at the same moment. The system may grant less, which only costs some resends.
@@ -74,10 +74,10 @@ impl Socket {
             // An error here reports on an earlier send, to a peer that is down.
             let Ok((length, from)) = self.socket.recv_from(&mut buffer).await else { continue };
             match self.links.open(from, &buffer[..length]) {
-                Arrival::Deliver(payload) => return (from, payload.to_vec()),
-                Arrival::Send(to, datagram) => self.transmit(to, &datagram),
-                Arrival::Refuse(cause) => self.warn(from, cause),
-                Arrival::Ignore => {}
+                Verdict::Deliver(payload) => return (from, payload.to_vec()),
+                Verdict::Send(to, datagram) => self.transmit(to, &datagram),
+                Verdict::Refuse(cause) => self.warn(from, cause),
+                Verdict::Ignore => {}
             }
         }
     }

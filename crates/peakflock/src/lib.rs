@@ -13,7 +13,7 @@
 //! # Ok::<(), peakflock::Error>(())
 //! ```
 //!
-//! A [`Strategy`] of your own runs as a [`Contender`], and a [`vehicle::Link`] puts an agent on your own vehicle.
+//! A [`Strategy`] of your own runs as a [`NamedStrategy`], and a [`vehicle::Link`] puts an agent on your own vehicle.
 
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
@@ -36,5 +36,5 @@ pub use learn::learn;
 pub use map::map;
 pub use peakflock_core::{Error, MapRequest, Maps, Mode, Peak, Result, Vec2};
 pub use peakflock_swarm::{Situation, Strategy, StrategyName, Target};
-pub use run::{Contender, run};
+pub use run::{NamedStrategy, run};
 pub use settings::{Settings, Value, value_of};

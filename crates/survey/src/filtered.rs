@@ -1,7 +1,7 @@
 //! The agents' own kriged Kalman filter, run over a finished survey.
 
 use peakflock_core::{Bounds, Tick};
-use peakflock_gp::{Filter, Model, ModelSettings, Reading, Sample, fit_model};
+use peakflock_gp::{Filter, ModelSettings, Reading, Sample, fit_model};
 use serde::Serialize;
 
 use crate::{
@@ -133,25 +133,16 @@ impl Filtered {
     }
 
     pub(crate) fn model(&self) -> FilterModel {
-        let &Model {
-            basis,
-            mean,
-            prior_variance,
-            decay,
-            process_variance,
-            residual_variance,
-            residual_width,
-            ..
-        } = self.filter.model();
+        let model = self.filter.model();
         FilterModel {
-            basis: basis.centres.counts,
-            basis_width: basis.width,
-            mean,
-            prior_variance,
-            decay,
-            process_variance,
-            residual_variance,
-            residual_width,
+            basis: model.basis.centres.counts,
+            basis_width: model.basis.width,
+            mean: model.mean,
+            prior_variance: model.prior_variance,
+            decay: model.decay,
+            process_variance: model.process_variance,
+            residual_variance: model.residual_variance,
+            residual_width: model.residual_width,
             noise_sd: self.noise_variance.sqrt(),
         }
     }

@@ -9,7 +9,7 @@ mod survey;
 mod validation;
 
 pub use filtered::FilterModel;
-pub use kriging::{KrigingModel, Shape, interpolate};
+pub use kriging::{KrigingModel, Smoothness, interpolate};
 use peakflock_core::Vec2;
 pub use survey::{Method, Survey};
 pub use validation::Validation;

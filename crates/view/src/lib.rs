@@ -20,6 +20,6 @@ pub use comparison::{Scores, compare_report};
 pub use figure::Table;
 pub use learning::{Learning, Sample, learn_report};
 pub use page::{Facts, Page};
-pub use recorder::{AgentState, Moment, Recorder, RunSize};
+pub use recorder::Recorder;
 pub use server::{Live, Server};
 pub use survey::map_report;

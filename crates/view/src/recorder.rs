@@ -1,6 +1,9 @@
 //! Chooses what to keep of a run, so that a report's size has a bound whatever the run's length.
 
-use peakflock_core::{AgentId, Grid, MapRequest, Maps, Peak, Report, Tick, Vec2};
+use std::sync::Arc;
+
+use peakflock_core::{AgentId, Grid, MapRequest, Maps, Report, Tick};
+use peakflock_world::{Record, Setup, Trace};
 
 use crate::{
     Backdrop, Facts, Page,
@@ -20,43 +23,11 @@ const TICKS_PER_MAP: u64 = 15;
 /// Swarms above this size get coarser maps, and so more of them.
 const SMALL_SWARM: usize = 30;
 
-/// What is known of a run before it starts.
-#[derive(Clone, Copy, Debug)]
-pub struct RunSize {
-    pub ticks: Tick,
-    pub agents: u32,
-    /// The radio's range.
-    pub range: f64,
-    /// Whether the true field changes with time.
-    pub changing: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct AgentState {
-    pub id: AgentId,
-    pub position: Vec2,
-    /// `None` for an agent that is dead or silent.
-    pub report: Option<Report>,
-}
-
-/// One tick of a run.
-#[derive(Clone, Copy, Debug)]
-pub struct Moment<'a> {
-    pub tick: Tick,
-    pub agents: &'a [AgentState],
-    pub truth: Peak,
-    pub estimate: Option<Peak>,
-    pub regret: f64,
-    /// Deliveries that the radio was offered in this tick.
-    pub offered: u64,
-    /// Those of them that it lost.
-    pub lost: u64,
-}
-
 /// A bounded account of a run. What it keeps does not depend on who watches.
 pub struct Recorder {
     backdrop: Backdrop,
-    size: RunSize,
+    setup: Arc<Setup>,
+    changing: bool,
     /// For a small swarm, and for a large one.
     belief_grids: [Grid; 2],
     truth_grid: Grid,
@@ -72,14 +43,16 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(backdrop: Backdrop, size: RunSize) -> Self {
+    pub fn new(backdrop: Backdrop, setup: Arc<Setup>) -> Self {
+        let changing = setup.field.changes(setup.pace);
         // A field that stands still is sampled once, at a few points for each tick of each agent.
-        let still_side = (3.0 * (size.ticks as f64 * f64::from(size.agents)).sqrt()).clamp(64.0, 200.0);
+        let still_side = (3.0 * (setup.ticks as f64 * f64::from(setup.agents)).sqrt()).clamp(64.0, 200.0);
         Self {
             belief_grids: [40, 30].map(|side| Grid::about(backdrop.bounds, side)),
-            truth_grid: Grid::about(backdrop.bounds, if size.changing { 56 } else { still_side as usize }),
+            truth_grid: Grid::about(backdrop.bounds, if changing { 56 } else { still_side as usize }),
             backdrop,
-            size,
+            setup,
+            changing,
             kept: Vec::new(),
             passing: Vec::new(),
             packets: [0; 2],
@@ -93,34 +66,34 @@ impl Recorder {
     /// Takes one tick. `watched` are the agents that open pages show, and `truth` samples the true field.
     pub fn record(
         &mut self,
-        moment: &Moment,
+        record: &Record,
         watched: &[AgentId],
         truth: impl FnOnce(&Grid) -> Vec<f64>,
     ) -> Option<MapRequest> {
-        let tick = moment.tick;
+        let tick = record.tick;
         let first = self.kept.is_empty();
-        let at_an_end = first || tick + 1 >= self.size.ticks;
-        let progress = ((tick + 1) as f64 / self.size.ticks as f64).min(1.0);
-        self.packets = [self.packets[0] + moment.offered, self.packets[1] + moment.lost];
+        let at_an_end = first || tick + 1 >= self.setup.ticks;
+        let progress = ((tick + 1) as f64 / self.setup.ticks as f64).min(1.0);
+        self.packets = [self.packets[0] + record.offered, self.packets[1] + record.dropped];
         self.passing.clear();
 
-        let alive = || moment.agents.iter().filter(|agent| agent.report.is_some()).map(|agent| agent.id);
+        let alive = || record.agents.iter().filter(|agent| agent.report.is_some()).map(|agent| agent.id);
         let map_tick = self.reaches_map_tick(progress) || at_an_end;
         // More agents may join than were planned.
-        let large = moment.agents.len().max(self.size.agents as usize) > SMALL_SWARM;
+        let large = record.agents.len().max(self.setup.agents as usize) > SMALL_SWARM;
         let grid = self.belief_grids[usize::from(large)];
-        let points = (moment.agents.len() * grid.point_count()) as f64;
+        let points = (record.agents.len() * grid.point_count()) as f64;
         let allowance = POINT_BUDGET * map_progress(progress);
         let keeps_maps = map_tick && (at_an_end || self.points_spent + points <= allowance);
-        let markers = (moment.agents.len() as f64).max(MARKER_BUDGET / MOST_FRAMES);
+        let markers = (record.agents.len() as f64).max(MARKER_BUDGET / MOST_FRAMES);
         let keeps_frame = keeps_maps || self.markers_spent + markers <= MARKER_BUDGET * progress;
 
         if keeps_frame || !watched.is_empty() {
-            let frame = Entry::Frame(self.frame(moment));
+            let frame = Entry::Frame(self.frame(record));
             self.shelf(keeps_frame).push(frame);
             self.markers_spent += if keeps_frame { markers } else { 0.0 };
         }
-        if first || self.size.changing && (map_tick || !watched.is_empty()) {
+        if first || self.changing && (map_tick || !watched.is_empty()) {
             let field = Image::new(self.truth_grid.counts, &truth(&self.truth_grid));
             self.shelf(map_tick).push(Entry::Truth { tick, field });
         }
@@ -153,7 +126,7 @@ impl Recorder {
     }
 
     fn page(&self, facts: &Facts, live: bool, entries: &[Entry]) -> Page {
-        let RunSize { ticks, range, .. } = self.size;
+        let Setup { ticks, range, .. } = *self.setup;
         Page::new(
             &self.backdrop.title,
             facts,
@@ -166,24 +139,25 @@ impl Recorder {
     }
 
     fn reaches_map_tick(&mut self, progress: f64) -> bool {
-        let planned = (self.size.ticks / TICKS_PER_MAP).clamp(1, MOST_MAP_TICKS);
+        let planned = (self.setup.ticks / TICKS_PER_MAP).clamp(1, MOST_MAP_TICKS);
         let passed = (map_progress(progress) * planned as f64) as u64;
         passed > std::mem::replace(&mut self.map_ticks_passed, passed)
     }
 
-    fn frame(&self, moment: &Moment) -> Frame {
+    fn frame(&self, record: &Record) -> Frame {
         let spot = |point| self.backdrop.spot(point);
-        let marker = |agent: &AgentState| {
-            let mind = |report: Report| (spot(report.target), spot(report.estimate.position()), report.mode);
-            Marker(agent.id, spot(agent.position), agent.report.map(mind))
+        let marker = |agent: &Trace| {
+            let intent =
+                |report: Report| (spot(report.target), spot(report.estimate.position()), report.mode);
+            Marker(agent.id, spot(agent.pose.position), agent.report.map(intent))
         };
-        let variances = moment.agents.iter().filter_map(|agent| Some(agent.report?.max_variance));
+        let variances = record.agents.iter().filter_map(|agent| Some(agent.report?.max_variance));
         Frame {
-            tick: moment.tick,
-            agents: moment.agents.iter().map(marker).collect(),
-            truth: spot(moment.truth.position()),
-            estimate: moment.estimate.map(|peak| spot(peak.position())),
-            regret: moment.regret as f32,
+            tick: record.tick,
+            agents: record.agents.iter().map(marker).collect(),
+            truth: spot(record.score.truth.position()),
+            estimate: record.score.estimate.map(|(_, peak)| spot(peak.position())),
+            regret: record.score.regret as f32,
             variance: peakflock_core::median(variances).map(|variance| variance as f32),
             packets: self.packets,
         }

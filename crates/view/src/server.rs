@@ -3,7 +3,7 @@
 #![expect(clippy::disallowed_methods, reason = "it tells by the clock which pages are still open")]
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::BTreeMap,
     io,
     net::{IpAddr, SocketAddr, TcpListener},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -22,8 +22,9 @@ use axum::{
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use peakflock_core::AgentId;
+use peakflock_net::serve_newest;
 use serde::{Deserialize, Serialize};
-use tokio::{sync::oneshot, task::JoinHandle};
+use tokio::sync::oneshot;
 
 use crate::{Facts, Page, Recorder, recording::Entry};
 
@@ -90,39 +91,18 @@ impl Server {
         let address = listener.local_addr()?;
         listener.set_nonblocking(true)?;
         let (stop, stopped) = oneshot::channel();
-        let serve = async move {
-            let listener = tokio::net::TcpListener::from_std(listener)?;
-            tokio::select! {
-                served = accept(listener, routes.layer(middleware::from_fn(check_host))) => served,
-                _ = stopped => Ok(()),
-            }
+        let service = TowerToHyperService::new(routes.layer(middleware::from_fn(check_host)));
+        let answer = move |stream| {
+            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service.clone())
         };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        std::thread::Builder::new().name("viewer".into()).spawn(move || runtime.block_on(serve))?;
-        Ok(Self { address, _stop: stop })
-    }
-}
-
-/// Drops the oldest connection to admit another, so that idle ones can neither take the file handles that a
-/// field-server needs for its agents, nor keep a real page out.
-async fn accept(listener: tokio::net::TcpListener, routes: Router) -> io::Result<()> {
-    let mut open = VecDeque::<JoinHandle<_>>::new();
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            tokio::time::sleep(ATTENTION).await;
-            continue;
+        let listener = {
+            let _context = runtime.enter();
+            tokio::net::TcpListener::from_std(listener)?
         };
-        open.retain(|connection| !connection.is_finished());
-        if open.len() == MOST_CONNECTIONS
-            && let Some(oldest) = open.pop_front()
-        {
-            oldest.abort();
-            let _ = oldest.await;
-        }
-        let service = TowerToHyperService::new(routes.clone());
-        let connection =
-            http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
-        open.push_back(tokio::spawn(connection));
+        runtime.spawn(serve_newest(listener, MOST_CONNECTIONS, answer));
+        std::thread::Builder::new().name("viewer".into()).spawn(move || runtime.block_on(stopped))?;
+        Ok(Self { address, _stop: stop })
     }
 }
 
@@ -132,13 +112,13 @@ fn page_route(page: &Page) -> Router {
 }
 
 #[derive(Deserialize)]
-struct Question {
+struct NewsQuery {
     /// How many kept entries the page already has.
     from: usize,
     agent: AgentId,
 }
 
-async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(question): Query<Question>) -> Response {
+async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(query): Query<NewsQuery>) -> Response {
     #[derive(Serialize)]
     struct News<'a> {
         kept: &'a [Entry],
@@ -146,11 +126,11 @@ async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(question): Query<Que
         outcome: &'a Option<Facts>,
     }
     let mut live = Live::lock(&shared);
-    if live.watched().len() < MOST_WATCHED || live.last_asked.contains_key(&question.agent) {
-        live.last_asked.insert(question.agent, Instant::now());
+    if live.watched().len() < MOST_WATCHED || live.last_asked.contains_key(&query.agent) {
+        live.last_asked.insert(query.agent, Instant::now());
     }
     live.outcome_seen = live.outcome.is_some();
-    let kept = live.recorder.kept.get(question.from..).unwrap_or_default();
+    let kept = live.recorder.kept.get(query.from..).unwrap_or_default();
     let news = News { kept, passing: &live.recorder.passing, outcome: &live.outcome };
     let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")];
     (headers, serde_json::to_vec(&news).expect("entries have a JSON form")).into_response()

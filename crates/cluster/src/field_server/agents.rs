@@ -67,6 +67,10 @@ impl Agents {
         }
     }
 
+    pub(super) fn address(&self) -> SocketAddr {
+        self.socket.local_addr()
+    }
+
     pub(super) fn now(&self) -> Duration {
         self.started.elapsed()
     }

@@ -13,5 +13,5 @@ mod transport;
 
 pub use membership::{Membership, Snapshot};
 pub use port::Port;
-pub use server::{Checkpointer, FieldServer, Timing, Write};
+pub use server::{FieldServer, Host, Timing, Write};
 pub use transport::{Arrival, Cause, Departure, Transport};

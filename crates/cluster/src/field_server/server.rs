@@ -2,12 +2,11 @@
 
 #![expect(clippy::disallowed_methods, reason = "a snapshot's mark must differ across restarts")]
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use peakflock_core::{AgentId, MapRequest, Maps, Result, Tick, failed};
-use peakflock_sim::Observer;
-use peakflock_swarm::Mission;
-use peakflock_world::World;
+use peakflock_sim::{Observer, Plan};
+use peakflock_world::{State, World};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::{Membership, Port, Transport, agents::Agents, round::Question, transport::list};
@@ -32,54 +31,38 @@ pub struct Timing {
     pub wait: Duration,
 }
 
-/// Makes a checkpoint between two ticks, and leaves the slow part to another thread.
-pub type Checkpointer<O> = fn(&mut O, &World, Membership) -> Result<Write>;
+/// An observer that may also keep checkpoints.
+pub trait Host: Observer {
+    fn keeps_checkpoints(&self) -> bool;
+    /// Makes a checkpoint between two ticks, and leaves the slow part to another thread.
+    fn checkpoint(&mut self, world: &World, membership: Membership) -> Result<Write>;
+}
+
 pub type Write = Box<dyn FnOnce() -> Result<()> + Send>;
 
-pub struct FieldServer<O> {
-    pub observer: O,
-    world: World,
+pub struct FieldServer {
+    pub world: World,
     agents: Agents,
     expected: Vec<AgentId>,
     timing: Timing,
-    checkpointer: Option<Checkpointer<O>>,
     next_save: Duration,
     writing: Option<JoinHandle<Result<()>>>,
 }
 
-impl<O: Observer> FieldServer<O> {
-    pub fn new(port: Port, mission: Arc<Mission>, world: World, timing: Timing, observer: O) -> Self {
-        let agents = Agents::new(port, mission, &world, timing.deadline);
-        let expected = (0..world.setup().agents).collect();
-        let next_save = Duration::ZERO;
-        Self { observer, world, agents, expected, timing, checkpointer: None, next_save, writing: None }
-    }
-
-    /// Goes on with the `saved` agents of a world that was resumed. Writes a checkpoint now, and with every round
-    /// of snapshots.
-    pub fn keep_checkpoints(
-        &mut self,
-        saved: Option<Membership>,
-        checkpointer: Checkpointer<O>,
-    ) -> Result<()> {
-        if let Some(saved) = saved.filter(|_| self.world.tick() > 0) {
-            self.expected = saved.seated;
-            self.agents.snapshots = saved.snapshots;
-            self.agents.transport = saved.transport;
-            list(&mut self.agents.transport.resumed_at, self.world.tick());
+impl FieldServer {
+    /// `saved` is the checkpoint to go on from, if there is one.
+    pub fn new(port: Port, plan: &Plan, saved: Option<(State, Membership)>, timing: Timing) -> Self {
+        let (state, membership) = saved.unzip();
+        let world = World::resume(plan.setup.clone(), state.unwrap_or_default());
+        let mut agents = Agents::new(port, plan.mission.clone(), &world, timing.deadline);
+        let mut expected = (0..plan.setup.agents).collect();
+        if let Some(membership) = membership.filter(|_| world.tick() > 0) {
+            tracing::info!("resuming at tick {}", world.tick());
+            Membership { seated: expected, snapshots: agents.snapshots, transport: agents.transport } =
+                membership;
+            list(&mut agents.transport.resumed_at, world.tick());
         }
-        self.checkpointer = Some(checkpointer);
-        let membership = self.membership(self.expected.clone());
-        checkpointer(&mut self.observer, &self.world, membership)?()
-    }
-
-    pub fn world(&self) -> &World {
-        &self.world
-    }
-
-    /// The slots whose agents it waits for before it starts.
-    pub fn expected(&self) -> &[AgentId] {
-        &self.expected
+        Self { world, agents, expected, timing, next_save: Duration::ZERO, writing: None }
     }
 
     pub fn transport(&self) -> Transport {
@@ -87,7 +70,12 @@ impl<O: Observer> FieldServer<O> {
     }
 
     /// Runs to the end, and gives the maps that the world scores.
-    pub async fn run(&mut self) -> Result<Vec<(AgentId, Maps)>> {
+    pub async fn run(&mut self, host: &mut impl Host) -> Result<Vec<(AgentId, Maps)>> {
+        if host.keeps_checkpoints() {
+            // From the start, so that a restart never takes the folder for another job's.
+            host.checkpoint(&self.world, self.membership(self.expected.clone()))?()?;
+            tracing::info!("listening on {} for {} agents", self.agents.address(), self.expected.len());
+        }
         self.gather().await;
         let mut begins = self.agents.now();
         while !self.world.is_over() {
@@ -96,7 +84,7 @@ impl<O: Observer> FieldServer<O> {
                 self.await_anyone().await?;
                 continue;
             }
-            begins = self.tick(begins).await?;
+            begins = self.tick(begins, host).await?;
         }
         let last = self.world.tick();
         self.draw(last, self.world.scored_maps(), None).await;
@@ -151,7 +139,7 @@ impl<O: Observer> FieldServer<O> {
     }
 
     /// Runs one tick, and gives the time at which the next one begins.
-    async fn tick(&mut self, begins: Duration) -> Result<Duration> {
+    async fn tick(&mut self, begins: Duration, host: &mut impl Host) -> Result<Duration> {
         // After a stall the clock slips, rather than catching up with ticks that nobody could answer.
         let begins = self
             .timing
@@ -167,20 +155,20 @@ impl<O: Observer> FieldServer<O> {
         let actions = self.agents.ask(inboxes, ends).await.actions;
         let record = self.world.advance(actions);
 
-        if let Some(wanted) = self.observer.tick(&self.world, &record)? {
+        if let Some(wanted) = host.tick(&self.world, &record)? {
             self.draw(record.tick, wanted, ends).await;
         }
         for (tick, id, maps) in self.agents.maps.drain(..) {
-            self.observer.maps(tick, id, &maps);
+            host.maps(tick, id, &maps);
         }
         if self.world.tick() >= FIRST_SAVE_TICK
             && self.agents.now() >= self.next_save
             && !self.world.is_over()
         {
-            self.save(ends).await?;
+            self.save(ends, host).await?;
         }
 
-        let next = ends.unwrap_or_else(|| self.agents.now() + self.observer.pause());
+        let next = ends.unwrap_or_else(|| self.agents.now() + host.pause());
         if next > self.agents.now() {
             self.agents.attend(next, |_| false).await;
         }
@@ -195,19 +183,18 @@ impl<O: Observer> FieldServer<O> {
         self.agents.ask(orders, until).await;
     }
 
-    async fn save(&mut self, until: Option<Duration>) -> Result<()> {
+    async fn save(&mut self, until: Option<Duration>, host: &mut impl Host) -> Result<()> {
         // Agents can go back two checkpoints, so only one may be on its way to the disk.
         if self.writing.as_ref().is_some_and(|writing| !writing.is_finished()) {
             return Ok(());
         }
         self.await_writing().await?;
         let started = self.agents.now();
-        let order = Order::Save { mark: peakflock_net::unique_id(), rewindable: self.checkpointer.is_some() };
+        let order = Order::Save { mark: peakflock_net::unique_id(), rewindable: host.keeps_checkpoints() };
         let seated: Vec<_> = self.agents.roster.seated().collect();
         self.agents.ask(seated.iter().map(|&id| (id, Question::Order(order.clone()))), until).await;
-        if let Some(checkpointer) = self.checkpointer {
-            let membership = self.membership(seated);
-            self.writing = Some(spawn_blocking(checkpointer(&mut self.observer, &self.world, membership)?));
+        if host.keeps_checkpoints() {
+            self.writing = Some(spawn_blocking(host.checkpoint(&self.world, self.membership(seated))?));
         }
         let now = self.agents.now();
         self.next_save =

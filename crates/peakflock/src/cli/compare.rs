@@ -4,7 +4,7 @@ use peakflock_core::Result;
 
 use super::{options::Source, output::Destination, status::Status};
 use crate::{
-    Contender, JobKind, StrategyName, Value,
+    JobKind, NamedStrategy, StrategyName, Value,
     compare::{Job, compare},
     settings::value_of,
 };
@@ -34,8 +34,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(args: Args) -> Result<()> {
-    let contenders = args.strategies.into_iter().map(Contender::BuiltIn).collect();
-    let job = Job::new(args.source.settings()?, contenders, args.seeds, args.sweep.as_deref().map(sweep))?;
+    let strategies = args.strategies.into_iter().map(NamedStrategy::BuiltIn).collect();
+    let job = Job::new(args.source.settings()?, strategies, args.seeds, args.sweep.as_deref().map(sweep))?;
     let folder = args.destination.claim(JobKind::Compare, job.inputs())?;
     let mut status = None;
     let outcome = compare(&job, |done, total| {

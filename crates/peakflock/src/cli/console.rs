@@ -1,11 +1,11 @@
 //! Shows a run while it lasts: its progress line and its live page.
 
 use std::{
-    net::TcpListener,
     thread::sleep,
     time::{Duration, Instant},
 };
 
+use peakflock_cluster::field_server::{Host, Membership, Write};
 use peakflock_core::{AgentId, MapRequest, Maps, Result, Tick};
 use peakflock_view::{Live, Server};
 
@@ -13,7 +13,10 @@ use super::{
     status::Status,
     view::{ANY_LOOPBACK_PORT, listen, serve_until_stopped, url},
 };
-use crate::run::{Job, Observer, Record, World, Writer};
+use crate::{
+    Folder, JobKind,
+    run::{Checkpoint, Job, Observer, Record, World, Writer},
+};
 
 const GLANCE: Duration = Duration::from_millis(20);
 /// Time for the last answer to reach a page before the process ends.
@@ -35,13 +38,6 @@ pub(super) struct ViewOptions {
     pace: u32,
 }
 
-impl ViewOptions {
-    /// Comes before the folder is claimed, so that a port in use changes nothing.
-    pub(super) fn listen(&self) -> Result<TcpListener> {
-        listen(&self.view)
-    }
-}
-
 pub(super) struct Console<'a> {
     pub(super) writer: Writer<'a>,
     options: &'a ViewOptions,
@@ -54,11 +50,13 @@ pub(super) struct Console<'a> {
 impl<'a> Console<'a> {
     /// Serves the live page and prints its address. With `--watch`, blocks until someone opens it.
     pub(super) fn start(
-        job: &Job,
-        writer: Writer<'a>,
+        job: &'a Job,
+        folder: &'a Folder,
+        resumed: Option<&Checkpoint>,
         options: &'a ViewOptions,
-        listener: TcpListener,
     ) -> Result<Self> {
+        let listener = listen(&options.view)?;
+        let writer = Writer::new(job, folder, resumed)?;
         tracing::info!("{}", job.title());
         let server = Server::of_run(listener, writer.live.clone())?;
         let status = Status::new(job.plan.setup.ticks);
@@ -96,12 +94,12 @@ impl<'a> Console<'a> {
 impl Observer for Console<'_> {
     fn tick(&mut self, world: &World, record: &Record) -> Result<Option<MapRequest>> {
         let done = record.tick + 1;
+        let ticks = world.setup().ticks;
         self.status.show(done, || {
             let answering = record.agents.iter().filter(|trace| trace.report.is_some()).count();
             let sure = 100.0 * record.score.confidence;
             format!(
-                "tick {done}/{}: {answering} agents, {sure:.0}% sure, regret {:.3}",
-                world.setup().ticks,
+                "tick {done}/{ticks}: {answering} agents, {sure:.0}% sure, regret {:.3}",
                 record.score.regret
             )
         });
@@ -119,5 +117,15 @@ impl Observer for Console<'_> {
             if self.is_watched() { Duration::from_secs(1) / self.options.pace } else { Duration::ZERO };
         self.resumed = now.max(self.resumed + period);
         self.resumed - now
+    }
+}
+
+impl Host for Console<'_> {
+    fn keeps_checkpoints(&self) -> bool {
+        self.writer.folder.kind == JobKind::FieldServer
+    }
+
+    fn checkpoint(&mut self, world: &World, membership: Membership) -> Result<Write> {
+        self.writer.checkpoint(world, membership)
     }
 }

@@ -3,7 +3,7 @@
 use std::{fs, time::Duration};
 
 use peakflock_cluster::field_server::{FieldServer, Port, Timing};
-use peakflock_core::{AgentId, Maps, Result};
+use peakflock_core::Result;
 
 use super::{
     console::{Console, ViewOptions},
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Folder, JobKind,
-    run::{Checkpoint, Job, Outcome, World, Writer},
+    run::{Checkpoint, Job, Outcome},
 };
 
 /// Surplus agents that are started together arrive within this of each other.
@@ -76,44 +76,27 @@ pub(super) fn execute(args: Args) -> Result<()> {
     let job = Job::new(args.source.settings()?)?;
     let event_loop = EventLoop::new()?;
     let port = event_loop.prepare(Port::bind(&args.listen, &args.options.key.load()?))?;
-    let page = args.view.listen()?;
     let newest = (args.resume && args.destination.out.is_none()).then(|| newest_unfinished(&job)).flatten();
     let inputs = job.settings.files();
     let folder = newest.map_or_else(|| args.destination.claim(JobKind::FieldServer, inputs), Ok)?;
     let checkpoint = Checkpoint::find(&folder, &job)?;
-    let console = Console::start(&job, Writer::new(&job, &folder, checkpoint.as_ref())?, &args.view, page)?;
-    let (state, membership) = checkpoint.map(Checkpoint::into_parts).unzip();
-    let world = World::resume(job.plan.setup.clone(), state.unwrap_or_default());
-
-    let path = folder.path().display();
-    if world.tick() > 0 {
-        tracing::info!("resuming {path} at tick {}", world.tick());
-    }
+    let mut console = Console::start(&job, &folder, checkpoint.as_ref(), &args.view)?;
     let served = event_loop.run(async {
-        let address = port.address();
-        let mut server =
-            FieldServer::new(port, job.plan.mission.clone(), world, args.options.timing(SETTLE), console);
-        server.keep_checkpoints(membership, |console, world, membership| {
-            console.writer.checkpoint(world, membership)
-        })?;
-        tracing::info!("listening on {address} for {} agents", server.expected().len());
-        let maps = server.run().await?;
-        Ok((finish(&job, &mut server, &maps).await?, server.observer))
+        let saved = checkpoint.map(Checkpoint::into_parts);
+        serve(&job, FieldServer::new(port, &job.plan, saved, args.options.timing(SETTLE)), &mut console).await
     });
-    let (outcome, console) =
+    let path = folder.path().display();
+    let outcome =
         served.inspect_err(|_| tracing::info!("to resume this run, start again with --out {path}"))?;
     args.destination.announce(&folder, &outcome.summary, &outcome.summary)?;
     console.linger()
 }
 
-/// Stores the results, and then lets the agents go.
-pub(super) async fn finish(
-    job: &Job,
-    server: &mut FieldServer<Console<'_>>,
-    maps: &[(AgentId, Maps)],
-) -> Result<Outcome> {
-    let outcome = Outcome::new(job, server.world(), maps, Some(server.transport()));
-    server.observer.writer.finish(&outcome)?;
+/// Runs to the end, stores the results, and then lets the agents go.
+pub(super) async fn serve(job: &Job, mut server: FieldServer, console: &mut Console<'_>) -> Result<Outcome> {
+    let maps = server.run(console).await?;
+    let outcome = Outcome::new(job, &server.world, &maps, Some(server.transport()));
+    console.writer.finish(&outcome)?;
     server.dismiss().await;
     Ok(outcome)
 }

@@ -3,19 +3,19 @@
 use std::{ffi::OsString, time::Duration};
 
 use peakflock_cluster::field_server::{FieldServer, Port};
-use peakflock_core::{Error, Result, bad_input, failed};
+use peakflock_core::{Result, bad_input, failed};
 use peakflock_net::Key;
 
 use super::{
     console::{Console, ViewOptions},
-    field_server,
+    field_server::{Options, serve},
     launcher::{self, Children},
     options::Source,
     output::Destination,
 };
 use crate::{
     JobKind,
-    run::{Job, Outcome, World, Writer, run},
+    run::{Job, Outcome, run},
 };
 
 /// Beyond this, one machine runs out of memory or of processes.
@@ -41,7 +41,7 @@ pub(super) struct Args {
     #[command(flatten)]
     view: ViewOptions,
     #[command(flatten)]
-    server: field_server::Options,
+    server: Options,
 }
 
 pub(super) fn execute(args: Args) -> Result<()> {
@@ -53,15 +53,12 @@ pub(super) fn execute(args: Args) -> Result<()> {
         )));
     }
     let key = (!args.in_process).then(|| args.server.key.load()).transpose()?;
-    let page = args.view.listen()?;
     let folder = args.destination.claim(JobKind::Run, job.settings.files())?;
-    let mut console = Console::start(&job, Writer::new(&job, &folder, None)?, &args.view, page)?;
-    let (outcome, console) = match key {
-        Some(key) => launcher::run(on_processes(&job, console, &args.server, &key))?,
+    let mut console = Console::start(&job, &folder, None, &args.view)?;
+    let outcome = match key {
+        Some(key) => launcher::run(on_processes(&job, &mut console, &args.server, &key))?,
         None => {
-            let outcome = run(&job, &mut console)?;
-            console.writer.finish(&outcome)?;
-            (outcome, console)
+            run(&job, &mut console).and_then(|outcome| console.writer.finish(&outcome).map(|()| outcome))?
         }
     };
     args.destination.announce(&folder, &outcome.summary, &outcome.summary)?;
@@ -69,12 +66,7 @@ pub(super) fn execute(args: Args) -> Result<()> {
 }
 
 /// Serves on loopback, to agents that it starts itself.
-async fn on_processes<'a>(
-    job: &Job,
-    console: Console<'a>,
-    options: &field_server::Options,
-    key: &Key,
-) -> Result<(Outcome, Console<'a>)> {
+async fn on_processes(job: &Job, console: &mut Console<'_>, options: &Options, key: &Key) -> Result<Outcome> {
     let agents = job.plan.setup.agents;
     let port = Port::bind("127.0.0.1:0", key).await?;
     let address = port.address().to_string();
@@ -85,23 +77,22 @@ async fn on_processes<'a>(
     let mut children = Children::spawn((0..agents).map(arguments))?;
     tracing::info!("started {agents} agent processes, with the field-server on {address}");
 
-    let world = World::new(job.plan.setup.clone());
-    let mut server =
-        FieldServer::new(port, job.plan.mission.clone(), world, options.timing(Duration::ZERO), console);
-    let maps = tokio::select! {
-        maps = server.run() => maps?,
-        failure = outlive(&mut children) => return Err(failure?),
+    let server = FieldServer::new(port, &job.plan, None, options.timing(Duration::ZERO));
+    let outcome = tokio::select! {
+        outcome = serve(job, server, console) => outcome?,
+        Err(failure) = outlive(&mut children) => return Err(failure),
     };
-    let outcome = field_server::finish(job, &mut server, &maps).await?;
     children.finish().await;
-    Ok((outcome, server.observer))
+    Ok(outcome)
 }
 
-/// Reaps agents that end early, and fails once none is left.
-async fn outlive(children: &mut Children) -> Result<Error> {
+/// Reaps agents that end before they are dismissed, and fails once none is left.
+async fn outlive(children: &mut Children) -> Result<()> {
     while children.running() > 0 {
-        let (id, status) = children.next_exit().await?;
-        tracing::warn!("the process of agent {id} ended ({status})");
+        match children.next_exit().await? {
+            (_, status) if status.success() => return Ok(()),
+            (id, status) => tracing::warn!("the process of agent {id} ended ({status})"),
+        }
     }
-    Ok(failed("every agent process has ended"))
+    Err(failed("every agent process has ended"))
 }

@@ -2,13 +2,14 @@
 
 use std::{path::PathBuf, sync::Mutex};
 
-use peakflock_core::{Result, bad_input};
+use peakflock_core::{Result, require};
 use peakflock_sim::Trial;
 use rayon::prelude::*;
 
-use super::{Case, Outcome, Run, Summary, outcome::FORMAT};
-use crate::{Contender, Settings, Value, run};
+use super::{Case, Outcome, Run, Summary};
+use crate::{NamedStrategy, Settings, Value, run};
 
+const FORMAT: u32 = 1;
 const MAX_SEEDS: u32 = 100_000;
 const MAX_SWEPT_VALUES: usize = 100;
 /// Over all runs. The regret of each is kept for the plot.
@@ -18,34 +19,28 @@ pub struct Job {
     swept_key: Option<String>,
     /// Each value of the swept key, if there is a sweep, and the scenario with it.
     variants: Vec<(Option<Value>, run::Job)>,
-    contenders: Vec<Contender>,
+    strategies: Vec<NamedStrategy>,
     seeds: u32,
 }
 
 impl Job {
-    /// Each contender gets `seeds` runs, counting up from the scenario's seed. A `sweep` repeats all that for each
+    /// Each strategy gets `seeds` runs, counting up from the scenario's seed. A `sweep` repeats all that for each
     /// value of one key.
     pub fn new(
         settings: Settings,
-        contenders: Vec<Contender>,
+        strategies: Vec<NamedStrategy>,
         seeds: u32,
         sweep: Option<(&str, Vec<Value>)>,
     ) -> Result<Self> {
-        if contenders.is_empty() || !(1..=MAX_SEEDS).contains(&seeds) {
-            return Err(bad_input(format!("a comparison needs a strategy, and from 1 to {MAX_SEEDS} seeds")));
-        }
+        require(!strategies.is_empty(), "strategies", "name at least one")?;
+        require((1..=MAX_SEEDS).contains(&seeds), "seeds", format_args!("must be from 1 to {MAX_SEEDS}"))?;
         let swept_key = sweep.as_ref().map(|(key, _)| key.to_string());
         let variants = match sweep {
             None => vec![(None, run::Job::new(settings)?)],
-            Some(("swarm.strategy", _)) => {
-                return Err(bad_input("--sweep: list strategies with --strategies"));
-            }
-            Some((key, values)) if !(1..=MAX_SWEPT_VALUES).contains(&values.len()) => {
-                return Err(bad_input(format!(
-                    "--sweep {key}: expected 1 to {MAX_SWEPT_VALUES} values, as in radio.loss=0,0.25,0.5"
-                )));
-            }
             Some((key, values)) => {
+                require(key != "swarm.strategy", "sweep", "list strategies with --strategies")?;
+                let reason = format!("expected 1 to {MAX_SWEPT_VALUES} values, as in radio.loss=0,0.25,0.5");
+                require((1..=MAX_SWEPT_VALUES).contains(&values.len()), "sweep", reason)?;
                 let variant = |value: Value| {
                     let mut settings = settings.clone();
                     settings.set(key, value.clone(), "--sweep")?;
@@ -54,16 +49,14 @@ impl Job {
                 values.into_iter().map(variant).collect::<Result<_>>()?
             }
         };
-        let job = Self { swept_key, variants, contenders, seeds };
-        let ticks = job
-            .cases()
-            .map(|(_, job, contender)| Ok(job.replan(contender, 0)?.setup.ticks * u64::from(seeds)));
-        match ticks.sum::<Result<u64>>()? {
-            ..=MAX_TICKS => Ok(job),
-            ticks => Err(bad_input(format!(
-                "the runs come to {ticks} ticks, over the limit of {MAX_TICKS}; use fewer seeds"
-            ))),
+        let job = Self { swept_key, variants, strategies, seeds };
+        let mut ticks = 0;
+        for (_, variant, strategy) in job.cases() {
+            ticks += variant.replan(strategy, 0)?.setup.ticks * u64::from(seeds);
         }
+        let reason = format!("the runs come to {ticks} ticks, over the limit of {MAX_TICKS}; use fewer");
+        require(ticks <= MAX_TICKS, "seeds", reason)?;
+        Ok(job)
     }
 
     /// The files that it has read.
@@ -71,10 +64,10 @@ impl Job {
         self.variants.iter().flat_map(|(_, job)| job.settings.files()).collect()
     }
 
-    fn cases(&self) -> impl Iterator<Item = (&Option<Value>, &run::Job, &Contender)> {
+    fn cases(&self) -> impl Iterator<Item = (&Option<Value>, &run::Job, &NamedStrategy)> {
         self.variants
             .iter()
-            .flat_map(|(value, job)| self.contenders.iter().map(move |contender| (value, job, contender)))
+            .flat_map(|(value, job)| self.strategies.iter().map(move |strategy| (value, job, strategy)))
     }
 }
 
@@ -84,9 +77,9 @@ pub fn compare(job: &Job, observer: impl FnMut(u64, u64) -> Result<()> + Send) -
     let cases: Vec<_> = job.cases().collect();
     let total = cases.len() as u64 * u64::from(job.seeds);
     let progress = Mutex::new((0, observer));
-    let runs_of = |&(_, variant, contender): &(_, &run::Job, _)| -> Result<Vec<Run>> {
+    let runs_of = |&(_, variant, strategy): &(_, &run::Job, _)| -> Result<Vec<Run>> {
         let run = |seeds_on| {
-            let plan = variant.replan(contender, seeds_on)?;
+            let plan = variant.replan(strategy, seeds_on)?;
             let run = Run::new(plan.setup.seed, Trial::run(&plan));
             let (done, observer) = &mut *progress.lock().expect("the observer has not panicked");
             *done += 1;
@@ -96,14 +89,10 @@ pub fn compare(job: &Job, observer: impl FnMut(u64, u64) -> Result<()> + Send) -
     };
     let runs = cases.par_iter().map(runs_of).collect::<Result<Vec<_>>>()?;
 
-    let case = |(index, &(value, _, contender)): (usize, &(&Option<Value>, _, &Contender))| {
-        let baseline = index - index % job.contenders.len();
-        Case::new(
-            contender.to_string(),
-            value.clone(),
-            &runs[index],
-            (baseline != index).then(|| &runs[baseline][..]),
-        )
+    let case = |(index, &(value, _, strategy)): (usize, &(&Option<Value>, _, &NamedStrategy))| {
+        let baseline = index - index % job.strategies.len();
+        let first = (baseline != index).then(|| &runs[baseline][..]);
+        Case::new(strategy.to_string(), value.clone(), &runs[index], first)
     };
     let first = &job.variants[0].1;
     let summary = Summary {

@@ -1,4 +1,4 @@
-//! What is measured of each run, and of each strategy over its runs.
+//! What a comparison measures: of each run, and of each strategy over its runs.
 
 use peakflock_core::{Tick, median};
 use peakflock_sim::Trial;
@@ -10,6 +10,24 @@ use super::statistics::{Statistic, mean};
 /// By this tick a default swarm has crossed its region, so later regret is about keeping up and not about travel.
 const SETTLED: usize = 60;
 const CONFIDENCE_BINS: usize = 10;
+
+pub struct Outcome {
+    pub summary: Summary,
+    /// For each case, one run for each seed.
+    pub runs: Vec<Vec<Run>>,
+}
+
+/// What `summary.json` holds, as the manual describes it.
+#[derive(Serialize)]
+pub struct Summary {
+    pub format: u32,
+    pub field: String,
+    pub first_seed: u64,
+    pub seeds: u32,
+    /// The swept key.
+    pub sweep: Option<String>,
+    pub cases: Vec<Case>,
+}
 
 /// One row of `runs.csv`, and the regret in each tick.
 #[derive(Serialize)]

@@ -2,11 +2,9 @@
 
 mod job;
 mod measures;
-mod outcome;
 mod statistics;
 mod tables;
 
 pub use job::{Job, compare};
-pub use measures::{Case, Claim, Run};
-pub use outcome::{Outcome, Summary};
+pub use measures::{Case, Claim, Outcome, Run, Summary};
 pub use statistics::Statistic;

@@ -110,7 +110,7 @@ impl Outcome {
         };
         write_csv(folder, RUNS, each_run.map(run_row))?;
 
-        let contender = |(index, case): (usize, &Case)| {
+        let strategy = |(index, case): (usize, &Case)| {
             let runs = &runs[index];
             let scores = |score: fn(&Run) -> Option<f64>| {
                 runs.iter().map(|run| score(run).unwrap_or(f64::NAN)).collect()
@@ -128,13 +128,13 @@ impl Outcome {
                 regret: runs.iter().map(|run| &run.regret[..]).collect(),
             }
         };
-        let contenders: Vec<_> = summary.cases.iter().enumerate().map(contender).collect();
+        let strategies: Vec<_> = summary.cases.iter().enumerate().map(strategy).collect();
         let facts = [("Seeds", summary.seed_range()), ("Brackets", "95% confidence intervals".to_owned())];
         let page = compare_report(
             &format!("Strategies on {}", summary.field),
             facts.map(|(label, text)| (label.to_owned(), text)).into(),
             &["Ticks to peak", "Mean regret", "Map error (rmse)"],
-            &contenders,
+            &strategies,
             summary.table(&[SEARCH, BELIEF].concat()),
         );
         export::report(folder, &page)?;

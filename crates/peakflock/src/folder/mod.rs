@@ -25,7 +25,7 @@ pub struct Folder {
     path: PathBuf,
     /// Where files are written: `path`, or its [`STAGING`].
     work: PathBuf,
-    kind: JobKind,
+    pub kind: JobKind,
     inputs: Vec<PathBuf>,
     _lock: File,
 }

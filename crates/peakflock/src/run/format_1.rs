@@ -3,78 +3,38 @@
 use std::path::Path;
 
 use peakflock_core::codec::encode;
-use peakflock_world::World;
+use peakflock_sim::{Plan, Scenario};
+use peakflock_swarm::Mission;
+use peakflock_world::{Setup, World};
 
 use super::{Job, tracks::Row};
 
 pub(super) fn is_of(job: &Job, hash: &str, tracks: &Path) -> bool {
-    let named = [
-        &job.scenario.field.path,
-        &job.scenario.region.fence,
-        &job.scenario.region.no_go,
-        &job.scenario.swarm.policy,
-    ];
+    let Scenario { field, region, swarm, .. } = &job.scenario;
     // What is read from a file changes as readers are mended, so then the hash cannot be made again.
-    if named.iter().any(|path| path.is_some()) { starts_alike(job, tracks) } else { hash == plan_hash(job) }
+    let names_files =
+        [&field.path, &region.fence, &region.no_go, &swarm.policy].iter().any(|path| path.is_some());
+    if names_files { starts_alike(job, tracks) } else { hash == plan_hash(&job.plan) }
 }
 
 /// Each key is named, so that new ones leave the bytes as they were.
-fn plan_hash(job: &Job) -> String {
-    let (s, m) = (&*job.plan.setup, &*job.plan.mission);
-    let (r, f, t, g) = (&s.radio, &s.faults, &m.tuning, &m.model);
+#[rustfmt::skip]
+fn plan_hash(Plan { setup, mission, .. }: &Plan) -> String {
+    let Setup { seed, ticks, ref field, pace, noise_sd, agents, start, range, max_speed, radio, ref faults, .. } = **setup;
+    let Mission { tuning, model, .. } = &**mission;
     let absent = 0_u8;
-    let region = (s.region.bounds, absent, &s.region.obstacles, absent);
-    let bytes = [
-        encode(&(
-            s.seed,
-            s.ticks,
-            region,
-            &s.field,
-            s.pace,
-            s.noise_sd,
-            s.agents,
-            s.start,
-            s.spacing,
-            s.range,
-            s.max_speed,
-        )),
-        encode(&(
-            r.loss,
-            r.burst_loss,
-            r.burst_ticks,
-            r.delay,
-            r.jitter,
-            r.duplication,
-            r.reordering,
-            r.corruption,
-        )),
-        encode(&(r.budget_bytes, &f.crash, &f.partition, &f.stuck, &f.spike, &f.radio)),
-        encode(&(
-            s.seed,
-            region,
-            m.agents,
-            m.ticks,
-            m.start,
-            m.range,
-            m.max_speed,
-            m.noise_sd,
-            m.strategy,
-            m.relay,
-        )),
-        encode(&(
-            m.budget_bytes,
-            t.weights,
-            t.tolerance,
-            t.lane_width,
-            t.ucb_beta,
-            t.optimism,
-            t.haste,
-            t.cohesion,
-        )),
-        encode(&(g.basis, g.margin, g.basis_width, g.mean, g.prior_variance, g.decay, g.process_variance)),
-        encode(&(g.residual_variance, g.residual_width, g.grid, absent)),
-    ];
-    blake3::hash(&bytes.concat()).to_string()
+    let region = (setup.region.bounds, absent, &setup.region.obstacles, absent);
+    blake3::hash(&encode(&(
+        (seed, ticks, region, field, pace, noise_sd, agents, start, setup.spacing, range, max_speed),
+        (radio.loss, radio.burst_loss, radio.burst_ticks, radio.delay, radio.jitter, radio.duplication),
+        (radio.reordering, radio.corruption, radio.budget_bytes),
+        (&faults.crash, &faults.partition, &faults.stuck, &faults.spike, &faults.radio),
+        (seed, region, agents, Some(ticks), start, range, max_speed, noise_sd),
+        (mission.strategy, mission.relay, mission.budget_bytes, tuning.weights, tuning.tolerance),
+        (tuning.lane_width, tuning.ucb_beta, tuning.optimism, tuning.haste, tuning.cohesion),
+        (model.basis, model.margin, model.basis_width, model.mean, model.prior_variance, model.decay),
+        (model.process_variance, model.residual_variance, model.residual_width, model.grid, absent),
+    ))).to_string()
 }
 
 /// Whether the job's first reading is the stored one, which takes the same seed, field, noise and start.

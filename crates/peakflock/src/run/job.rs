@@ -11,13 +11,13 @@ use crate::{Settings, scenario::Loaded};
 
 /// A strategy, with the name that results give it.
 #[derive(Clone, Debug)]
-pub enum Contender {
+pub enum NamedStrategy {
     BuiltIn(StrategyName),
     /// Its agents relay each other's readings unless `swarm.relay` is false.
     Own(String, Box<dyn Strategy>),
 }
 
-impl Display for Contender {
+impl Display for NamedStrategy {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::BuiltIn(name) => name.fmt(out),
@@ -56,15 +56,15 @@ impl Job {
     }
 
     /// Replaces `swarm.strategy`.
-    pub fn with_strategy(self, contender: &Contender) -> Result<Self> {
-        Ok(Self { plan: self.replan(contender, 0)?, strategy_name: contender.to_string(), ..self })
+    pub fn with_strategy(self, strategy: &NamedStrategy) -> Result<Self> {
+        Ok(Self { plan: self.replan(strategy, 0)?, strategy_name: strategy.to_string(), ..self })
     }
 
     /// The plan for another mission in the same place, some seeds on.
-    pub(crate) fn replan(&self, contender: &Contender, seeds_on: u32) -> Result<Plan> {
-        let (name, own_strategy) = match contender {
-            Contender::BuiltIn(name) => (*name, None),
-            Contender::Own(_, strategy) => (StrategyName::default(), Some(strategy.clone())),
+    pub(crate) fn replan(&self, strategy: &NamedStrategy, seeds_on: u32) -> Result<Plan> {
+        let (name, own_strategy) = match strategy {
+            NamedStrategy::BuiltIn(name) => (*name, None),
+            NamedStrategy::Own(_, strategy) => (StrategyName::default(), Some(strategy.clone())),
         };
         let mut scenario = self.scenario.clone();
         scenario.swarm.strategy = Some(name);

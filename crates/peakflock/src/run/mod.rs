@@ -9,7 +9,7 @@ mod tracks;
 mod writer;
 
 pub use checkpoint::Checkpoint;
-pub use job::{Contender, Job};
+pub use job::{Job, NamedStrategy};
 pub use outcome::{Outcome, run};
 pub use peakflock_sim::Observer;
 pub use peakflock_world::{Record, World};

@@ -6,7 +6,7 @@ use peakflock_cluster::field_server::{Membership, Write};
 use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, failed};
 use peakflock_geo::write_tracks;
 use peakflock_sim::Observer;
-use peakflock_view::{AgentState, Live, Moment, Recorder, RunSize};
+use peakflock_view::{Live, Recorder};
 use peakflock_world::{Record, World};
 
 use super::{Checkpoint, Job, Outcome, tracks::Tracks};
@@ -24,7 +24,7 @@ pub struct Writer<'a> {
     /// What the report will show, which a live page can serve meanwhile.
     pub live: Arc<Mutex<Live>>,
     job: &'a Job,
-    folder: &'a Folder,
+    pub folder: &'a Folder,
     tracks: Tracks,
     identity: Option<Identity>,
 }
@@ -39,16 +39,11 @@ impl<'a> Writer<'a> {
             None => cannot_write(error),
         })?;
         let backdrop = export::backdrop(&job.title(), &job.quantity, &setup.region, &job.frame);
-        let size = RunSize {
-            ticks: setup.ticks,
-            agents: setup.agents,
-            range: setup.range,
-            changing: setup.field.changes(setup.pace),
-        };
-        Ok(Self { live: Live::new(Recorder::new(backdrop, size)), job, folder, tracks, identity: None })
+        let live = Live::new(Recorder::new(backdrop, setup.clone()));
+        Ok(Self { live, job, folder, tracks, identity: None })
     }
 
-    /// Serves as a field-server's checkpointer.
+    /// What a field-server's host does to keep a checkpoint.
     pub fn checkpoint(&mut self, world: &World, membership: Membership) -> Result<Write> {
         let identity = self.identity.take().map_or_else(|| self.job.settings.identity(), Ok)?;
         let track_bytes = self.tracks.flush().map_err(cannot_write)?;
@@ -67,11 +62,8 @@ impl<'a> Writer<'a> {
         }
         if let Some(score) = score {
             let estimate = score.estimate.map(|(_, peak)| ("estimate", peak));
-            export::peaks(
-                folder,
-                frame,
-                &estimate.into_iter().chain([("truth", score.truth)]).collect::<Vec<_>>(),
-            )?;
+            let peaks: Vec<_> = estimate.into_iter().chain([("truth", score.truth)]).collect();
+            export::peaks(folder, frame, &peaks)?;
         }
         let mut live = Live::lock(&self.live);
         export::report(folder, &live.recorder.report(&summary.facts()))?;
@@ -87,24 +79,9 @@ fn cannot_write(error: std::io::Error) -> Error {
 impl Observer for Writer<'_> {
     fn tick(&mut self, world: &World, record: &Record) -> Result<Option<MapRequest>> {
         self.tracks.add(record, &self.job.frame).map_err(cannot_write)?;
-        let agents = record.agents.iter();
-        let agents = agents.map(|trace| AgentState {
-            id: trace.id,
-            position: trace.pose.position,
-            report: trace.report,
-        });
-        let moment = Moment {
-            tick: record.tick,
-            agents: &agents.collect::<Vec<_>>(),
-            truth: record.score.truth,
-            estimate: record.score.estimate.map(|(_, peak)| peak),
-            regret: record.score.regret,
-            offered: record.offered,
-            lost: record.dropped,
-        };
         let mut live = Live::lock(&self.live);
         let watched = live.watched();
-        Ok(live.recorder.record(&moment, &watched, |grid| world.true_map(grid)))
+        Ok(live.recorder.record(record, &watched, |grid| world.true_map(grid)))
     }
 
     fn maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {

@@ -1,7 +1,7 @@
 //! Chooses the kernel: its shape, and whether it is stretched or changes with time.
 
 use super::{
-    kernel::{Kernel, Point, Shape},
+    kernel::{Kernel, Point, Smoothness},
     likelihood::{Likelihood, Pool},
     process::{EXACT_SITES, Scaled},
     search::{Fit, Search},
@@ -33,7 +33,7 @@ impl<'a> RoughFit<'a> {
         let search = Search::new(Likelihood::new(singles.clone()), noise, readings.values.len());
         let lengths = [0.3 / (singles.len() as f64).sqrt(), 0.03, 0.1, 0.5];
         let starts =
-            lengths.map(|length| [1e-3, 0.2].map(|noise| Kernel::plain(Shape::Matern32, length, noise)));
+            lengths.map(|length| [1e-3, 0.2].map(|noise| Kernel::plain(Smoothness::Matern32, length, noise)));
         let still = search.best_from(starts.into_iter().flatten());
         let has_times = readings.points.iter().any(|point| point.z != 0.0);
         let changing = has_times.then(|| change(&search, still)).flatten();
@@ -54,7 +54,7 @@ impl<'a> RoughFit<'a> {
         let search = Search::new(likelihood, self.noise, self.readings.values.len());
         // Climbs from the rough fit's shape, smoother or else rougher, for as long as that pays.
         let mut round = search.tune(rough, false);
-        let ways = [(&Shape::ALL[2..], 0.6, 1.0), (&Shape::ALL[..1], 3.0, -SLOPE_EVIDENCE)];
+        let ways = [(&Smoothness::ALL[2..], 0.6, 1.0), (&Smoothness::ALL[..1], 3.0, -SLOPE_EVIDENCE)];
         for (shapes, scale, evidence) in ways {
             if round.kernel.shape != rough.shape {
                 break;
@@ -107,7 +107,7 @@ impl<'a> RoughFit<'a> {
 fn singles(readings: Scaled, is_noise_free: bool) -> Vec<Pool> {
     let count = readings.values.len();
     let sample = (0..count).filter(|&row| scattered(row) < ROUGH_READINGS as f64 / count as f64);
-    let tree = readings.tree(Kernel::plain(Shape::Matern32, 1.0, 0.0), sample);
+    let tree = readings.tree(Kernel::plain(Smoothness::Matern32, 1.0, 0.0), sample);
     let single = |row: usize| Pool { point: readings.points[row], value: readings.values[row], count: 1.0 };
     let mut singles: Vec<_> = tree.entries.iter().map(|entry| single(entry.reading as usize)).collect();
     for leaf in tree.leaves() {

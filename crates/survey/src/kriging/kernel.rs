@@ -10,7 +10,7 @@ pub(super) type Point = Vector3<f64>;
 /// How smooth the field is: the Matérn family at ν = 1/2, 3/2, 5/2 and ∞.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Shape {
+pub enum Smoothness {
     Exponential,
     #[serde(rename = "matern-3/2")]
     Matern32,
@@ -19,7 +19,7 @@ pub enum Shape {
     Gaussian,
 }
 
-impl Shape {
+impl Smoothness {
     pub(super) const ALL: [Self; 4] = [Self::Exponential, Self::Matern32, Self::Matern52, Self::Gaussian];
 
     /// The correlation at a squared distance, measured in length scales.
@@ -49,7 +49,7 @@ impl Shape {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kernel {
-    pub(super) shape: Shape,
+    pub(super) shape: Smoothness,
     pub(super) length: f64,
     /// The variance of one reading's noise.
     pub(super) noise: f64,
@@ -63,7 +63,7 @@ pub(super) struct Kernel {
 
 impl Kernel {
     /// The same in every direction and at all times.
-    pub(super) fn plain(shape: Shape, length: f64, noise: f64) -> Self {
+    pub(super) fn plain(shape: Smoothness, length: f64, noise: f64) -> Self {
         Self { shape, length, noise, stretch: [0.0; 2], pace: 0.0, wander: 0.0 }
     }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{
     kernel::{Kernel, Point},
     process::EXACT_SITES,
-    system::{Site, System},
+    system::{Datum, System},
 };
 
 const BLOCK: usize = 64;
@@ -106,7 +106,7 @@ impl Likelihood {
     /// Minus twice the log-likelihood, and the field's variance that goes with it. A known `noise` fixes that.
     pub(super) fn deviance(&self, kernel: &Kernel, noise: Option<f64>) -> [f64; 2] {
         let metric = kernel.metric();
-        let site = |pool: &Pool| Site {
+        let site = |pool: &Pool| Datum {
             point: metric(&pool.point),
             value: pool.value,
             noise: kernel.noise / pool.count,

@@ -13,7 +13,7 @@ mod waves;
 use peakflock_core::{Bounds, Vec2};
 use serde::Serialize;
 
-pub use self::kernel::Shape;
+pub use self::kernel::Smoothness;
 use self::{
     fit::RoughFit,
     kernel::{Kernel, Point},
@@ -58,7 +58,7 @@ struct Recipe {
 /// What was learnt, in the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
 #[derive(Clone, Debug, Serialize)]
 pub struct KrigingModel {
-    pub kernel: Shape,
+    pub kernel: Smoothness,
     /// Along the direction in which the field is smoothest, and across it.
     pub length_scales: [f64; 2],
     /// That direction, in degrees from the x axis towards the y axis.
@@ -222,7 +222,7 @@ pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
     let readings = Readings { times: None, ..readings };
     let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
     let values = warp.apply_to(readings.values);
-    let kernel = Kernel::plain(Shape::Exponential, 0.1, 0.0);
+    let kernel = Kernel::plain(Smoothness::Exponential, 0.1, 0.0);
     let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
     let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);
     let (least, greatest) = (extreme(f64::min), extreme(f64::max));

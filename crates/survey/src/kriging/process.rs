@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{
-    kernel::{Kernel, Point, Shape},
+    kernel::{Kernel, Point, Smoothness},
     system::{Prediction, System},
     tree::{Entry, Tile, Tree},
     waves::Waves,
@@ -55,7 +55,7 @@ impl Process {
     /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is
     /// affordable. Gives the field's variance then. `noise` is the variance of a reading, if it is known.
     pub(super) fn polish(&mut self, noise: Option<f64>) -> Option<f64> {
-        if self.kernel.shape != Shape::Gaussian
+        if self.kernel.shape != Smoothness::Gaussian
             || self.kernel.pace > 0.0
             || self.tree.entries.len() <= EXACT_SITES
         {
@@ -123,7 +123,7 @@ impl Process {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::system::Site, *};
+    use super::{super::system::Datum, *};
     use crate::scattered;
 
     #[test]
@@ -135,13 +135,14 @@ mod tests {
             (9.0 * at.x).sin() * (7.0 * at.y).cos() + 0.6 * (scattered(row.pow(3) % 9973) - 0.5)
         };
         let values: Vec<_> = points.iter().enumerate().map(value).collect();
-        for (shape, allowed) in [(Shape::Exponential, 0.05), (Shape::Matern52, 0.25), (Shape::Gaussian, 0.1)]
+        for (shape, allowed) in
+            [(Smoothness::Exponential, 0.05), (Smoothness::Matern52, 0.25), (Smoothness::Gaussian, 0.1)]
         {
             let mut process =
                 Process::new(Kernel::plain(shape, 0.15, 0.03), Scaled { points: &points, values: &values });
-            assert_eq!(process.polish(None).is_some(), shape == Shape::Gaussian);
+            assert_eq!(process.polish(None).is_some(), shape == Smoothness::Gaussian);
             let (kernel, metric) = (process.kernel, process.kernel.metric());
-            let site = |(point, &value)| Site { point: metric(point), value, noise: kernel.noise };
+            let site = |(point, &value)| Datum { point: metric(point), value, noise: kernel.noise };
             let sites: Vec<_> = points.iter().zip(&values).map(site).collect();
             let exact = System::new(kernel, &sites).predict(&asked.iter().map(&metric).collect::<Vec<_>>());
             let misses = process.predict(&asked).into_iter().zip(exact).map(|(got, exact)| {

@@ -2,14 +2,14 @@
 
 use peakflock_gp::numerics::factor::{Factor, LANES, Lanes};
 
-use super::kernel::{Kernel, Point, Shape};
+use super::kernel::{Kernel, Point, Smoothness};
 
 /// The prior variance of the unknown constant mean, which makes this ordinary kriging.
 const MEAN_VARIANCE: f64 = 4.0;
 
 /// A reading, or the mean of several.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(super) struct Datum {
     pub(super) point: Point,
     pub(super) value: f64,
     pub(super) noise: f64,
@@ -20,12 +20,12 @@ pub(super) type Prediction = (f64, f64);
 
 pub(super) struct System<'a> {
     kernel: Kernel,
-    sites: &'a [Site],
+    sites: &'a [Datum],
     pub(super) factor: Factor,
 }
 
 impl<'a> System<'a> {
-    pub(super) fn new(kernel: Kernel, sites: &'a [Site]) -> Self {
+    pub(super) fn new(kernel: Kernel, sites: &'a [Datum]) -> Self {
         let (values, noises): (Vec<_>, Vec<_>) = sites.iter().map(|site| (site.value, site.noise)).unzip();
         let factor = Factor::new(
             &values,
@@ -74,26 +74,26 @@ impl<'a> System<'a> {
 
 /// Fills each entry of the panel with the covariances between one site and the points.
 #[inline(always)]
-fn covariances(kernel: &Kernel, sites: &[Site], points: impl Iterator<Item = Point>, panel: &mut [Lanes]) {
+fn covariances(kernel: &Kernel, sites: &[Datum], points: impl Iterator<Item = Point>, panel: &mut [Lanes]) {
     let mut axes = [[0.0; LANES]; 3];
     for (lane, point) in points.enumerate() {
         (0..3).for_each(|axis| axes[axis][lane] = point[axis]);
     }
     // Each arm is compiled for its own shape.
     match kernel.shape {
-        _ if kernel.wander > 0.0 => fill(Shape::Matern32, Some(kernel.wander), sites, &axes, panel),
-        Shape::Exponential => fill(Shape::Exponential, None, sites, &axes, panel),
-        Shape::Matern32 => fill(Shape::Matern32, None, sites, &axes, panel),
-        Shape::Matern52 => fill(Shape::Matern52, None, sites, &axes, panel),
-        Shape::Gaussian => fill(Shape::Gaussian, None, sites, &axes, panel),
+        _ if kernel.wander > 0.0 => fill(Smoothness::Matern32, Some(kernel.wander), sites, &axes, panel),
+        Smoothness::Exponential => fill(Smoothness::Exponential, None, sites, &axes, panel),
+        Smoothness::Matern32 => fill(Smoothness::Matern32, None, sites, &axes, panel),
+        Smoothness::Matern52 => fill(Smoothness::Matern52, None, sites, &axes, panel),
+        Smoothness::Gaussian => fill(Smoothness::Gaussian, None, sites, &axes, panel),
     }
 }
 
 #[inline(always)]
 fn fill(
-    shape: Shape,
+    shape: Smoothness,
     wander: Option<f64>,
-    sites: &[Site],
+    sites: &[Datum],
     [xs, ys, times]: &[Lanes; 3],
     panel: &mut [Lanes],
 ) {
@@ -104,7 +104,9 @@ fn fill(
                 ((xs[lane] - x).powi(2) + (ys[lane] - y).powi(2), (times[lane] - time).powi(2));
             lanes[lane] = MEAN_VARIANCE
                 + match wander {
-                    Some(wander) => shape.correlation(apart) + wander * Shape::Matern32.correlation(later),
+                    Some(wander) => {
+                        shape.correlation(apart) + wander * Smoothness::Matern32.correlation(later)
+                    }
                     None => shape.correlation(apart + later),
                 };
         }
@@ -117,7 +119,7 @@ mod tests {
 
     use super::*;
 
-    fn textbook(shape: Shape, sites: &[Site], point: Point) -> Prediction {
+    fn textbook(shape: Smoothness, sites: &[Datum], point: Point) -> Prediction {
         let covariance = |a: Point, b: Point| MEAN_VARIANCE + shape.correlation((a - b).norm_squared());
         let entry = |i: usize, j: usize| {
             covariance(sites[i].point, sites[j].point) + f64::from(i == j) * sites[i].noise
@@ -131,7 +133,7 @@ mod tests {
     #[test]
     fn predictions_match_a_dense_solve_with_and_without_a_site() {
         let place = |index: usize| Point::new(1.7, 2.3, 0.9).map(|rate| 3.0 * (rate * index as f64).sin());
-        let site = |index| Site {
+        let site = |index| Datum {
             point: place(index),
             value: (index as f64).cos(),
             noise: 0.01 * (1 + index % 3) as f64,
@@ -139,7 +141,7 @@ mod tests {
         let sites: Vec<_> = (0..75).map(site).collect();
         let (points, left_out): (Vec<_>, Vec<_>) =
             (0..40).map(|index| (place(index).add_scalar(0.1), index)).unzip();
-        for shape in Shape::ALL {
+        for shape in Smoothness::ALL {
             let system = System::new(Kernel::plain(shape, 1.0, 0.0), &sites);
             let (with, without) = (system.predict(&points), system.predict_without(&points, &left_out));
             for index in [0, 17, 39] {

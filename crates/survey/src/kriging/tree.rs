@@ -4,7 +4,7 @@ use std::{collections::BinaryHeap, ops::Range};
 
 use super::{
     kernel::{Kernel, Point},
-    system::Site,
+    system::Datum,
 };
 
 /// Readings are pooled for good once that adds less than this share to the variance of their mean.
@@ -154,10 +154,10 @@ impl Tree {
         open.into_iter().map(|(_, index)| index).collect()
     }
 
-    pub(super) fn site(&self, index: usize) -> Site {
+    pub(super) fn site(&self, index: usize) -> Datum {
         let node = &self.nodes[index];
         let noise =
             self.kernel.noise / node.entries().len() as f64 + self.kernel.shape.pooling_error(node.radius);
-        Site { point: node.centroid, value: node.value, noise }
+        Datum { point: node.centroid, value: node.value, noise }
     }
 }
