@@ -98,11 +98,15 @@ impl Client<'_> {
         if connection.send(&join).await.is_err() {
             return Ok(Parting::Closed);
         }
-        let (token, server, opened) = (self.token, connection.peer, Instant::now());
+        let token = self.token;
+        let server = connection.peer;
+        let opened = Instant::now();
         let reply = |socket: &mut Socket, answer: Option<Answer>| {
             socket.send(server, &codec::encode(&Reply { token, answer }));
         };
-        let (mut is_welcome, mut pause, mut busy_until) = (false, FIRST_PAUSE, opened);
+        let mut is_welcome = false;
+        let mut pause = FIRST_PAUSE;
+        let mut busy_until = opened;
         let mut alarm = std::pin::pin!(sleep_until(opened));
         reply(socket, None);
         loop {

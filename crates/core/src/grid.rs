@@ -98,7 +98,9 @@ impl Grid {
 
     /// The coordinates of the points along x (`axis` 0) or y (1).
     pub fn axis(&self, axis: usize) -> impl ExactSizeIterator<Item = f64> + Clone + use<> {
-        let (start, end, step) = (self.bounds.min[axis], self.bounds.max[axis], self.spacing()[axis]);
+        let start = self.bounds.min[axis];
+        let end = self.bounds.max[axis];
+        let step = self.spacing()[axis];
         (0..self.counts[axis]).map(move |index| (start + step * index as f64).min(end))
     }
 
@@ -134,7 +136,8 @@ impl Grid {
     /// The bilinear blend of `values`, one for each point of this grid, at each point of another.
     pub fn resample(&self, values: &[f64], onto: &Self) -> Vec<f64> {
         let columns: Vec<_> = onto.axis(0).map(|x| self.locate(0, x)).collect();
-        let (mut line, mut out) = (Vec::new(), Vec::with_capacity(onto.point_count()));
+        let mut line = Vec::new();
+        let mut out = Vec::with_capacity(onto.point_count());
         for (row, up) in onto.axis(1).map(|y| self.locate(1, y)) {
             let (low, high) = values[row * self.counts[0]..].split_at(self.counts[0]);
             line.clear();
@@ -164,8 +167,8 @@ mod tests {
 
     #[test]
     fn blending_is_exact_for_a_bilinear_field() {
-        let (grid, field) =
-            (Grid::about([-3.0, 10.0, 37.0, 20.0].into(), 11), |p: Vec2| 2.0 * p.x - p.y + p.x * p.y);
+        let grid = Grid::about([-3.0, 10.0, 37.0, 20.0].into(), 11);
+        let field = |p: Vec2| 2.0 * p.x - p.y + p.x * p.y;
         let (values, onto) = (grid.points().map(field).collect::<Vec<_>>(), Grid { counts: [8, 13], ..grid });
         for (point, value) in onto.points().zip(grid.resample(&values, &onto)) {
             assert!(

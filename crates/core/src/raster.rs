@@ -25,7 +25,8 @@ pub struct Layer {
 impl Raster {
     pub fn centre(&self, cell: usize) -> Vec2 {
         let [columns, rows] = self.counts;
-        let (column, row) = ((cell % columns) as f64, (cell / columns) as f64);
+        let column = (cell % columns) as f64;
+        let row = (cell / columns) as f64;
         self.bounds.at(Vec2::new((column + 0.5) / columns as f64, (row + 0.5) / rows as f64))
     }
 
@@ -60,8 +61,10 @@ impl Mask {
 
     /// Whether the straight path touches a blocked cell, found by walking the cells that it crosses.
     pub fn blocks_path(&self, from: Vec2, to: Vec2) -> bool {
-        let (from, to) = (self.in_cells(from), self.in_cells(to));
-        let (mut cell, last) = (self.cell(from), self.cell(to));
+        let from = self.in_cells(from);
+        let to = self.in_cells(to);
+        let mut cell = self.cell(from);
+        let last = self.cell(to);
         while !self.blocks_cell(cell) {
             if cell == last {
                 return false;

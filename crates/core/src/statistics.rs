@@ -18,7 +18,8 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 
 pub fn mean_and_sd(values: impl ExactSizeIterator<Item = f64> + Clone) -> [f64; 2] {
     // Sums are taken from the first value, so that an offset costs no precision and equal values have no spread.
-    let (count, first) = (values.len() as f64, values.clone().next().unwrap_or(0.0));
+    let count = values.len() as f64;
+    let first = values.clone().next().unwrap_or(0.0);
     let mean = first + values.clone().map(|value| value - first).sum::<f64>() / count;
     [mean, (values.map(|value| (value - mean).powi(2)).sum::<f64>() / count).sqrt()]
 }

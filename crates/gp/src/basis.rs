@@ -63,7 +63,8 @@ pub(crate) struct Stationary {
 
 impl Stationary {
     pub(crate) fn new(centres: &Grid, of_squared_distance: impl Fn(f64) -> f64) -> Self {
-        let ([across, up], spacing) = (centres.counts, centres.spacing());
+        let [across, up] = centres.counts;
+        let spacing = centres.spacing();
         let by_offset: Vec<f64> = (0..across * up)
             .map(|index| Vec2::new((index % across) as f64, (index / across) as f64).component_mul(&spacing))
             .map(|offset| of_squared_distance(offset.norm_squared()))

@@ -128,7 +128,8 @@ fn fold_rows_with<'a, S: Simd>(
         let sums = &mut sums[column];
         for row in 0..up {
             let entries = &covariance.panels.values()[row_span(row * across + column)];
-            let (weights, out) = (overlap.row(column, row), &mut sums[row * across..]);
+            let weights = overlap.row(column, row);
+            let out = &mut sums[row * across..];
             // Entries left of the diagonal square stand for their mirror images too.
             let square = entries.len() - LANES;
             add_weighted(simd, out, 2.0, &entries[..square], weights);

@@ -87,7 +87,8 @@ impl Detail {
     /// The precision with which earlier readings fix the detail in `cell`.
     fn precision_around(&self, cell: usize, tick: f64) -> f64 {
         let [columns, rows] = self.grid.counts;
-        let (column, row) = (cell % columns, cell / columns);
+        let column = cell % columns;
+        let row = cell / columns;
         let around = |axis: usize, middle: usize, count: usize| {
             let taps = &self.taps[axis];
             (middle.saturating_sub(taps.len())..count.min(middle + taps.len() + 1)).map(move |index| {
@@ -97,7 +98,8 @@ impl Detail {
         let mut precision = 0.0;
         for (row, up) in around(1, row, rows) {
             for (column, across) in around(0, column, columns) {
-                let (shared, other) = ((up * across).powi(2), row * columns + column);
+                let shared = (up * across).powi(2);
+                let other = row * columns + column;
                 if self.errors[other].is_finite() {
                     precision += shared / (self.error(other, tick) + self.variance * (1.0 - shared));
                 }
@@ -109,12 +111,21 @@ impl Detail {
     /// Writes `trend` with the detail added: first what the cells around say, then what each cell says itself.
     /// It is a cheap stand-in for kriging the departures from the trend.
     pub(crate) fn refine(&mut self, trend: &Maps, tick: f64, out: &mut Maps) {
-        let (variance, change, count) = (self.variance, self.change_variance, self.values.len());
-        let (values, errors, ticks) = (&self.values[..count], &self.errors[..count], &self.ticks[..count]);
-        let (trend_mean, trend_variance) = (&trend.mean[..count], &trend.variance[..count]);
-        let (coverage, departure) = (&mut self.coverage[..count], &mut self.departure[..count]);
-        let (out_mean, out_variance) = (&mut out.mean[..count], &mut out.variance[..count]);
-        let (columns, taps, scratch) = (self.grid.counts[0], &self.taps, &mut self.scratch[..count]);
+        let variance = self.variance;
+        let change = self.change_variance;
+        let count = self.values.len();
+        let values = &self.values[..count];
+        let errors = &self.errors[..count];
+        let ticks = &self.ticks[..count];
+        let trend_mean = &trend.mean[..count];
+        let trend_variance = &trend.variance[..count];
+        let coverage = &mut self.coverage[..count];
+        let departure = &mut self.departure[..count];
+        let out_mean = &mut out.mean[..count];
+        let out_variance = &mut out.variance[..count];
+        let columns = self.grid.counts[0];
+        let taps = &self.taps;
+        let scratch = &mut self.scratch[..count];
         vectorised(
             #[inline(always)]
             move || {
@@ -173,7 +184,9 @@ mod tests {
 
     #[test]
     fn smoothing_is_a_plain_convolution() {
-        let (columns, rows, taps) = (7_usize, 5_usize, [vec![0.5, 0.25], vec![0.75]]);
+        let columns = 7_usize;
+        let rows = 5_usize;
+        let taps = [vec![0.5, 0.25], vec![0.75]];
         let source: Vec<f64> = (0..columns * rows).map(|cell| (cell * cell % 11) as f64).collect();
         let mut smoothed = source.clone();
         smooth(&mut smoothed, columns, &taps, &mut vec![0.0; source.len()]);

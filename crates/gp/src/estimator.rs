@@ -42,9 +42,11 @@ pub struct Estimator {
 
 impl Estimator {
     pub fn new(settings: &ModelSettings, bounds: Bounds, noise_variance: f64) -> Self {
-        let (basis, grid) = (settings.basis_over(bounds), settings.grid_over(bounds));
+        let basis = settings.basis_over(bounds);
+        let grid = settings.grid_over(bounds);
         let fitter = Fitter::new(settings, basis, noise_variance);
-        let (fitted, mapper) = (fitter.guess(), Mapper::new(&basis, &grid));
+        let fitted = fitter.guess();
+        let mapper = Mapper::new(&basis, &grid);
         let with_detail = || (Detail::new(grid, LENGTHS[0] * basis.width), mapper.maps().clone());
         let mut estimator = Self {
             settings: settings.clone(),
@@ -114,7 +116,8 @@ impl Estimator {
     }
 
     fn restart_detail(&mut self) {
-        let (variance, model) = (self.fitted.detail_variance(), self.filter.model());
+        let variance = self.fitted.detail_variance();
+        let model = self.filter.model();
         if let Some((detail, _)) = &mut self.detail {
             detail.restart(variance, model.change_variance() + 2.0 * self.fitted.rate * variance);
         }
@@ -127,7 +130,9 @@ impl Estimator {
 
     /// Gives the filter, which stands at `tick`, samples from then or before.
     fn assimilate(&mut self, tick: f64, samples: &[Sample]) {
-        let (warp, nugget, model) = (self.fitted.warp, self.loose_nugget(), self.filter.model());
+        let warp = self.fitted.warp;
+        let nugget = self.loose_nugget();
+        let model = self.filter.model();
         let [late, current] = &mut self.queues;
         for sample in samples {
             let noise_variance =
@@ -172,7 +177,8 @@ impl Estimator {
     }
 
     pub fn belief(&self) -> Belief<'_> {
-        let (model, trend) = (self.filter.model(), self.mapper.maps());
+        let model = self.filter.model();
+        let trend = self.mapper.maps();
         let unknown_variance = self.filter.unknown_variance().max(1e-200);
         Belief {
             maps: self.detail.as_ref().map_or(trend, |(_, refined)| refined),
@@ -186,7 +192,8 @@ impl Estimator {
 
     /// How a reading compares with the belief.
     pub fn surprise(&self, position: Vec2, value: f64) -> Surprise {
-        let (maps, warp) = (self.belief().maps, self.fitted.warp);
+        let maps = self.belief().maps;
+        let warp = self.fitted.warp;
         let noise = self.noise_variance * warp.slope(value).powi(2) + self.loose_nugget() + f64::MIN_POSITIVE;
         let miss = warp.apply(value) - maps.grid.interpolate(&maps.mean, position).0;
         Surprise { miss: miss * miss / noise, doubt: maps.variance[maps.grid.nearest(position)] / noise }

@@ -98,7 +98,8 @@ impl Filter {
         if decay == 1.0 && process_variance == 0.0 {
             return;
         }
-        let (steps, exponent) = (ticks as f64, -decay.ln());
+        let steps = ticks as f64;
+        let exponent = -decay.ln();
         let kept = bell(steps * exponent);
         let accumulated = if decay == 1.0 {
             steps
@@ -135,7 +136,8 @@ impl Filter {
     }
 
     fn correct(&mut self, readings: &[Reading], share_residual: bool) {
-        let (count, size) = (readings.len(), self.weights.stride());
+        let count = readings.len();
+        let size = self.weights.stride();
         let Scratch { basis, spread, innovation, .. } = &mut self.scratch;
         basis.reset(count, size);
         spread.reset(count, size);
@@ -162,7 +164,8 @@ impl Filter {
 
     /// Builds S (Eq. 15 plus ΦPΦᵀ) and inverts its Cholesky factor.
     fn whiten(&mut self, readings: &[Reading], share_residual: bool) {
-        let (model, count) = (&self.model, readings.len());
+        let model = &self.model;
+        let count = readings.len();
         let Scratch { basis, spread, square, factor, whitening, .. } = &mut self.scratch;
         square.reset(count, count);
         add_inner_products(
@@ -203,7 +206,8 @@ impl Filter {
     }
 
     fn keep_kriging(&mut self, readings: &[Reading]) {
-        let (count, size) = (readings.len(), self.weights.stride());
+        let count = readings.len();
+        let size = self.weights.stride();
         let Scratch { basis: factors, whitening: [inverse, transposed], whitened, .. } = &self.scratch;
         let Kriging { sites, pull, gain, precision } = &mut self.kriging;
         sites.clear();

@@ -149,7 +149,8 @@ impl Fitter {
         // Readings that are all alike say that the field is flat so far, not that it is flat everywhere.
         let variance = variance.max(4.0 * self.noise_variance);
         let variance = if variance > 0.0 { variance } else { 1e-30 };
-        let (flicker, drift) = (point[FLICKER].exp(), (0.5 * point[DRIFT]).exp());
+        let flicker = point[FLICKER].exp();
+        let drift = (0.5 * point[DRIFT]).exp();
         let noise = self.noise_variance * warp.slope(warp.undo(mean)).powi(2) / variance;
         let noise = noise + point[0].exp() + point[NUGGET].exp();
         let lag = ((DRIFT_OVER_NOISE * noise).sqrt() / drift).clamp(2.0, MAX_LAG);
@@ -169,7 +170,9 @@ impl Fitter {
 /// Moves `point` along one axis to the best score: in strides while it rises, then to the top of a parabola.
 fn climb(point: &mut Point, best: &mut f64, axis: usize, score: &mut impl FnMut(&Point) -> f64) {
     let [centre, width, least, greatest] = PRIORS[axis];
-    let (start, start_score, stride) = (*point, *best, 0.45 * width.max(1.5));
+    let start = *point;
+    let start_score = *best;
+    let stride = 0.45 * width.max(1.5);
     let mut score_at = |strides: f64| {
         let mut trial = start;
         trial[axis] = (start[axis] + strides * stride).clamp(least, greatest);
@@ -179,7 +182,8 @@ fn climb(point: &mut Point, best: &mut f64, axis: usize, score: &mut impl FnMut(
         }
         trial_score
     };
-    let (mut middle, mut scores) = (0.0, [-1.0, 0.0, 1.0].map(&mut score_at));
+    let mut middle = 0.0;
+    let mut scores = [-1.0, 0.0, 1.0].map(&mut score_at);
     // A term that is too small to matter has no slope, so look further up before giving up on it.
     if width > 2.0 && start[axis] < centre + width && scores[2] <= scores[1] && scores[2] > scores[1] - 1.0 {
         let leap = score_at(3.0);

@@ -81,7 +81,8 @@ impl Likelihood {
             let scaled = |sample: &Sample| (sample.position[axis] - samples[0].position[axis]) / basis_width;
             samples.iter().map(|sample| scaled(sample) as f32).collect::<Vec<f32>>()
         });
-        let (count, first) = (samples.len(), TARGETS / 4);
+        let count = samples.len();
+        let first = TARGETS / 4;
         let spread_out =
             |k: usize| if k < first { k } else { first + (k - first) * (count - first) / (TARGETS - first) };
         let targets: Vec<usize> =
@@ -96,7 +97,8 @@ impl Likelihood {
                     .chain([Some(target)])
                     .enumerate();
                 for (slot, index) in chosen.filter_map(|(slot, index)| Some((slot, index?))) {
-                    let (member, [x, y, tick]) = (&mut group.members[slot], &mut coordinates[slot]);
+                    let member = &mut group.members[slot];
+                    let [x, y, tick] = &mut coordinates[slot];
                     (member.is_present[lane], member.sample[lane]) = (1.0, index as u32);
                     member.rarity[lane] = samples[index].count.recip() as f32;
                     (x[lane], y[lane]) = (places[0][index], places[1][index]);
@@ -138,7 +140,8 @@ impl Likelihood {
     }
 
     fn apply_warp(&mut self, candidate: &Hyperparameters) -> Warped {
-        let (warp, origin) = (candidate.warp, candidate.mean);
+        let warp = candidate.warp;
+        let origin = candidate.mean;
         let unit = (candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance)
             .sqrt()
             .max(1e-100);
@@ -181,7 +184,8 @@ impl Group {
             for (j, ([other_x, other_y, other_tick], pair)) in
                 coordinates[..i].iter().zip(&mut pairs).enumerate()
             {
-                let (a, b) = (&self.members[i].is_present, &self.members[j].is_present);
+                let a = &self.members[i].is_present;
+                let b = &self.members[j].is_present;
                 let squared: Lanes =
                     from_fn(|lane| (x[lane] - other_x[lane]).powi(2) + (y[lane] - other_y[lane]).powi(2));
                 for (out, length) in pair.correlations.iter_mut().zip(LENGTHS) {
@@ -213,8 +217,8 @@ impl Group {
                 }
             }
             for lane in 0..LANES {
-                let (is_present, noise) =
-                    (member.is_present[lane], scaled.noise * member.squared_slope[lane] + scaled.nugget);
+                let is_present = member.is_present[lane];
+                let noise = scaled.noise * member.squared_slope[lane] + scaled.nugget;
                 matrix[i][i][lane] = is_present * (total + noise * member.rarity[lane]) + (1.0 - is_present);
                 errors[i][lane] = is_present * (member.value[lane] - scaled.mean);
             }
@@ -230,7 +234,8 @@ impl Group {
                 }
             }
         }
-        let (error, variance) = (errors[NEIGHBOURS], matrix[NEIGHBOURS][NEIGHBOURS]);
+        let error = errors[NEIGHBOURS];
+        let variance = matrix[NEIGHBOURS][NEIGHBOURS];
         let misfits: Lanes = from_fn(|lane| error[lane] * error[lane] / variance[lane]);
         -0.5 * (misfits.map(f64::from).iter().sum::<f64>()
             + variance.map(f64::from).iter().product::<f64>().ln())
@@ -257,7 +262,8 @@ mod tests {
             }
         };
         let (samples, width, noise) = ((0..MEMBERS).map(sample).collect::<Vec<_>>(), 4.0, 0.04);
-        let (warp, variances) = (Warp { knee: 2.5, stretch: 0.8 }, [0.1, 0.5, 0.3, 0.2, 0.4]);
+        let warp = Warp { knee: 2.5, stretch: 0.8 };
+        let variances = [0.1, 0.5, 0.3, 0.2, 0.4];
         let fitted = Hyperparameters {
             warp,
             mean: 2.8,
@@ -268,9 +274,10 @@ mod tests {
             rate: 0.0,
         };
         let covariance = DMatrix::from_fn(MEMBERS, MEMBERS, |i, j| {
-            let (a, b) = (samples[i], samples[j]);
-            let (squared, lag) =
-                (((a.position - b.position) / width).norm_squared(), (a.tick - b.tick).abs());
+            let a = samples[i];
+            let b = samples[j];
+            let squared = ((a.position - b.position) / width).norm_squared();
+            let lag = (a.tick - b.tick).abs();
             let near: f64 = LENGTHS
                 .iter()
                 .zip(variances)

@@ -135,7 +135,8 @@ impl Mapper {
         if !filter.kriging.sites.is_empty() {
             self.add_residual(filter);
         }
-        let (level, floor) = (filter.model.mean, filter.model.residual_variance);
+        let level = filter.model.mean;
+        let floor = filter.model.residual_variance;
         vectorised(
             #[inline(always)]
             || {
@@ -172,7 +173,8 @@ impl Mapper {
 #[pulp::with_simd(add_site = pulp::Arch::new())]
 #[inline(always)]
 fn add_site_with<'a, S: Simd>(simd: S, mapper: &'a mut Mapper, filter: &'a Filter, site: usize) {
-    let (Kriging { pull, precision, .. }, height) = (&filter.kriging, filter.model.residual_variance);
+    let Kriging { pull, precision, .. } = &filter.kriging;
+    let height = filter.model.residual_variance;
     let Residual { windows, bells: [across, up], factor } = &mut mapper.residual;
     let [columns, rows] = windows[site].clone();
     // Each pair of sites is counted once, and only where their windows meet.
@@ -182,7 +184,8 @@ fn add_site_with<'a, S: Simd>(simd: S, mapper: &'a mut Mapper, filter: &'a Filte
             continue;
         }
         let weight = height * precision[site][other] * if other == site { 0.5 } else { 1.0 };
-        let (profile, heights) = (&across[other][shared.clone()], &up[other]);
+        let profile = &across[other][shared.clone()];
+        let heights = &up[other];
         for row in rows.start.max(other_rows.start)..rows.end.min(other_rows.end) {
             let out = &mut factor[row - rows.start][shared.start - columns.start..];
             blend(simd, out, 1.0, weight * heights[row], profile);
@@ -190,7 +193,8 @@ fn add_site_with<'a, S: Simd>(simd: S, mapper: &'a mut Mapper, filter: &'a Filte
     }
     let profile = &across[site][columns.clone()];
     for row in rows.clone() {
-        let (height, factor) = (height * up[site][row], &factor[row - rows.start]);
+        let height = height * up[site][row];
+        let factor = &factor[row - rows.start];
         blend(simd, &mut mapper.mean[row][columns.start..], 1.0, height * pull[site], profile);
         add_weighted(simd, &mut mapper.variance[row][columns.start..], -2.0 * height, profile, factor);
     }
@@ -198,7 +202,8 @@ fn add_site_with<'a, S: Simd>(simd: S, mapper: &'a mut Mapper, filter: &'a Filte
 
 impl Residual {
     fn locate(&mut self, filter: &Filter, grid: &Grid) {
-        let (sites, width) = (&filter.kriging.sites, filter.model.residual_width);
+        let sites = &filter.kriging.sites;
+        let width = filter.model.residual_width;
         if self.factor.stride() == 0 {
             self.factor.reset(grid.counts[1], grid.counts[0]);
         }
@@ -208,7 +213,8 @@ impl Residual {
         self.windows.clear();
         for (index, site) in sites.iter().enumerate() {
             let [columns, rows] = [0, 1].map(|axis| {
-                let (origin, step) = (grid.bounds.min[axis], grid.spacing()[axis]);
+                let origin = grid.bounds.min[axis];
+                let step = grid.spacing()[axis];
                 let [start, end] = [-RESIDUAL_REACH, RESIDUAL_REACH].map(|reach| {
                     (((site[axis] + reach * width - origin) / step).ceil() as usize).min(grid.counts[axis])
                 });

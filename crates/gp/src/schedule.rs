@@ -48,7 +48,8 @@ impl Schedule {
     }
 
     pub(crate) fn is_due(&self, tick: Tick) -> bool {
-        let (then, waited) = (self.at_last_fit, tick.saturating_sub(self.last_fit));
+        let then = self.at_last_fit;
+        let waited = tick.saturating_sub(self.last_fit);
         let has_grown = then.span.is_none()
             || self.now.readings > GROWTH * then.readings + 8.0
             || self.now.width() > GROWTH * then.width();

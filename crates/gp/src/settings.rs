@@ -47,7 +47,8 @@ impl ModelSettings {
             let reason = format!("must have 2 to {side} points along each axis, and at most {total} in all");
             require(counts.is_none_or(fits), format_args!("model.{key}"), reason)?;
         }
-        let (tiny, huge) = (MAX_MAGNITUDE.recip(), MAX_MAGNITUDE);
+        let tiny = MAX_MAGNITUDE.recip();
+        let huge = MAX_MAGNITUDE;
         for (key, value, range, reason) in [
             ("margin", self.margin, 0.0..=huge, "must be 0 or more, up to 1e100"),
             ("basis_width", self.basis_width, tiny..=huge, "must be more than 0, up to 1e100"),

@@ -100,7 +100,9 @@ mod tests {
 
     #[test]
     fn a_refusal_names_its_cause() {
-        let (ours, theirs, none) = (key("0123456789abcdef"), key("fedcba9876543210"), Key::default());
+        let ours = key("0123456789abcdef");
+        let theirs = key("fedcba9876543210");
+        let none = Key::default();
         let cause = |sender, receiver| open(receiver, &seal(sender, HEADER, b"")).unwrap_err();
         assert_eq!(cause(&theirs, &ours), Mismatch::WrongKey);
         assert_eq!(cause(&theirs, &none), Mismatch::KeyNeeded);

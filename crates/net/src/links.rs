@@ -194,7 +194,8 @@ mod tests {
 
     #[test]
     fn a_datagram_is_accepted_once_in_any_order() {
-        let (mut sender, mut receiver) = (fresh(), fresh());
+        let mut sender = fresh();
+        let mut receiver = fresh();
         introduce(&mut sender, &mut receiver, b"first");
         let [second, third] = [b"2", b"3"].map(|payload| sender.seal(address(2), payload));
         assert_eq!(receiver.open(address(1), &third), Verdict::Deliver(b"3"));
@@ -205,7 +206,8 @@ mod tests {
 
     #[test]
     fn either_end_restarts_and_recordings_stay_worthless() {
-        let (mut sender, mut receiver) = (fresh(), fresh());
+        let mut sender = fresh();
+        let mut receiver = fresh();
         let (old_grant, recorded) = introduce(&mut sender, &mut receiver, b"before");
 
         receiver = fresh();
@@ -220,7 +222,8 @@ mod tests {
 
     #[test]
     fn many_senders_take_bounded_memory_and_spare_a_busy_link() {
-        let (mut busy, mut receiver) = (fresh(), fresh());
+        let mut busy = fresh();
+        let mut receiver = fresh();
         introduce(&mut busy, &mut receiver, b"");
         for _ in 0..3 * MAX_LINKS {
             answer(&mut receiver, 3, &fresh().seal(address(2), b""));

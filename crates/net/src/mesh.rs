@@ -68,7 +68,8 @@ impl Mesh {
 
     /// Sends to every peer but this socket's own address, without waiting.
     pub fn broadcast(&mut self, payload: &[u8]) {
-        let (now, own) = (Instant::now(), self.local_addr());
+        let now = Instant::now();
+        let own = self.local_addr();
         for peer in &mut self.peers {
             peer.refresh(now);
             for &to in peer.addresses.iter().filter(|&&to| to != own) {

@@ -100,7 +100,9 @@ pub async fn connect(
     patience: Duration,
 ) -> Result<Connection, Error> {
     address::check_form(address)?;
-    let (start, mut pause, mut told) = (Instant::now(), Duration::from_millis(10), false);
+    let start = Instant::now();
+    let mut pause = Duration::from_millis(10);
+    let mut told = false;
     loop {
         let cause = match attempt(address, service, key).await {
             Ok(answer) => {

@@ -23,7 +23,8 @@ impl Window {
             self.seen[reused as usize % WORDS] = 0;
         }
         self.newest = self.newest.max(counter);
-        let (bits, bit) = (&mut self.seen[word as usize % WORDS], 1 << (counter % WORD_BITS));
+        let bits = &mut self.seen[word as usize % WORDS];
+        let bit = 1 << (counter % WORD_BITS);
         let new = *bits & bit == 0;
         *bits |= bit;
         new
@@ -42,7 +43,9 @@ mod tests {
     #[test]
     fn agrees_with_a_set_of_every_counter() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
-        let (mut window, mut seen, mut newest) = (Window::default(), HashSet::new(), 0_u64);
+        let mut window = Window::default();
+        let mut seen = HashSet::new();
+        let mut newest = 0_u64;
         for step in 0..200_000 {
             let ahead = if step % 5_000 == 0 { 3_000 } else { 30 };
             let counter = random.random_range(newest.saturating_sub(1_200)..newest + ahead);

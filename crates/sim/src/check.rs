@@ -33,7 +33,8 @@ fn length(key: impl Display, value: f64) -> Result<(), InvalidSetting> {
 }
 
 pub(crate) fn bounds(bounds: Bounds) -> Result<(), InvalidSetting> {
-    let (key, size) = ("region.bounds", bounds.size());
+    let key = "region.bounds";
+    let size = bounds.size();
     require(
         bounds.is_proper(),
         key,
@@ -116,7 +117,8 @@ impl Scenario {
     ) -> Result<(), InvalidSetting> {
         require(faults.len() <= MAX_ENTRIES, format_args!("faults.{kind}"), too_many())?;
         for (index, fault) in faults.iter().enumerate() {
-            let (key, (from, until)) = (format!("faults.{kind}[{index}]"), fault.span());
+            let key = format!("faults.{kind}[{index}]");
+            let (from, until) = fault.span();
             let is_ordered = until.is_none_or(|until| from < until);
             require(
                 is_ordered,

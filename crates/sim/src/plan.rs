@@ -33,7 +33,9 @@ impl Scenario {
     /// `policy` is the model that `swarm.policy` names.
     pub fn plan(&self, site: &Site, policy: Option<&Policy>) -> Result<Plan, InvalidSetting> {
         self.check()?;
-        let (region, swarm, strategy) = (&site.region, &self.swarm, self.strategy());
+        let region = &site.region;
+        let swarm = &self.swarm;
+        let strategy = self.strategy();
         let has_policy = strategy != StrategyName::Policy || policy.is_some();
         require(has_policy, "swarm.strategy", "\"policy\" needs swarm.policy, the path of a learnt model")?;
         let range = swarm.range.unwrap_or(RANGE * region.bounds.scale());

@@ -21,7 +21,8 @@ impl Trial {
     pub fn run(plan: &Plan) -> Self {
         let mut simulation = Simulation::new(plan, Threads::One);
         let mut central = Central::new(plan.mission.clone());
-        let (mut regret, mut confidence) = (Vec::new(), Vec::new());
+        let mut regret = Vec::new();
+        let mut confidence = Vec::new();
         for record in simulation.by_ref() {
             let reading = |trace: &Trace| Some((trace.id, trace.pose.position, trace.reading?));
             central.hear(record.tick, &record.agents.iter().filter_map(reading).collect::<Vec<_>>());

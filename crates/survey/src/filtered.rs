@@ -81,8 +81,10 @@ impl Filtered {
     /// Runs a new filter over the samples, apart from those that `is_held_out`, which it is shown after their tick.
     fn replay(&self, is_held_out: impl Fn(usize) -> bool, mut show: impl FnMut(&Filter, &Sample)) -> Filter {
         let mut filter = Filter::new(self.filter.model());
-        let (mut reached, mut start) = (0, 0);
-        let (mut sharing, mut apart) = (Vec::new(), Vec::new());
+        let mut reached = 0;
+        let mut start = 0;
+        let mut sharing = Vec::new();
+        let mut apart = Vec::new();
         for samples in self.samples.chunk_by(|a, b| a.tick == b.tick) {
             let tick = samples[0].tick as Tick;
             filter.advance(tick - reached);
@@ -110,12 +112,14 @@ impl Filtered {
 
     /// Holds out a tenth at a time. A changing field is predicted from the readings up to the same tick.
     pub(crate) fn validation(&self) -> Option<Validation> {
-        let (count, model) = (self.samples.len(), self.filter.model());
+        let count = self.samples.len();
+        let model = self.filter.model();
         let is_still = model.decay == 1.0 && model.process_variance == 0.0;
         let share = (MAX_HELD_OUT as f64 / count as f64).min(1.0 / FOLDS as f64);
         let held = |filter: &Filter, sample: &Sample| {
             let (mean, variance) = filter.predict(sample.position);
-            let (error, sd) = (mean - sample.value, (variance + self.noise_variance).sqrt());
+            let error = mean - sample.value;
+            let sd = (variance + self.noise_variance).sqrt();
             HeldOut { error, score: error / sd, sd, weight: 1.0 }
         };
         let mut held_out = Vec::new();

@@ -30,7 +30,8 @@ pub(crate) fn highest_point(
     let on_grid = maps.grid.points().zip(worths).filter(|(point, _)| region.is_free(*point));
     candidates.extend(on_grid.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(point, _)| point));
 
-    let (mut best, mut step) = (best_of(candidates)?, maps.grid.spacing());
+    let mut best = best_of(candidates)?;
+    let mut step = maps.grid.spacing();
     for _ in 0..REFINEMENTS {
         step /= 3.0;
         let offsets = [0.0, -1.0, 1.0, -2.0, 2.0];

@@ -121,8 +121,11 @@ impl Agent {
         self.listen(inbox);
         self.learn();
 
-        let (mission, terrain, position) = (&*self.mission, &self.terrain, self.pose.position);
-        let (belief, tick) = (self.estimator.belief(), self.now());
+        let mission = &*self.mission;
+        let terrain = &self.terrain;
+        let position = self.pose.position;
+        let belief = self.estimator.belief();
+        let tick = self.now();
         let estimate = Estimate::new(&self.estimator, &mission.region, terrain, &mut self.scores);
         let confidence = estimate.confidence(&belief, &self.unseen.shares, terrain, &mut self.scores);
         self.routes.refresh(&mission.region, terrain, position);
@@ -177,7 +180,8 @@ impl Agent {
     }
 
     fn listen<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) {
-        let (now, mut heard) = (self.now(), std::mem::take(&mut self.early));
+        let now = self.now();
+        let mut heard = std::mem::take(&mut self.early);
         for bytes in inbox {
             match Broadcast::decode(bytes)
                 .filter(|broadcast| broadcast.tick <= now.saturating_add(EARLY_TICKS))
@@ -194,8 +198,8 @@ impl Agent {
         let Mission { range, max_speed, .. } = *self.mission;
         let bounds = self.mission.region.bounds;
         for broadcast in &heard {
-            let (pose, target) =
-                (broadcast.pose(&bounds, max_speed), broadcast.target.map(|target| target.point(&bounds)));
+            let pose = broadcast.pose(&bounds, max_speed);
+            let target = broadcast.target.map(|target| target.point(&bounds));
             self.peers
                 .hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target, value: broadcast.value });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
@@ -241,7 +245,8 @@ impl Agent {
     /// An agent that knows what the snapshot's did. It refuses readings up to the snapshot's tick, which it
     /// can no longer tell from those it has used.
     pub fn restore(mission: Arc<Mission>, id: AgentId, snapshot: &[u8]) -> Result<Self, BadSnapshot> {
-        let (snapshot, mut agent) = (Snapshot::read(snapshot)?, Self::new(mission, id));
+        let snapshot = Snapshot::read(snapshot)?;
+        let mut agent = Self::new(mission, id);
         if let Some(tick) = snapshot.tick {
             (agent.tick, agent.counts) = (Some(tick), snapshot.counts);
             agent.relay = Relay::new(id, tick.saturating_add(1));

@@ -19,8 +19,10 @@ pub(crate) fn score_cells(
         #[inline(always)]
         move || {
             let count = out.len();
-            let (mean, variance) = (&maps.mean[..count], &maps.variance[..count]);
-            let (extras, bias) = (&extras[..count], &terrain.bias[..count]);
+            let mean = &maps.mean[..count];
+            let variance = &maps.variance[..count];
+            let extras = &extras[..count];
+            let bias = &terrain.bias[..count];
             for cell in 0..count {
                 out[cell] = score(mean[cell], variance[cell], extras[cell]) + bias[cell];
             }
@@ -68,7 +70,8 @@ impl Blocks {
     /// The cell that gave a block its best score.
     pub(crate) fn best_cell(&self, scores: &[f64], block: usize) -> usize {
         let across = self.columns.div_ceil(self.side);
-        let (band, left) = (block / across, block % across * self.side);
+        let band = block / across;
+        let left = block % across * self.side;
         let strip = &self.strips[band * self.columns..][..self.columns];
         let column = best_of(left..self.columns.min(left + self.side), strip);
         let first = band * self.side * self.columns + column;

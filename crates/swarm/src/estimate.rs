@@ -35,12 +35,14 @@ impl Estimate {
     /// `scores` is working space, one number for each cell.
     pub(crate) fn new(estimator: &Estimator, region: &Region, terrain: &Terrain, scores: &mut [f64]) -> Self {
         let belief = estimator.belief();
-        let (level, per_sd) = (belief.prior_mean, belief.prior_variance.sqrt().recip());
+        let level = belief.prior_mean;
+        let per_sd = belief.prior_variance.sqrt().recip();
         score_cells(belief.maps, belief.trend_variance, terrain, scores, move |mean, variance, _| {
             (mean - level - CAUTION * variance.sqrt()) * per_sd
         });
         let cell = argmax(scores);
-        let (best, best_variance) = (belief.maps.mean[cell], belief.maps.variance[cell]);
+        let best = belief.maps.mean[cell];
+        let best_variance = belief.maps.variance[cell];
         let place = Some(estimator.place_of(cell)).filter(|&place| region.is_free(place));
         let position = place.or(terrain.spot(cell)).unwrap_or(terrain.grid.point(cell));
         let value = estimator.unwarp(best, best_variance).0;
@@ -57,7 +59,8 @@ impl Estimate {
         terrain: &Terrain,
         scores: &mut [f64],
     ) -> f64 {
-        let (bar, shared) = (self.best + self.slack, self.best_variance + f64::MIN_POSITIVE);
+        let bar = self.best + self.slack;
+        let shared = self.best_variance + f64::MIN_POSITIVE;
         let unseen_variance = ((self.best - belief.prior_mean) / RIVAL_DEVIATIONS).powi(2);
         score_cells(belief.maps, unseen, terrain, scores, move |mean, variance, unseen| {
             (mean - bar) / (shared + variance.max(unseen_variance * unseen * unseen)).sqrt()

@@ -101,7 +101,8 @@ mod tests {
 
     #[test]
     fn the_estimate_of_loss_follows_a_radio_that_worsens() {
-        let (mut peers, mut random) = (Peers::default(), stream(1, "loss", &[]));
+        let mut peers = Peers::default();
+        let mut random = stream(1, "loss", &[]);
         for (ticks, loss) in [(0..100, 0.1), (100..140, 0.7)] {
             for tick in ticks {
                 for id in (0..6).filter(|_| !random.random_bool(loss)) {

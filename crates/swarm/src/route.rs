@@ -31,7 +31,8 @@ impl Routes {
     }
 
     fn grow(&mut self, region: &Region, terrain: &Terrain, obstacles: &Obstacles, position: Vec2) {
-        let (grid, spacing) = (&terrain.grid, terrain.grid.spacing());
+        let grid = &terrain.grid;
+        let spacing = terrain.grid.spacing();
         let cost = |offset: Vec2| (UNIT_COST * offset.norm() / spacing.min()).round().min(1e3) as u32;
         let step_costs =
             STEPS.map(|step| cost(Vec2::from(step.map(|steps| steps as f64)).component_mul(&spacing)));
@@ -43,7 +44,8 @@ impl Routes {
         self.parents.resize(grid.point_count(), 0);
         self.buckets.resize(length, Vec::new());
 
-        let (middle, mut waiting) = (grid.nearest(position), 0);
+        let middle = grid.nearest(position);
+        let mut waiting = 0;
         for cell in STEPS.iter().filter_map(|&step| neighbour(grid, middle, step)).chain([middle]) {
             if let Some(spot) = terrain.spot(cell).filter(|&spot| region.path_is_free(position, spot)) {
                 (self.costs[cell], self.parents[cell]) =
@@ -61,8 +63,8 @@ impl Routes {
             waiting -= 1;
             let exits = if self.costs[cell as usize] == reached { obstacles.exits[cell as usize] } else { 0 };
             for direction in (0..STEPS.len()).filter(|direction| exits >> direction & 1 == 1) {
-                let (next, total) =
-                    ((cell as usize).wrapping_add_signed(jumps[direction]), reached + step_costs[direction]);
+                let next = (cell as usize).wrapping_add_signed(jumps[direction]);
+                let total = reached + step_costs[direction];
                 if total < self.costs[next] {
                     (self.costs[next], self.parents[next]) = (total, cell);
                     self.buckets[total as usize % length].push(next as u32);

@@ -140,7 +140,8 @@ mod tests {
 
     #[test]
     fn what_is_believed() {
-        let (alone, shared) = (Evidence::default(), Evidence { is_shared: true, ..Evidence::default() });
+        let alone = Evidence::default();
+        let shared = Evidence { is_shared: true, ..Evidence::default() };
         for (case, values, evidence, expected) in [
             ("a spike", &[0.0, 0.1, 5.0, 0.05, 0.0][..], alone, &[0.1, 0.05, 0.0][..]),
             ("three spikes running", &[0.0, 0.1, 5.0, 5.1, 4.9, 0.05], alone, &[0.1, 0.05]),

@@ -75,7 +75,8 @@ impl Obstacles {
         }
 
         // A chamfer distance: one sweep up the grid and one back down.
-        let (far, inside) = (grid.bounds.size().norm(), -0.5 * grid.spacing().min());
+        let far = grid.bounds.size().norm();
+        let inside = -0.5 * grid.spacing().min();
         let start = |(middle, spot): (Vec2, &Option<Vec2>)| if *spot == Some(middle) { far } else { inside };
         let mut clearance: Vec<f64> = grid.points().zip(&spots).map(start).collect();
         let forwards = (0..spots.len()).map(|cell| (cell, &STEPS[4..]));

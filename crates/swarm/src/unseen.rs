@@ -23,7 +23,8 @@ impl Unseen {
     }
 
     pub(crate) fn mark(&mut self, position: Vec2) {
-        let (columns, steps) = (self.grid.counts[0], self.grid.spacing() / self.radius);
+        let columns = self.grid.counts[0];
+        let steps = self.grid.spacing() / self.radius;
         if self.shares[self.grid.nearest(position)] == 0.0 {
             return;
         }

@@ -124,7 +124,8 @@ mod tests {
         assert_eq!((clock.step(100.0), clock.time(100.0)), (None, 40.0));
         clock.start(100.0);
         let steps = [100.0, 100.1, 101.5, 101.6, 101.7, 110.0].map(|now| clock.step(now));
-        let (sense, act) = (|tick| Some(Step::Sense(tick)), |tick| Some(Step::Act(tick)));
+        let sense = |tick| Some(Step::Sense(tick));
+        let act = |tick| Some(Step::Act(tick));
         assert_eq!(steps, [Some(Step::Settle), None, sense(43), None, act(43), sense(60)]);
     }
 }

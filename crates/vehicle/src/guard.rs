@@ -185,9 +185,12 @@ mod tests {
         let allowed = |point: Vec2| {
             point.iter().all(|x| (10.0..=90.0).contains(x)) && (point - Vec2::new(50.0, 50.0)).norm() >= 10.0
         };
-        let (mut guard, mut position, mut travelled) = (guard(), Vec2::new(20.0, 20.0), 0.0);
+        let mut guard = guard();
+        let mut position = Vec2::new(20.0, 20.0);
+        let mut travelled = 0.0;
         for tick in 0..4000 {
-            let (now, bearing) = (f64::from(tick) / 2.0, f64::from(tick / 50) * 2.4);
+            let now = f64::from(tick) / 2.0;
+            let bearing = f64::from(tick / 50) * 2.4;
             let target = Vec2::new(50.0 + 70.0 * bearing.cos(), 50.0 + 35.0 * bearing.sin());
             guard.see(now, fix(position, None));
             if let Order::Move { velocity, waypoint, seconds } = rush(&mut guard, now, target) {
@@ -229,7 +232,9 @@ mod tests {
 
     #[test]
     fn a_vehicle_that_overshoots_is_stopped_and_then_brought_back() {
-        let (mut guard, inside, outside) = (guard(), Vec2::new(11.0, 20.0), Vec2::new(9.5, 20.0));
+        let mut guard = guard();
+        let inside = Vec2::new(11.0, 20.0);
+        let outside = Vec2::new(9.5, 20.0);
         guard.see(0.0, fix(inside, None));
         rush(&mut guard, 0.0, Vec2::new(11.0, 30.0));
         guard.see(0.3, fix(outside, None));
@@ -248,7 +253,9 @@ mod tests {
 
     #[test]
     fn a_reading_is_used_once_and_where_it_was_taken() {
-        let (mut guard, taken, later) = (guard(), Vec2::new(20.0, 20.0), Vec2::new(21.0, 20.0));
+        let mut guard = guard();
+        let taken = Vec2::new(20.0, 20.0);
+        let later = Vec2::new(21.0, 20.0);
         guard.see(0.0, fix(taken, None));
         guard.see(0.1, Fix { value: None, ..fix(later, None) });
         let senses = [0, 1].map(|tick| guard.sense(0.2, tick).unwrap());

@@ -26,7 +26,8 @@ pub(crate) fn read_fix(line: &[u8], frame: &Frame) -> Result<Option<Fix>, String
             "it needs \"{x}\" and \"{y}\", since the region {region} in longitude and latitude"
         ));
     }
-    let (value, stamp) = (number("value")?, number("time")?);
+    let value = number("value")?;
+    let stamp = number("time")?;
     let Some((x, y)) = number(x)?.zip(number(y)?) else { return Ok(None) };
     if frame.is_lon_lat() && (x.abs() > 360.0 || y.abs() > 90.0) {
         return Err(format!("longitude {x}, latitude {y} is not on the globe"));
@@ -37,7 +38,8 @@ pub(crate) fn read_fix(line: &[u8], frame: &Frame) -> Result<Option<Fix>, String
 pub(crate) fn write_order(order: Order, frame: &Frame) -> String {
     match order {
         Order::Move { velocity, waypoint, seconds } => {
-            let ([x, y], waypoint) = (axes(frame), frame.to_file(waypoint));
+            let [x, y] = axes(frame);
+            let waypoint = frame.to_file(waypoint);
             let waypoint = json!({ x: waypoint.x, y: waypoint.y });
             json!({ "stop": false, "velocity": velocity, "waypoint": waypoint, "valid_for": seconds })
         }

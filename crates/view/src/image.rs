@@ -33,7 +33,8 @@ impl Image {
 
 /// The least and the greatest finite value.
 fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+    let mut low = f64::INFINITY;
+    let mut high = f64::NEG_INFINITY;
     for value in values.filter(|value| value.is_finite()) {
         // Comparisons vectorise, where `min` and `max` pay for their handling of NaN.
         low = if value < low { value } else { low };

@@ -109,8 +109,8 @@ impl Recorder {
     pub fn add_maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
         let fits = |grid: &Grid| [maps.mean.len(), maps.variance.len()] == [grid.point_count(); 2];
         if let Some(Grid { counts, .. }) = self.belief_grids.into_iter().find(fits) {
-            let (mean, deviation) =
-                (Image::new(counts, &maps.mean), Image::of_deviation(counts, &maps.variance));
+            let mean = Image::new(counts, &maps.mean);
+            let deviation = Image::of_deviation(counts, &maps.variance);
             self.shelf(self.map_ticks.contains(&tick)).push(Entry::Belief { tick, agent, mean, deviation });
         }
     }

@@ -49,7 +49,8 @@ mod tests {
             ..Region::open([0.0, 0.0, 10.0, 10.0].into())
         };
         let mut random = stream(1, "commands", &[]);
-        let (mut pose, mut contacts) = (Pose::at_rest(Vec2::new(2.0, 2.0)), 0);
+        let mut pose = Pose::at_rest(Vec2::new(2.0, 2.0));
+        let mut contacts = 0;
         for tick in 0..2000 {
             let size = if tick % 50 == 0 { f64::MAX } else { 8.0 };
             let command =

@@ -35,12 +35,14 @@ pub fn free_start(region: &Region, wish: Vec2) -> Option<Vec2> {
 
 /// The unseen points that can be reached from `first`, each with the number of its free links.
 fn flood(region: &Region, grid: &Grid, first: usize, seen: &mut [bool]) -> Vec<(Vec2, usize)> {
-    let (mut part, mut frontier) = (Vec::new(), Vec::new());
+    let mut part = Vec::new();
+    let mut frontier = Vec::new();
     if !std::mem::replace(&mut seen[first], true) {
         frontier.push(first);
     }
     while let Some(index) = frontier.pop() {
-        let (point, mut exits) = (grid.point(index), 0);
+        let point = grid.point(index);
+        let mut exits = 0;
         for step in [Vec2::x(), -Vec2::x(), Vec2::y(), -Vec2::y()] {
             let next = grid.nearest(point + step.component_mul(&grid.spacing()));
             if next != index && region.path_is_free(point, grid.point(next)) {
@@ -64,7 +66,8 @@ pub(crate) fn start_points(region: &Region, start: Vec2, spacing: f64, count: us
         let step = spacing / 2_f64.powi(halvings);
         let at = |(i, j): (i64, i64)| start + step * Vec2::new(i as f64, j as f64);
         let clear_of_walls = region.bounds.grown(-step / 4.0);
-        let (mut seen, mut frontier) = (BTreeSet::from([(0, 0)]), BinaryHeap::from([Reverse((0, (0, 0)))]));
+        let mut seen = BTreeSet::from([(0, 0)]);
+        let mut frontier = BinaryHeap::from([Reverse((0, (0, 0)))]);
         while start_points.len() < count
             && let Some(Reverse((_, (i, j)))) = frontier.pop()
         {
@@ -112,7 +115,8 @@ mod tests {
 
     #[test]
     fn a_crowd_starts_apart_and_on_its_own_side() {
-        let (region, start) = (pond_and_lake(), Vec2::new(10.0, 10.0));
+        let region = pond_and_lake();
+        let start = Vec2::new(10.0, 10.0);
         let crowd = start_points(&region, start, 3.0, 100);
         assert_eq!(crowd[..9], start_points(&region, start, 3.0, 9));
         for (index, &berth) in crowd.iter().enumerate() {

@@ -180,7 +180,8 @@ impl<'a> Air<'a> {
         if self.radio.burst_loss == 0.0 {
             return false;
         }
-        let (low, high) = (from.min(to).into(), from.max(to).into());
+        let low = from.min(to).into();
+        let high = from.max(to).into();
         let offset = stream(self.seed, "offset", &[low, high]).random_range(0..self.radio.burst_ticks);
         let spell = (self.tick + offset) / self.radio.burst_ticks;
         stream(self.seed, "burst", &[low, high, spell]).random_bool(self.radio.burst_loss)

@@ -31,7 +31,8 @@ impl Score {
         region: &Region,
         candidates: usize,
     ) -> Self {
-        let (peak, range) = (truth.extremes.peak, truth.extremes.range());
+        let peak = truth.extremes.peak;
+        let range = truth.extremes.range();
         let regret = |point: Vec2| {
             let point = region.bounds.clamp(point);
             let shortfall = if region.is_free(point) { peak.value - truth.value(point) } else { f64::NAN };
@@ -73,7 +74,9 @@ impl Accuracy {
             maps.grid == *grid && [&maps.mean, &maps.variance].map(Vec::len) == [truth.len(); 2]
         };
         let judge = |maps: &Maps| {
-            let (mut points, mut squares, mut covered) = (0.0, 0.0, 0.0);
+            let mut points = 0.0;
+            let mut squares = 0.0;
+            let mut covered = 0.0;
             for ((truth, mean), variance) in truth.iter().zip(&maps.mean).zip(&maps.variance) {
                 if !truth.is_nan() {
                     let square = (truth - mean).powi(2);

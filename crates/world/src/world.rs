@@ -147,7 +147,8 @@ impl World {
 
     /// Opens a tick, and gives each running agent its pose and reading, in order of id.
     pub fn begin(&mut self) -> Vec<Prompt> {
-        let (setup, State { tick, vehicles, tally, .. }) = (&*self.setup, &mut self.state);
+        let setup = &*self.setup;
+        let State { tick, vehicles, tally, .. } = &mut self.state;
         let tick = *tick;
         self.truth.advance_to(tick, &setup.region);
         let field = self.truth.sampler(tick);
@@ -180,8 +181,9 @@ impl World {
         &mut self,
         broadcasts: impl IntoIterator<Item = (AgentId, Vec<u8>)>,
     ) -> Vec<Vec<Arc<[u8]>>> {
-        let (setup, prompts, State { tick, in_flight, tally, .. }) =
-            (&self.setup, &self.prompts, &mut self.state);
+        let setup = &self.setup;
+        let prompts = &self.prompts;
+        let State { tick, in_flight, tally, .. } = &mut self.state;
         let mut air = Air::new(setup.seed, setup.radio, &setup.faults, *tick, in_flight, &mut tally.radio);
         let sent: Vec<_> =
             by_prompt(prompts, broadcasts).into_iter().map(|bytes| air.accept(bytes?)).collect();
@@ -208,11 +210,12 @@ impl World {
 
     /// Takes the actions, in any order, moves the vehicles and closes the tick. One without an action brakes.
     pub fn advance(&mut self, actions: impl IntoIterator<Item = (AgentId, Action)>) -> Record {
-        let (setup, State { tick, vehicles, tally, .. }) = (&self.setup, &mut self.state);
+        let setup = &self.setup;
+        let State { tick, vehicles, tally, .. } = &mut self.state;
         let actions = by_prompt(&self.prompts, actions.into_iter().filter(|(_, action)| is_sound(action)));
         let mut answers = self.prompts.drain(..).zip(actions).peekable();
-        let (mut agents, mut reports) =
-            (Vec::with_capacity(vehicles.len()), Vec::with_capacity(vehicles.len()));
+        let mut agents = Vec::with_capacity(vehicles.len());
+        let mut reports = Vec::with_capacity(vehicles.len());
         for Vehicle { id, pose, .. } in vehicles {
             let (prompt, action) = answers.next_if(|(prompt, _)| prompt.id == *id).unzip();
             let action = action.flatten();
@@ -220,8 +223,8 @@ impl World {
                 tally.unanswered += 1;
                 tally.silent_agents.insert(*id);
             }
-            let (reading, report) =
-                (prompt.and_then(|prompt| prompt.sense.value), action.map(|action| action.report));
+            let reading = prompt.and_then(|prompt| prompt.sense.value);
+            let report = action.map(|action| action.report);
             agents.push(Trace { id: *id, pose: *pose, reading, report });
             reports.extend(report.map(|report| (*id, report)));
             let command = action.map_or_else(|| Command::brake(pose.velocity), |action| action.command);

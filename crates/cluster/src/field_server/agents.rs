@@ -207,7 +207,8 @@ impl Agents {
                 match member.slot {
                     _ if self.is_over => member.line.send(Order::End),
                     Some(id) if member.join.previous == Some(id) => {
-                        let (mission, start) = (self.mission.clone(), Start::Continue);
+                        let mission = self.mission.clone();
+                        let start = Start::Continue;
                         member.line.send(Order::Welcome { id, mission, start });
                         if let Some(order) = self.round.unanswered_order(id) {
                             member.line.send(order.clone());

@@ -46,7 +46,8 @@ async fn tend(
     events: mpsc::Sender<Event>,
 ) {
     let Ok(Ok(join)) = timeout(JOIN_LIMIT, receiver.recv::<Join>()).await else { return };
-    let (token, (orders, mut queue)) = (join.token, mpsc::channel(QUEUED_ORDERS));
+    let token = join.token;
+    let (orders, mut queue) = mpsc::channel(QUEUED_ORDERS);
     let _ = events.send(Event::Joined(join, Line { serial, orders })).await;
     let read = async {
         while let Ok(delivery) = receiver.recv().await {

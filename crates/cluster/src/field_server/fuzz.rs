@@ -122,7 +122,8 @@ fn inbox(neighbour: &mut Agent, tick: u64, most: usize, random: &mut Stream) -> 
 
 #[test]
 fn at_half_loss_an_agent_acts_as_if_it_were_called_directly() {
-    let (mut pair, mut random) = (Pair::new(1, 0.0), stream(1, "inbox", &[]));
+    let mut pair = Pair::new(1, 0.0);
+    let mut random = stream(1, "inbox", &[]);
     let [mut direct, mut neighbour] = [0, 1].map(|id| Agent::new(mission(), id));
     for tick in 0..60 {
         let inbox = inbox(&mut neighbour, tick, if tick % 2 == 0 { 3 } else { 400 }, &mut random);
@@ -136,7 +137,8 @@ fn at_half_loss_an_agent_acts_as_if_it_were_called_directly() {
 fn damaged_datagrams_crash_neither_end() {
     let mut completed = 0;
     for seed in 0..150 {
-        let (mut pair, mut random) = (Pair::new(seed, 0.3), stream(seed, "inbox", &[]));
+        let mut pair = Pair::new(seed, 0.3);
+        let mut random = stream(seed, "inbox", &[]);
         let mut neighbour = Agent::new(mission(), 1);
         for tick in 0..5 {
             completed += pair.tick(tick, inbox(&mut neighbour, tick, 20, &mut random), 500).iter().count();
@@ -148,7 +150,8 @@ fn damaged_datagrams_crash_neither_end() {
 #[test]
 fn damaged_frames_are_refused_or_decode_to_what_they_say() {
     fn survivors<T: Serialize + DeserializeOwned>(message: &T) -> usize {
-        let (whole, mut random) = (codec::encode(message), stream(1, "frames", &[]));
+        let whole = codec::encode(message);
+        let mut random = stream(1, "frames", &[]);
         let decodes = |_: &u32| {
             let mut bytes = whole.clone();
             let mut tail = bytes.split_off(random.random_range(0..whole.len()));

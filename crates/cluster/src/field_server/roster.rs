@@ -49,7 +49,8 @@ impl<L> Roster<L> {
             self.waiting.push(join.token);
         }
         let (address, slot) = known.map_or((None, None), |member| (member.address, member.slot));
-        let (token, round_trip) = (join.token, RoundTrip::default());
+        let token = join.token;
+        let round_trip = RoundTrip::default();
         self.members.entry(token).or_insert(Member { join, line, address, heard: now, round_trip, slot })
     }
 
@@ -159,7 +160,8 @@ mod tests {
 
     #[test]
     fn a_newcomer_waits_to_replace_one_that_has_gone_quiet() {
-        let (mut roster, later) = (three_seated(), Duration::from_secs(3));
+        let mut roster = three_seated();
+        let later = Duration::from_secs(3);
         for token in [11, 12] {
             roster.member(token).unwrap().heard = later;
         }

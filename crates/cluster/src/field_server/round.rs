@@ -56,7 +56,9 @@ pub(super) enum Question {
 impl Question {
     /// Packs whole broadcasts into as few datagrams as keeps their order.
     pub(super) fn inbox(broadcasts: Vec<Arc<[u8]>>) -> Self {
-        let (mut parts, mut part, mut used) = (Vec::new(), Vec::new(), 0);
+        let mut parts = Vec::new();
+        let mut part = Vec::new();
+        let mut used = 0;
         for broadcast in broadcasts {
             let bytes = broadcast.len() + LENGTH_BYTES;
             if used + bytes > PART_BYTES {
@@ -183,7 +185,8 @@ impl Round {
     }
 
     fn call(&mut self, id: AgentId, most_parts: usize, now: Duration) {
-        let (tick, stamp) = (self.tick, now.as_micros() as Stamp);
+        let tick = self.tick;
+        let stamp = now.as_micros() as Stamp;
         match &self.pending[&id].question {
             &Question::Sense(Prompt { incarnation, sense, .. }) => {
                 self.calls.push((id, Call::Sense { stamp, incarnation, sense }));

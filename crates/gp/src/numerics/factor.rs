@@ -40,7 +40,8 @@ impl Factor {
     pub fn solution(&self) -> Vec<f64> {
         let mut solution = self.whitened.clone();
         for index in (0..solution.len()).rev() {
-            let (row, (earlier, own)) = (self.row(index), solution.split_at_mut(index));
+            let row = self.row(index);
+            let (earlier, own) = solution.split_at_mut(index);
             own[0] *= row[index];
             earlier.iter_mut().zip(row).for_each(|(value, entry)| *value -= entry * own[0]);
         }
@@ -62,7 +63,8 @@ impl Factor {
     fn substitute<S: Simd>(&self, simd: S, panel: &mut [Lanes]) -> [Lanes; 2] {
         let [mut mean, mut explained] = [[0.0; LANES]; 2];
         for index in 0..panel.len() {
-            let (row, value) = (self.row(index), self.whitened[index]);
+            let row = self.row(index);
+            let value = self.whitened[index];
             let mut lanes = eliminate(simd, panel[index], &panel[..index], row);
             for lane in 0..LANES {
                 lanes[lane] *= row[index];

@@ -9,7 +9,9 @@ pub(crate) fn nearest_before<const NEIGHBOURS: usize>(
     distances: &mut Vec<f32>,
 ) -> [Option<usize>; NEIGHBOURS] {
     distances.resize(target, 0.0);
-    let (x, y, mut nearest) = (xs[target], ys[target], [(f32::INFINITY, None); NEIGHBOURS]);
+    let x = xs[target];
+    let y = ys[target];
+    let mut nearest = [(f32::INFINITY, None); NEIGHBOURS];
     vectorised(
         #[inline(always)]
         || {

@@ -109,7 +109,8 @@ impl<const ADD: bool> WithSimd for Product<'_, ADD> {
 impl<const ADD: bool> Tiled for Product<'_, ADD> {
     #[inline(always)]
     fn tile<S: Simd, const ROWS: usize, const COLUMNS: usize>(&mut self, simd: S, row: usize, column: usize) {
-        let (first, width) = (column * S::F64_LANES, COLUMNS * S::F64_LANES);
+        let first = column * S::F64_LANES;
+        let width = COLUMNS * S::F64_LANES;
         let a: [&[f64]; ROWS] = from_fn(|i| &self.a.values[(row + i) * self.a.stride..][..self.depth]);
         let mut sums = [[simd.splat_f64s(0.0); COLUMNS]; ROWS];
         for k in 0..self.depth {
@@ -178,7 +179,8 @@ impl Tiled for InnerProducts<'_> {
 /// `out = keep · out + weight · source`, over the whole vectors that both have.
 #[inline(always)]
 pub(crate) fn blend<S: Simd>(simd: S, out: &mut [f64], keep: f64, weight: f64, source: &[f64]) {
-    let (keep, weight) = (simd.splat_f64s(keep), simd.splat_f64s(weight));
+    let keep = simd.splat_f64s(keep);
+    let weight = simd.splat_f64s(weight);
     for (out, &source) in S::as_mut_simd_f64s(out).0.iter_mut().zip(S::as_simd_f64s(source).0) {
         *out = simd.mul_add_e_f64s(weight, source, simd.mul_f64s(keep, *out));
     }
@@ -216,8 +218,11 @@ mod tests {
         {
             let a = DMatrix::from_fn(rows, depth, |i, j| ((i * 7 + j * 3) % 11) as f64 - 5.0);
             let b = DMatrix::from_fn(depth, columns, |i, j| ((i * 5 + j) % 13) as f64 - 6.0);
-            let (left, right, transposed) = (table(&a), table(&b), table(&b.transpose()));
-            let (a_view, b_view) = (left.at(0, 0), right.at(0, 0));
+            let left = table(&a);
+            let right = table(&b);
+            let transposed = table(&b.transpose());
+            let a_view = left.at(0, 0);
+            let b_view = right.at(0, 0);
             let mut sum = Table::zeros(rows, columns);
             set_product(sum.at_mut(0, 0), a_view, b_view, [rows, depth, columns]);
             add_inner_products(sum.at_mut(0, 0), a_view, transposed.at(0, 0), [rows, depth, columns]);

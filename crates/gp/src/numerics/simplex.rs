@@ -11,8 +11,9 @@ pub fn minimise(dimensions: usize, tolerance: f64, cost: impl Fn(&[f64]) -> f64)
     let mut corners: Vec<_> = (0..=dimensions).map(corner).collect();
     for step in 0.. {
         corners.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (best, second_worst, worst) =
-            (corners[0].0, corners[dimensions - 1].0, corners[dimensions].clone());
+        let best = corners[0].0;
+        let second_worst = corners[dimensions - 1].0;
+        let worst = corners[dimensions].clone();
         if (worst.0 - best < tolerance && step >= dimensions) || step == MAX_STEPS_PER_DIMENSION * dimensions
         {
             break;

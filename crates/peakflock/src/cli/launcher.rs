@@ -129,7 +129,8 @@ impl EventLoop {
 
 /// Takes over Ctrl-C and SIGTERM. The future ends on either, with a word for what happened.
 pub(super) fn stop_request() -> io::Result<impl Future<Output = &'static str>> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => "interrupted",

@@ -17,7 +17,8 @@ pub struct Statistic {
 impl Statistic {
     /// Wilson's interval, which stays honest when all runs succeed or none does.
     pub(super) fn share(successes: usize, trials: usize) -> Self {
-        let (share, n) = (successes as f64 / trials as f64, trials as f64);
+        let share = successes as f64 / trials as f64;
+        let n = trials as f64;
         let centre = share + Z * Z / (2.0 * n);
         let half = Z * (share * (1.0 - share) / n + (Z / (2.0 * n)).powi(2)).sqrt();
         let [low, high] = [centre - half, centre + half].map(|end| (end / (1.0 + Z * Z / n)).clamp(0.0, 1.0));

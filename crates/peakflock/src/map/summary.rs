@@ -48,8 +48,10 @@ impl Summary {
         let samples = &job.samples;
         let range = self.highest_reading.value - samples.values.iter().copied().fold(f64::MAX, f64::min);
         let extent = samples.bounds().size().max();
-        let (value, at) = (|value| beside(value, range), |peak: Peak| place(peak.position(), extent));
-        let (estimate, highest) = (self.estimate, self.highest_reading);
+        let value = |value| beside(value, range);
+        let at = |peak: Peak| place(peak.position(), extent);
+        let estimate = self.estimate;
+        let highest = self.highest_reading;
         let checked = self.cross_validation.map_or("too few readings to hold any out".into(), |checked| {
             format!(
                 "{} on held-out readings ({} for a flat map); {:.0}% lie in their 95% intervals",
@@ -72,7 +74,8 @@ impl Summary {
         match &self.model {
             Method::Kriging(model) => Self::kriging_in_words(model, job),
             Method::Filter(model) => {
-                let ([across, up], noise) = (model.basis, figure(model.noise_sd));
+                let [across, up] = model.basis;
+                let noise = figure(model.noise_sd);
                 format!("the agents' filter, {across} x {up} basis functions, noise {noise}")
             }
         }

@@ -147,13 +147,15 @@ impl Summary {
 
     /// A sentence for each kind of thing that went wrong.
     fn troubles(&self) -> Vec<String> {
-        let (faults, radio) = (&self.faults, &self.radio);
+        let faults = &self.faults;
+        let radio = &self.radio;
         let spoilt = faults.stuck_readings + faults.spiked_readings;
         let troubles = [
             (!faults.missing_agents.is_empty())
                 .then(|| format!("These agents never came: {}.", listed(&faults.missing_agents))),
             (faults.unanswered_ticks > 0).then(|| {
-                let (agents, ticks) = (listed(&faults.silent_agents), faults.unanswered_ticks);
+                let agents = listed(&faults.silent_agents);
+let ticks = faults.unanswered_ticks;
                 format!("Silent agents were left out {ticks} times, so the seed alone will not replay this run: {agents}.")
             }),
             (self.agents_finished < self.agents || faults.restarts > 0).then(|| {
@@ -173,7 +175,8 @@ impl Display for Summary {
         let style = &self.style;
         match self.estimate {
             Some(estimate) => {
-                let (peak, sure) = (style.peak(estimate), percent(self.confidence));
+                let peak = style.peak(estimate);
+                let sure = percent(self.confidence);
                 writeln!(out, "The swarm thinks the peak is {peak}, and is {sure} sure.")?;
             }
             None => writeln!(out, "No agent was left to say where the peak is.")?,
@@ -182,7 +185,8 @@ impl Display for Summary {
             let away = self.distance.map(|distance| format!(", {} away", style.length(distance)));
             writeln!(out, "The true peak is {}{}.", style.peak(truth), away.unwrap_or_default())?;
         }
-        let (ticks, shortfall) = (self.ticks, 100.0 * self.regret);
+        let ticks = self.ticks;
+        let shortfall = 100.0 * self.regret;
         match self.ticks_to_peak {
             Some(tick) => write!(out, "The swarm had the peak from tick {tick} of {ticks}")?,
             None => write!(out, "The swarm did not have the peak after {ticks} ticks")?,

@@ -68,7 +68,8 @@ impl Tracks {
         for trace in &record.agents {
             let Some(reading) = trace.reading else { continue };
             self.extend_path(record.tick, trace.id, trace.pose.position);
-            let (position, report) = (frame.to_file(trace.pose.position), trace.report);
+            let position = frame.to_file(trace.pose.position);
+            let report = trace.report;
             let peak = report.map(|report| frame.to_file(report.estimate.position()));
             let row = Row {
                 tick: record.tick,

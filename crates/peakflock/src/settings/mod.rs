@@ -144,7 +144,8 @@ impl Settings {
 
     fn line_of(&self, key: &str) -> Option<usize> {
         let root = toml::de::DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
-        let (mut value, mut offset) = (&root, 0);
+        let mut value = &root;
+        let mut offset = 0;
         for step in key.split(['.', '[']) {
             let inner = match step.strip_suffix(']') {
                 Some(index) => value.get(index.parse::<usize>().ok()?),

@@ -24,14 +24,16 @@ pub(super) fn insert(table: &mut Table, key: &str, value: Value) -> Option<()> {
 
 /// Fails with the key at fault, and the reason.
 pub(super) fn parse<T: DeserializeOwned>(table: Table) -> Result<T, (String, String)> {
-    let (mut root, mut mends) = (Value::Table(table), 0);
+    let mut root = Value::Table(table);
+    let mut mends = 0;
     tidy_numbers(&mut root, "").map_err(|key| (key, "must be a finite number".to_owned()))?;
     loop {
         let error = match serde_path_to_error::deserialize(root.clone()) {
             Ok(parsed) => return Ok(parsed),
             Err(error) => error,
         };
-        let (key, message) = (error.path().to_string(), error.inner().message());
+        let key = error.path().to_string();
+        let message = error.inner().message();
         mends += 1;
         if mends > MAX_MENDS || mend(&mut root, error.path(), message).is_none() {
             let reason = explain::<T>(&key, message);

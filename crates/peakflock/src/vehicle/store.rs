@@ -122,7 +122,9 @@ fn cannot_log(error: io::Error) -> Error {
 
 /// Cuts off a last line that a loss of power left unfinished, and gives the length that is left.
 fn drop_torn_line(log: &File) -> io::Result<u64> {
-    let (mut reader, mut line, mut length) = (BufReader::new(log), Vec::new(), 0);
+    let mut reader = BufReader::new(log);
+    let mut line = Vec::new();
+    let mut length = 0;
     while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
         length += line.len() as u64;
         line.clear();

@@ -84,7 +84,8 @@ impl<'a> RoughFit<'a> {
 
     /// The likelihood of all the readings, as `kernel` pools them.
     fn pooled(&self, kernel: Kernel) -> Likelihood {
-        let (points, count) = (self.readings.points, self.readings.values.len());
+        let points = self.readings.points;
+        let count = self.readings.values.len();
         if self.singles.len() <= EXACT_SITES && count <= ROUGH_READINGS {
             return Likelihood::new(self.singles.clone());
         }

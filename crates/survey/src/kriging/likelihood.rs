@@ -65,7 +65,8 @@ impl Likelihood {
         if pools.len() <= EXACT_SITES {
             return Self { blocks: vec![(pools, 1.0)] };
         }
-        let (mut likelihood, mut count) = (Self { blocks: Vec::new() }, FINEST_BLOCKS);
+        let mut likelihood = Self { blocks: Vec::new() };
+        let mut count = FINEST_BLOCKS;
         while pools.len() >= BLOCK / 2 {
             likelihood.add(&pools, count.min(pools.len().div_ceil(BLOCK)));
             pools = pools.into_iter().step_by(THINNING).collect();
@@ -120,7 +121,8 @@ impl Likelihood {
         let terms: Vec<_> = self.blocks.par_iter().with_min_len(4).map(evidence).collect();
         let [misfit, log_determinant] = [0, 1].map(|term| terms.iter().map(|terms| terms[term]).sum::<f64>());
         // One made-up site at the spread of the values keeps a survey of two readings from seeming certain.
-        let (misfit, size) = (misfit + 1.0, self.size() + 1.0);
+        let misfit = misfit + 1.0;
+        let size = self.size() + 1.0;
         let variance = noise.map_or(misfit / size, |noise| noise / kernel.noise);
         [misfit / variance + size * variance.ln() + log_determinant, variance]
     }

@@ -111,7 +111,8 @@ impl Kriging {
 
     /// The noise of the readings, in their own units.
     pub(crate) fn noise_sd(readings: Readings) -> f64 {
-        let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
+        let extent = Extent::of(readings);
+        let warp = Warp::new(readings.values, None);
         Self::fit_on(extent, warp, &extent.points(readings), readings.values, None).model().noise_sd
     }
 
@@ -220,12 +221,14 @@ impl Kriging {
 /// A surface through the readings themselves, which never leaves their range. Readings at one place are averaged.
 pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
     let readings = Readings { times: None, ..readings };
-    let (extent, warp) = (Extent::of(readings), Warp::new(readings.values, None));
+    let extent = Extent::of(readings);
+    let warp = Warp::new(readings.values, None);
     let values = warp.apply_to(readings.values);
     let kernel = Kernel::plain(Smoothness::Exponential, 0.1, 0.0);
     let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
     let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);
-    let (least, greatest) = (extreme(f64::min), extreme(f64::max));
+    let least = extreme(f64::min);
+    let greatest = extreme(f64::max);
     let points: Vec<_> = points.iter().map(|&position| extent.point(position, None)).collect();
     process
         .predict(&points)

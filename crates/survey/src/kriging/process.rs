@@ -141,7 +141,8 @@ mod tests {
             let mut process =
                 Process::new(Kernel::plain(shape, 0.15, 0.03), Scaled { points: &points, values: &values });
             assert_eq!(process.polish(None).is_some(), shape == Smoothness::Gaussian);
-            let (kernel, metric) = (process.kernel, process.kernel.metric());
+            let kernel = process.kernel;
+            let metric = process.kernel.metric();
             let site = |(point, &value)| Datum { point: metric(point), value, noise: kernel.noise };
             let sites: Vec<_> = points.iter().zip(&values).map(site).collect();
             let exact = System::new(kernel, &sites).predict(&asked.iter().map(&metric).collect::<Vec<_>>());

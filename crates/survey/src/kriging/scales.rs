@@ -28,7 +28,8 @@ impl Extent {
         let bounds =
             Bounds::around(readings.positions.iter().copied()).expect("there is at least one reading");
         let times = || readings.times.unwrap_or(&[0.0]).iter().copied();
-        let (first, last) = (times().fold(f64::MAX, f64::min), times().fold(f64::MIN, f64::max));
+        let first = times().fold(f64::MAX, f64::min);
+        let last = times().fold(f64::MIN, f64::max);
         let or_one = |span: f64| if span > 0.0 { span } else { 1.0 };
         Self { origin: bounds.min, size: or_one(bounds.size().max()), last, duration: or_one(last - first) }
     }

@@ -100,8 +100,8 @@ fn fill(
     for (site, lanes) in sites.iter().zip(panel) {
         let [x, y, time] = site.point.into();
         for lane in 0..LANES {
-            let (apart, later) =
-                ((xs[lane] - x).powi(2) + (ys[lane] - y).powi(2), (times[lane] - time).powi(2));
+            let apart = (xs[lane] - x).powi(2) + (ys[lane] - y).powi(2);
+            let later = (times[lane] - time).powi(2);
             lanes[lane] = MEAN_VARIANCE
                 + match wander {
                     Some(wander) => {
@@ -143,7 +143,8 @@ mod tests {
             (0..40).map(|index| (place(index).add_scalar(0.1), index)).unzip();
         for shape in Smoothness::ALL {
             let system = System::new(Kernel::plain(shape, 1.0, 0.0), &sites);
-            let (with, without) = (system.predict(&points), system.predict_without(&points, &left_out));
+            let with = system.predict(&points);
+            let without = system.predict_without(&points, &left_out);
             for index in [0, 17, 39] {
                 let rest = [&sites[..index], &sites[index + 1..]].concat();
                 for (got, sites) in [(with[index], &sites), (without[index], &rest)] {

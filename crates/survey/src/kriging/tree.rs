@@ -68,9 +68,14 @@ impl Tree {
     }
 
     fn grow(&mut self, range: Range<usize>) -> u32 {
-        let (index, entries) = (self.nodes.len(), &mut self.entries[range.clone()]);
-        let (origin, count) = (entries[0].point, entries.len() as f64);
-        let (mut sum, mut squares, mut total, [mut low, mut high]) = (Point::zeros(), 0.0, 0.0, [origin; 2]);
+        let index = self.nodes.len();
+        let entries = &mut self.entries[range.clone()];
+        let origin = entries[0].point;
+        let count = entries.len() as f64;
+        let mut sum = Point::zeros();
+        let mut squares = 0.0;
+        let mut total = 0.0;
+        let [mut low, mut high] = [origin; 2];
         for entry in entries.iter() {
             let offset = entry.point - origin;
             (sum, squares, total) = (sum + offset, squares + offset.norm_squared(), total + entry.value);
@@ -79,7 +84,8 @@ impl Tree {
         let radius = (squares / count - (sum / count).norm_squared()).max(0.0).sqrt();
         let (axis, side) = (high - low).argmax();
         let cut = low[axis] + CUT * side;
-        let (centroid, value) = (origin + sum / count, total / count);
+        let centroid = origin + sum / count;
+        let value = total / count;
         let span = [range.start as u32, range.end as u32];
         self.nodes.push(Node { centroid, value, radius, entries: span, leaves: 1, axis: axis as u8, cut });
         let negligible = radius < MAX_POOL_RADIUS

@@ -41,7 +41,9 @@ pub(super) struct Tuned {
 fn harmonics(angles: &[f64], count: usize, part: impl Fn(f64, f64) -> f64) -> DMatrix<f64> {
     let mut table = DMatrix::zeros(count, angles.len());
     for (mut column, angle) in table.column_iter_mut().zip(angles) {
-        let ((step_sin, step_cos), mut sin, mut cos) = (angle.sin_cos(), 0.0, 1.0);
+        let (step_sin, step_cos) = angle.sin_cos();
+        let mut sin = 0.0;
+        let mut cos = 1.0;
         for entry in column.iter_mut() {
             *entry = part(sin, cos);
             (sin, cos) = (sin * step_cos + cos * step_sin, cos * step_cos - sin * step_sin);
@@ -71,7 +73,8 @@ fn normal_equations(
         projections.gemm(1.0, &x, &y.transpose(), 1.0);
     }
     let gram = DMatrix::from_fn(waves.len(), waves.len(), |row, column| {
-        let ((x, y), (u, v)) = (waves[row], waves[column]);
+        let (x, y) = waves[row];
+        let (u, v) = waves[column];
         let along_y = |x: usize| cosines[(x, y.abs_diff(v))] - cosines[(x, y + v)];
         (along_y(x.abs_diff(u)) - along_y(x + u)) / 4.0
     });
@@ -136,7 +139,8 @@ impl Waves {
     /// `None` outside the rectangle that the readings cover.
     pub(super) fn mean(&self, place: Vec2) -> Option<f64> {
         self.domain.grown(REACH - MARGIN).contains(place).then(|| {
-            let (angles, (columns, rows)) = (PI * self.domain.fractions(place), self.amplitudes.shape());
+            let angles = PI * self.domain.fractions(place);
+            let (columns, rows) = self.amplitudes.shape();
             let sines = |angle, count| harmonics(&[angle], count, |sin, _| sin);
             sines(angles.x, columns).dot(&(&self.amplitudes * sines(angles.y, rows)))
         })

@@ -66,7 +66,8 @@ impl<'a> Pilot<'a> {
 
     /// The Euler steps of Eq. 30, with the neighbours carried on at their last velocities.
     pub(crate) fn command(&self, course: Course) -> Command {
-        let (mut pose, mut command) = (self.start, Command::default());
+        let mut pose = self.start;
+        let mut command = Command::default();
         for (step, acceleration) in command.accelerations.iter_mut().enumerate() {
             let next = pose.step(self.input(pose, step as f64 * STEP, course), self.mission.max_speed);
             *acceleration = (self.made_safe(next) - pose.velocity) / STEP;
@@ -77,8 +78,8 @@ impl<'a> Pilot<'a> {
 
     /// Eq. 29, `elapsed` into the tick.
     fn input(&self, pose: Pose, elapsed: f64, course: Course) -> Vec2 {
-        let (speed, neighbours) =
-            (self.mission.max_speed, &self.neighbours[..self.neighbours.len().min(NEAREST)]);
+        let speed = self.mission.max_speed;
+        let neighbours = &self.neighbours[..self.neighbours.len().min(NEAREST)];
         let spacing = if course.in_flock { self.mission.flock_spacing() } else { self.mission.spacing() };
         let eagerness = if course.is_passing { 3.0 } else { 1.0 };
         let pull =

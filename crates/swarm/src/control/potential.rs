@@ -67,14 +67,17 @@ mod tests {
 
     /// Eq. 5 within d₀, and beyond it the closed-form integral of Eq. 6, up to a constant.
     fn pairwise_potential(pairwise: Pairwise, offset: Vec2) -> f64 {
-        let (alpha, squared_spacing, [near, far]) =
-            (pairwise.softening(), pairwise.spacing.powi(2), pairwise.fading());
-        let (distance, start) = (offset.norm().min(far), near + BUMP_START * (far - near));
+        let alpha = pairwise.softening();
+        let squared_spacing = pairwise.spacing.powi(2);
+        let [near, far] = pairwise.fading();
+        let distance = offset.norm().min(far);
+        let start = near + BUMP_START * (far - near);
         if distance < near {
             let squared = distance * distance;
             return 0.5 * ((alpha + squared).ln() + (alpha + squared_spacing) / (alpha + squared));
         }
-        let (rate, past) = (PI / (far - start), distance - start);
+        let rate = PI / (far - start);
+        let past = distance - start;
         let falling = 0.25 * distance.powi(2)
             + 0.5 * (distance * (rate * past).sin() / rate + (rate * past).cos() / rate.powi(2));
         (near * near - squared_spacing) / (alpha + near * near).powi(2)
@@ -98,7 +101,8 @@ mod tests {
 
     #[test]
     fn the_wall_force_matches_finite_differences_and_points_away_from_obstacles() {
-        let (centre, reach) = (Vec2::new(12.0, 9.0), 2.0);
+        let centre = Vec2::new(12.0, 9.0);
+        let reach = 2.0;
         let mut region = Region::open([0.0, 0.0, 30.0, 20.0].into());
         region.obstacles.push(Zone::Circle { centre, radius: 4.0 });
         let terrain = Terrain::new(&region, Grid::about(region.bounds, 60));

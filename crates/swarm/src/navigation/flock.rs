@@ -53,7 +53,8 @@ impl Strategy for Flock {
 /// last choice to replace it.
 fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
     let Situation { mission, belief, terrain, .. } = *situation;
-    let (level, per_sd) = (belief.prior_mean, belief.prior_variance.sqrt().recip());
+    let level = belief.prior_mean;
+    let per_sd = belief.prior_variance.sqrt().recip();
     // The largest variance lies in the corners, which the walls keep a flock from.
     let inset = 0.7 * mission.flock_spacing();
     let trace = |scores: &mut [f64], sign: f64, beta: f64| {
@@ -78,7 +79,8 @@ fn objective(situation: &Situation, scores: &mut [f64]) -> (Mode, f64) {
         }
         // Entropy (Eq. 23) rises with variance (Eq. 22), so the two have one argmax.
         StrategyName::Variance | StrategyName::Entropy | StrategyName::Switching => {
-            let (floor, per_unknown) = (belief.floor_variance, belief.unknown_variance.recip());
+            let floor = belief.floor_variance;
+            let per_unknown = belief.unknown_variance.recip();
             score_cells(belief.maps, belief.trend_variance, terrain, scores, move |_, _, variance| {
                 (variance - floor) * per_unknown
             });
@@ -105,10 +107,12 @@ fn blend(situation: &Situation, scores: &mut [f64]) -> f64 {
         let mean = values.iter().sum::<f64>() / values.len() as f64;
         (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt()
     };
-    let (mean, variance) = (&belief.maps.mean, belief.trend_variance);
+    let mean = &belief.maps.mean;
+    let variance = belief.trend_variance;
     let spreads =
         [spread(&|cell| mean[cell]), spread(&|cell| variance[cell]), spread(&|cell| entropy(variance[cell]))];
-    let (weights, level) = (mission.tuning.weights, belief.prior_mean);
+    let weights = mission.tuning.weights;
+    let level = belief.prior_mean;
     let total: f64 = weights.iter().sum();
     let [of_mean, of_variance, of_entropy] =
         [0, 1, 2].map(|term| if spreads[term] > 0.0 { weights[term] / (total * spreads[term]) } else { 0.0 });
@@ -122,7 +126,8 @@ fn blend(situation: &Situation, scores: &mut [f64]) -> f64 {
 /// A step up the slope of the mean, as in chemotaxis.
 fn uphill(situation: &Situation) -> Vec2 {
     let Situation { mission, belief, position, .. } = *situation;
-    let (grid, stride) = (&belief.maps.grid, mission.flock_spacing());
+    let grid = &belief.maps.grid;
+    let stride = mission.flock_spacing();
     let height = |offset: Vec2| grid.interpolate(&belief.maps.mean, position + 0.5 * stride * offset).0;
     let slope = Vec2::new(height(Vec2::x()) - height(-Vec2::x()), height(Vec2::y()) - height(-Vec2::y()));
     grid.bounds.clamp(position + stride * slope.try_normalize(0.0).unwrap_or_default())

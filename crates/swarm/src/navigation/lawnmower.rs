@@ -44,14 +44,18 @@ impl Strategy for Lawnmower {
 impl Lawnmower {
     fn lay_lane(&mut self, situation: &Situation) {
         let Situation { mission, id, position, .. } = *situation;
-        let (bounds, agents) = (mission.region.bounds, mission.agents.max(1));
-        let (size, width) = (bounds.size(), mission.tuning.lane_width * bounds.scale());
+        let bounds = mission.region.bounds;
+        let agents = mission.agents.max(1);
+        let size = bounds.size();
+        let width = mission.tuning.lane_width * bounds.scale();
         let passes_across = |axis: usize| (size[axis] / (width * f64::from(agents))).ceil().max(1.0);
         let across = usize::from(passes_across(1) * size.x < passes_across(0) * size.y);
-        let (along, passes) = (1 - across, passes_across(across) as u32);
+        let along = 1 - across;
+        let passes = passes_across(across) as u32;
 
         // Sweeps go to and fro across the region, starting on the side of the start.
-        let (sweep, pass) = (self.lanes / passes, self.lanes % passes);
+        let sweep = self.lanes / passes;
+        let pass = self.lanes % passes;
         let starts_high = bounds.fractions(mission.start)[across] > 0.5;
         let pass = if (sweep % 2 == 1) != starts_high { passes - 1 - pass } else { pass };
         // The van der Corput sequence 1/2, 1/4, 3/4, … puts each sweep in the widest gap.

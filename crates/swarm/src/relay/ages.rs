@@ -34,7 +34,8 @@ impl Ages {
 
     /// The same ticks, `ticks` later. Those that pass the window drop out.
     pub(super) fn older_by(&self, ticks: usize) -> Self {
-        let (words, bits) = (ticks / 64, (ticks % 64) as u32);
+        let words = ticks / 64;
+        let bits = (ticks % 64) as u32;
         let from = |word: usize, back: usize| word.checked_sub(back).map_or(0, |word| self.0[word]);
         Self(from_fn(|word| from(word, words) << bits | from(word, words + 1).unbounded_shr(64 - bits)))
     }

@@ -53,7 +53,8 @@ impl Network {
 
 #[test]
 fn a_lossy_chain_catches_up_after_a_partition() {
-    let (mut network, mut random) = (Network::new(6, 1024), stream(1, "loss", &[]));
+    let mut network = Network::new(6, 1024);
+    let mut random = stream(1, "loss", &[]);
     for tick in 0..160 {
         let is_split = (10..90).contains(&tick);
         network
@@ -90,7 +91,8 @@ fn the_highest_reading_crosses_a_swarm_too_large_to_follow() {
 
 #[test]
 fn no_reading_counts_twice_when_origins_come_and_go() {
-    let (mut network, mut random) = (Network::new(100, MIN_BUDGET_BYTES + 100), stream(2, "links", &[]));
+    let mut network = Network::new(100, MIN_BUDGET_BYTES + 100);
+    let mut random = stream(2, "links", &[]);
     for _ in 0..100 {
         network.tick(|id| id as f64, |a, b| a != b && random.random_bool(0.1));
     }

@@ -92,7 +92,8 @@ impl ExtremesSearch {
     /// A compass search over free points, with ever shorter steps.
     fn climb(&self, index: usize, region: &Region, height: impl Fn(Vec2) -> f64) -> Peak {
         let start = self.grid.point(index);
-        let (mut best, mut step) = (Peak::new(start, height(start)), self.grid.spacing());
+        let mut best = Peak::new(start, height(start));
+        let mut step = self.grid.spacing();
         for _ in 0..HALVINGS {
             step /= 2.0;
             for direction in [Vec2::x(), Vec2::y()].into_iter().flat_map(|axis| [axis, -axis]) {

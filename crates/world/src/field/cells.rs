@@ -25,7 +25,8 @@ impl Cells {
     pub fn new(raster: Raster, region: &Region) -> Option<Self> {
         let last = raster.layers.len() - 1;
         let mut cells = Self { raster, contenders: Vec::new(), range: 0.0 };
-        let (mut low, mut high) = (f64::MAX, f64::MIN);
+        let mut low = f64::MAX;
+        let mut high = f64::MIN;
         for earlier in 0..last.max(1) {
             let later = (earlier + 1).min(last);
             let [highest, lowest] = [1.0, -1.0].map(|sign| cells.contenders([earlier, later], sign, region));
@@ -43,7 +44,8 @@ impl Cells {
         let [before, after] = layers.map(|layer| &self.raster.layers[layer].values);
         let ends = || before.iter().zip(after).map(|(a, b)| (sign * a, sign * b)).enumerate();
         let is_free = |cell| region.is_free(self.raster.centre(cell));
-        let (mut leader, mut best) = (None, (f64::NEG_INFINITY, f64::NEG_INFINITY));
+        let mut leader = None;
+        let mut best = (f64::NEG_INFINITY, f64::NEG_INFINITY);
         for (cell, (a, b)) in ends() {
             if a + b > best.0 + best.1 && is_free(cell) {
                 (leader, best) = (Some(cell), (a, b));
@@ -63,7 +65,8 @@ impl Cells {
 
     /// The moment at this share of the time axis. Past the end, the last layer holds.
     pub(super) fn moment(&self, share: f64) -> Moment {
-        let (layers, last) = (&self.raster.layers, self.raster.layers.len() - 1);
+        let layers = &self.raster.layers;
+        let last = self.raster.layers.len() - 1;
         let time = layers[0].time + share * (layers[last].time - layers[0].time);
         let later = layers.partition_point(|layer| layer.time <= time).max(1).min(last);
         let earlier = later.saturating_sub(1);
@@ -94,7 +97,8 @@ impl Cells {
             let at = (fractions[axis] * (last + 1) as f64 - 0.5).clamp(0.0, last as f64);
             [(at as usize, 1.0 - at.fract()), ((at as usize + 1).min(last), at.fract())]
         });
-        let (mut sum, mut total) = (0.0, 0.0);
+        let mut sum = 0.0;
+        let mut total = 0.0;
         for (row, row_weight) in rows {
             for (column, column_weight) in columns {
                 let value = self.cell(moment, row * self.raster.counts[0] + column);

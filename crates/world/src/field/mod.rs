@@ -189,7 +189,9 @@ mod tests {
     #[test]
     fn the_gaussian_process_has_the_covariances_of_its_model() {
         let region = Region::open([0.0, 0.0, 100.0, 100.0].into());
-        let (here, near, samples) = (Vec2::new(50.0, 50.0), Vec2::new(53.0, 50.0), 1500);
+        let here = Vec2::new(50.0, 50.0);
+        let near = Vec2::new(53.0, 50.0);
+        let samples = 1500;
         let mut sums = [0.0; 4];
         for seed in 0..samples {
             let mut landscape = Landscape::new(Shape::GaussianProcess, seed, region.bounds, 200.0);

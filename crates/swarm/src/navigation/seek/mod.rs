@@ -97,13 +97,16 @@ impl Seek {
         is_sure: bool,
     ) -> Option<Vec2> {
         let Situation { mission, estimate, terrain, routes, position, .. } = *situation;
-        let (scale, peak) = (mission.region.bounds.scale(), estimate.peak.position());
-        let (visit, close) = (VISIT * scale / tuning.haste, CLOSE * scale);
+        let scale = mission.region.bounds.scale();
+        let peak = estimate.peak.position();
+        let visit = VISIT * scale / tuning.haste;
+        let close = CLOSE * scale;
         // Whoever is nearest to the best place so far climbs it and watches it, while the rest look elsewhere.
         let keeping = KEEPING * cut_off(self.team.nearer(peak, (position - peak).norm()), 0.8);
 
         self.blocks.pool(promise, &terrain.grid, BLOCKS);
-        let (mut best_worth, mut best) = (0.0, None);
+        let mut best_worth = 0.0;
+        let mut best = None;
         for (block, gain) in self.blocks.bests().enumerate() {
             if gain * (1.0 + keeping) * (1.0 + LOYALTY) <= best_worth * visit {
                 continue;

@@ -66,7 +66,8 @@ impl Team {
     pub(super) fn update(&mut self, situation: &Situation) {
         let Situation { mission, belief, estimate, routes, peers, relay, tick, id, position, .. } =
             *situation;
-        let (bounds, peak) = (&mission.region.bounds, estimate.peak.position());
+        let bounds = &mission.region.bounds;
+        let peak = estimate.peak.position();
         let earlier = std::mem::take(&mut self.agreed);
         self.teammates.clear();
         for (other, age, place) in relay.last_positions().filter(|(other, ..)| *other != id) {
@@ -82,7 +83,8 @@ impl Team {
 
             let word = peers.all().get(&other).filter(|peer| tick - peer.tick <= age + IN_TOUCH_TICKS);
             let target = word.and_then(|peer| peer.target);
-            let (mut position, travel) = (place.point(bounds), age as f64 * mission.max_speed);
+            let mut position = place.point(bounds);
+            let travel = age as f64 * mission.max_speed;
             position += (target.unwrap_or(position) - position).cap_magnitude(travel);
 
             let silence = travel / bounds.scale();
