@@ -141,7 +141,8 @@ impl Agents {
         while let Some(repeat) = self.round.next_repeat()
             && until.is_none_or(|until| self.now() < until)
         {
-            self.attend(until.map_or(repeat, |until| until.min(repeat)), |hub| hub.round.is_complete()).await;
+            self.attend(until.map_or(repeat, |until| until.min(repeat)), |agents| agents.round.is_complete())
+                .await;
             if self.round.is_complete() {
                 break;
             }
@@ -168,7 +169,7 @@ impl Agents {
     pub(super) async fn dismiss(&mut self) {
         self.is_over = true;
         self.roster.members().for_each(|member| member.line.send(Order::End));
-        self.attend(self.now() + FAREWELL, |hub| hub.roster.members().next().is_none()).await;
+        self.attend(self.now() + FAREWELL, |agents| agents.roster.members().next().is_none()).await;
     }
 
     /// Deals with whatever arrives, until that time or until `is_done`.
