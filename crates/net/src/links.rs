@@ -4,8 +4,9 @@
 //! answers any other authentic one with a grant of the ticket. A recorded datagram is therefore worthless
 //! to a receiver that has restarted or forgotten the link, and the two ends need no common time.
 
-use std::{collections::HashMap, hash::Hash, net::SocketAddr};
+use std::{net::SocketAddr, num::NonZeroUsize};
 
+use lru::LruCache;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// Links kept in each direction. A forgotten link costs its sender one datagram.
-const MAX_LINKS: usize = 8192;
+const MAX_LINKS: NonZeroUsize = NonZeroUsize::new(8192).unwrap();
 
 /// Datagrams that were not passed on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,8 +77,8 @@ pub(crate) enum Verdict<'a> {
 
 pub(crate) struct Links {
     key: Key,
-    outgoing: Recent<SocketAddr, Outgoing>,
-    incoming: Recent<u64, Incoming>,
+    outgoing: LruCache<SocketAddr, Outgoing>,
+    incoming: LruCache<u64, Incoming>,
     pub(crate) dropped: Dropped,
 }
 
@@ -85,15 +86,15 @@ impl Links {
     pub(crate) fn new(key: &Key) -> Self {
         Self {
             key: key.clone(),
-            outgoing: Recent::new(),
-            incoming: Recent::new(),
+            outgoing: LruCache::sparse(MAX_LINKS),
+            incoming: LruCache::sparse(MAX_LINKS),
             dropped: Dropped::default(),
         }
     }
 
     pub(crate) fn seal(&mut self, to: SocketAddr, payload: &[u8]) -> Vec<u8> {
         let new = || Outgoing { link: unique_id(), counter: 0, ticket: 0, granted_at: 0, latest: Vec::new() };
-        let outgoing = self.outgoing.touch(to, new);
+        let outgoing = self.outgoing.get_or_insert_mut(to, new);
         payload.clone_into(&mut outgoing.latest);
         outgoing.seal_latest(&self.key)
     }
@@ -113,7 +114,7 @@ impl Links {
             return self.take_grant(header);
         }
         let new = || Incoming { ticket: unique_id() | 1, window: Window::default() };
-        let incoming = self.incoming.touch(header.link, new);
+        let incoming = self.incoming.get_or_insert_mut(header.link, new);
         if header.ticket != incoming.ticket {
             self.dropped.replayed += u64::from(header.ticket != 0);
             let grant = Header { grant: true, ticket: incoming.ticket, ..header };
@@ -128,8 +129,8 @@ impl Links {
 
     /// Finds the link by its number, since a host with several addresses may answer from another.
     fn take_grant(&mut self, grant: Header) -> Verdict<'static> {
-        match self.outgoing.entries.iter_mut().find(|(_, (_, outgoing))| outgoing.link == grant.link) {
-            Some((&to, (_, outgoing))) if grant.counter > outgoing.granted_at => {
+        match self.outgoing.iter_mut().find(|(_, outgoing)| outgoing.link == grant.link) {
+            Some((&to, outgoing)) if grant.counter > outgoing.granted_at => {
                 outgoing.granted_at = grant.counter;
                 if std::mem::replace(&mut outgoing.ticket, grant.ticket) == grant.ticket {
                     return Verdict::Ignore;
@@ -138,30 +139,6 @@ impl Links {
             }
             _ => Verdict::Ignore,
         }
-    }
-}
-
-/// A map that forgets its least recently used half when it is full.
-struct Recent<K, V> {
-    entries: HashMap<K, (u64, V)>,
-    uses: u64,
-}
-
-impl<K: Hash + Eq, V> Recent<K, V> {
-    fn new() -> Self {
-        Self { entries: HashMap::new(), uses: 0 }
-    }
-
-    fn touch(&mut self, key: K, new: impl FnOnce() -> V) -> &mut V {
-        if self.entries.len() >= MAX_LINKS {
-            let mut uses: Vec<u64> = self.entries.values().map(|(used, _)| *used).collect();
-            let median = *uses.select_nth_unstable(MAX_LINKS / 2).1;
-            self.entries.retain(|_, (used, _)| *used >= median);
-        }
-        self.uses += 1;
-        let (used, value) = self.entries.entry(key).or_insert_with(|| (0, new()));
-        *used = self.uses;
-        value
     }
 }
 
@@ -225,10 +202,10 @@ mod tests {
         let mut busy = fresh();
         let mut receiver = fresh();
         introduce(&mut busy, &mut receiver, b"");
-        for _ in 0..3 * MAX_LINKS {
+        for _ in 0..3 * MAX_LINKS.get() {
             answer(&mut receiver, 3, &fresh().seal(address(2), b""));
             assert_eq!(receiver.open(address(1), &busy.seal(address(2), b"x")), Verdict::Deliver(b"x"));
         }
-        assert!(receiver.incoming.entries.len() <= MAX_LINKS);
+        assert!(receiver.incoming.len() <= MAX_LINKS.get());
     }
 }
