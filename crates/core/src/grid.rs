@@ -55,6 +55,11 @@ impl Bounds {
         point.sup(&self.min).inf(&self.max)
     }
 
+    /// The part that two rectangles have in common, which is not proper if there is none.
+    pub fn shared_with(&self, other: Self) -> Self {
+        Self { min: self.min.sup(&other.min), max: self.max.inf(&other.max) }
+    }
+
     pub fn grown(&self, margin: f64) -> Self {
         Self { min: self.min.add_scalar(-margin), max: self.max.add_scalar(margin) }
     }

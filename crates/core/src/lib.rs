@@ -24,7 +24,7 @@ pub use raster::{Layer, Mask, Raster};
 pub use region::Region;
 pub use setting::{InvalidSetting, require};
 pub use statistics::{Z_95, mean_and_sd, median, quantile};
-pub use zone::Zone;
+pub use zone::{Zone, Zones, polygon_of};
 
 /// A position, velocity or acceleration in the plane.
 pub type Vec2 = nalgebra::Vector2<f64>;

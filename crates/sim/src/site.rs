@@ -26,7 +26,7 @@ impl SiteFiles {
             scenario.region.obstacles.iter().map(Obstacle::zone).chain(self.no_go.clone()).collect();
         Region {
             bounds,
-            fence: self.fence.clone(),
+            fence: self.fence.clone().into(),
             obstacles,
             gaps: self.raster.as_ref().and_then(Raster::gaps),
         }
@@ -82,14 +82,10 @@ fn shared_bounds(
     fence: &[Zone],
 ) -> Result<Bounds, InvalidSetting> {
     given.map_or(Ok(()), check::bounds)?;
-    let extremities = fence.iter().flat_map(|zone| match zone {
-        Zone::Circle { centre, radius } => vec![centre.add_scalar(-radius), centre.add_scalar(*radius)],
-        Zone::Polygon(rings) => rings.concat(),
-    });
-    let bounds = [given, raster.map(|raster| raster.bounds), Bounds::around(extremities)]
+    let bounds = [given, raster.map(|raster| raster.bounds), Zone::around(fence)]
         .into_iter()
         .flatten()
-        .reduce(|a, b| Bounds { min: a.min.sup(&b.min), max: a.max.inf(&b.max) })
+        .reduce(|a, b| a.shared_with(b))
         .unwrap_or(USUAL_BOUNDS.into());
     require(bounds.is_proper(), "region", "the bounds, the fence and the field do not overlap")?;
     check::bounds(bounds).map(|()| bounds)

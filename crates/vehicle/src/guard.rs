@@ -165,8 +165,8 @@ mod tests {
     fn guard() -> Guard {
         let mut region = Region::open([0.0, 0.0, 100.0, 100.0].into());
         let corners = [[10.0, 10.0], [90.0, 10.0], [90.0, 90.0], [10.0, 90.0]];
-        region.fence = vec![Zone::Polygon(vec![corners.map(Vec2::from).to_vec()])];
-        region.obstacles = vec![Zone::Circle { centre: Vec2::new(50.0, 50.0), radius: 10.0 }];
+        region.fence = vec![Zone::Polygon(vec![corners.map(Vec2::from).to_vec()])].into();
+        region.obstacles = vec![Zone::Circle { centre: Vec2::new(50.0, 50.0), radius: 10.0 }].into();
         Guard::new(Arc::new(Mission::new(region, 1, 25.0, 2.0, 0.05)), 0.5, 1.0)
     }
 

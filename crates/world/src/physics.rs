@@ -45,7 +45,7 @@ mod tests {
     fn no_command_breaks_the_speed_limit_or_passes_a_thin_wall() {
         let wall = [[5.0, -1.0], [5.01, -1.0], [5.01, 11.0], [5.0, 11.0]].map(Vec2::from).to_vec();
         let region = Region {
-            obstacles: vec![Zone::Polygon(vec![wall])],
+            obstacles: vec![Zone::Polygon(vec![wall])].into(),
             ..Region::open([0.0, 0.0, 10.0, 10.0].into())
         };
         let mut random = stream(1, "commands", &[]);

@@ -100,7 +100,7 @@ mod tests {
     fn pond_and_lake() -> Region {
         let circle = |x, y, radius| Zone::Circle { centre: Vec2::new(x, y), radius };
         let fence = vec![circle(10.0, 10.0, 6.0), circle(60.0, 60.0, 30.0)];
-        Region { fence, ..Region::open([0.0, 0.0, 100.0, 100.0].into()) }
+        Region { fence: fence.into(), ..Region::open([0.0, 0.0, 100.0, 100.0].into()) }
     }
 
     #[test]

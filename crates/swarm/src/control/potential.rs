@@ -104,7 +104,7 @@ mod tests {
         let centre = Vec2::new(12.0, 9.0);
         let reach = 2.0;
         let mut region = Region::open([0.0, 0.0, 30.0, 20.0].into());
-        region.obstacles.push(Zone::Circle { centre, radius: 4.0 });
+        region.obstacles = vec![Zone::Circle { centre, radius: 4.0 }].into();
         let terrain = Terrain::new(&region, Grid::about(region.bounds, 60));
         let potential = |point: Vec2| {
             let obstacle = terrain.grid.interpolate(&terrain.obstacles.as_ref().unwrap().clearance, point).0;

@@ -133,7 +133,7 @@ mod tests {
     use super::*;
 
     fn region_with_obstacle() -> Region {
-        let obstacles = vec![Zone::Circle { centre: Vec2::new(130.0, 45.0), radius: 30.0 }];
+        let obstacles = vec![Zone::Circle { centre: Vec2::new(130.0, 45.0), radius: 30.0 }].into();
         Region { obstacles, ..Region::open([0.0, -20.0, 240.0, 100.0].into()) }
     }
 
