@@ -39,6 +39,33 @@ fn no_data_and_single_precision_axes_are_recognised() {
 }
 
 #[test]
+fn cells_are_masked_as_gdal_and_netcdf_mask_them() {
+    let folder = folder_with(&[]);
+    for name in ["sparse.tif", "sidecars.tif", "mask-file.tif", "alpha.tif", "unwritten.nc"] {
+        let found = summary(folder.path(), &format!("inspect {name}"));
+        assert_eq!(found["missing"], 512, "{name}");
+        assert_close(&found["min"]["value"], 5.0, 1e-6);
+        assert_close(&found["max"]["value"], 15.0, 1e-6);
+    }
+}
+
+#[test]
+fn a_flag_without_effect_is_refused() {
+    let folder = folder_with(&[("log.csv", "lon,lat,value\n9,52,1\n9.1,52,2\n")]);
+    for (args, flag) in [
+        ("inspect utm.tif --level 2", "--level"),
+        ("run --field globe.nc --level 2", "--level"),
+        ("inspect globe.nc --columns lon,lat", "--columns"),
+        ("map log.csv --level 2", "--level"),
+        ("map log.csv --crs EPSG:32632", "--crs"),
+        ("run --level 2", "--level"),
+        ("run --crs EPSG:32632", "--crs"),
+    ] {
+        assert_mentions(&refusal(folder.path(), args), &[flag]);
+    }
+}
+
+#[test]
 fn a_grid_is_in_one_place_by_its_corner_or_its_centre() {
     let folder = folder_with(&[
         ("corner.asc", &format!("ncols 3\nnrows 2\nxllcorner 100\nyllcorner 200\ncellsize 10\n{CELLS}")),

@@ -1,12 +1,19 @@
 //! End-to-end tests of users' own files: `inspect`, `map` and `run --field`.
 
+mod bad_rows;
+mod containers;
 mod exact;
+mod fences;
 mod files;
+mod headers;
+mod layers;
 mod logs;
 mod maps;
 mod missions;
 #[path = "../support/mod.rs"]
 mod support;
+mod survey;
+mod systems;
 
 use std::{fs, path::Path};
 

@@ -1,16 +1,12 @@
 //! What the user picks where a file leaves a choice.
 
-use crate::{
-    Crs, Result,
-    error::{listed, quoted, refuse},
-    table::words,
-};
+use crate::{Crs, Result, listed, position_of, quoted, refuse};
 
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// A variable, a column of values or a band.
     pub variable: Option<String>,
-    /// A value on each further axis, separated by commas.
+    /// A value on each further axis, separated by commas, or the depth of a layer of readings.
     pub level: Option<String>,
     /// The columns of x, y and perhaps time, separated by commas.
     pub columns: Option<String>,
@@ -19,6 +15,11 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// The chosen system, or else the one that the file states. Only then does an unknown one matter.
+    pub(crate) fn crs_or(&self, stated: impl FnOnce() -> Result<Option<Crs>>) -> Result<Option<Crs>> {
+        if self.crs.is_some() { Ok(self.crs.clone()) } else { stated() }
+    }
+
     /// The index of the chosen variable, or of the only one.
     pub(crate) fn variable_among(&self, names: &[String]) -> Result<usize> {
         let candidates = listed(names);
@@ -34,12 +35,4 @@ impl Choice {
             },
         }
     }
-}
-
-/// Finds a name as it is, or else in any letter case, or else with any punctuation between its words.
-pub(crate) fn position_of(names: &[String], name: &str) -> Option<usize> {
-    let position = |matches: &dyn Fn(&str) -> bool| names.iter().position(|other| matches(other));
-    position(&|other| other == name)
-        .or_else(|| position(&|other| other.to_lowercase() == name.to_lowercase()))
-        .or_else(|| position(&|other| words(other) == words(name)))
 }

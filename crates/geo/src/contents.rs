@@ -4,7 +4,7 @@ use peakflock_core::{Bounds, Peak, Vec2};
 use serde::Serialize;
 
 use crate::{
-    Choice, Dataset, Levels, Result, Samples, Source, Stack, columns::Place, error::refuse, source::Format,
+    Choice, Dataset, Levels, Result, Samples, Source, Stack, refuse, samples::Coordinates, source::Format,
 };
 
 /// The most values that are read to describe a variable, one layer at a time.
@@ -46,6 +46,8 @@ pub struct TimeSpan {
     pub first: f64,
     pub last: f64,
     pub units: Option<String>,
+    /// The first and the last as timestamps, if the file gives dates that can be read in only one way.
+    pub dates: Option<[String; 2]>,
 }
 
 /// Figures over every time and level.
@@ -79,19 +81,22 @@ impl Values {
 impl TimeSpan {
     fn of(times: &[f64], units: Option<String>) -> Self {
         let extreme = |pick: fn(f64, f64) -> f64| times.iter().copied().fold(f64::NAN, pick);
-        Self { steps: times.len(), first: extreme(f64::min), last: extreme(f64::max), units }
+        Self { steps: times.len(), first: extreme(f64::min), last: extreme(f64::max), units, dates: None }
     }
 }
 
 impl Dataset {
     /// Describes the file. A choice that is left open is named in the notes.
     pub fn contents(self, choice: &Choice) -> Result<Contents> {
-        let (format, variables, is_open) = match &self.0 {
-            Format::Grids(file) => (file.format(), file.variables(), true),
+        let (format, variables, is_open) = match &self.format {
+            Format::Ascii(_) => ("ESRI ASCII grid", vec!["value".into()], true),
+            Format::GeoTiff(file) => ("GeoTIFF", file.variables(), true),
+            Format::NetCdf(file) => ("NetCDF", file.variables(), true),
             Format::Table(table) => {
-                let place = Place::find(table, choice)?;
-                let names = place.others(table).into_iter().map(|column| table.names()[column].clone());
-                ("table", names.collect(), place.value(table, choice).is_none())
+                let table = &table.layout;
+                let coordinates = Coordinates::find(table, choice)?;
+                let names = coordinates.others(table).into_iter().map(|column| table.names[column].clone());
+                ("table", names.collect(), coordinates.value(table, choice).is_none())
             }
         };
         if is_open
@@ -101,10 +106,12 @@ impl Dataset {
         {
             return Ok(Contents { format, variables, chosen: None, notes: vec![question.to_string()] });
         }
-        let (chosen, notes) = match self.choose(choice)? {
+        let (source, question) = self.choose_any_level(choice)?;
+        let (chosen, mut notes) = match source {
             Source::Grid(stack) => describe_grid(stack, choice.level.as_deref())?,
             Source::Samples(samples) => describe_samples(samples),
         };
+        notes.extend(question);
         Ok(Contents { format, variables, chosen: Some(chosen), notes })
     }
 }
@@ -153,13 +160,20 @@ fn describe_grid(mut stack: Stack, level: Option<&str>) -> Result<(Variable, Vec
 fn describe_samples(samples: Samples) -> (Variable, Vec<String>) {
     let mut values = Values { missing: samples.skipped, ..Values::default() };
     values.add(&samples.values, |row| samples.positions[row]);
+    let mut time = samples.times.as_ref().map(|times| TimeSpan::of(times, Some(samples.time_unit.into())));
+    if let Some(time) = time.as_mut().filter(|_| samples.is_dated) {
+        let date = |seconds: f64| {
+            jiff::Timestamp::from_second(seconds.floor() as i64).map(|at| at.strftime("%F %T").to_string())
+        };
+        time.dates = date(time.first).ok().zip(date(time.last).ok()).map(Into::into);
+    }
     let variable = Variable {
         crs: samples.crs.to_string(),
         bounds: samples.bounds(),
-        time: samples.times.map(|times| TimeSpan::of(&times, Some(samples.time_unit.into()))),
+        time,
         shape: Shape::Samples { columns: samples.columns },
         variable: samples.name,
-        units: None,
+        units: samples.units,
         values,
     };
     (variable, samples.notes)

@@ -36,7 +36,7 @@ struct Projection {
 impl Frame {
     /// The frame that suits these points, given in the file's coordinates.
     pub fn around(crs: Crs, points: impl IntoIterator<Item = Vec2>) -> Self {
-        let projection = (crs == Crs::LonLat).then(|| {
+        let projection = crs.is_degrees().then(|| {
             let points: Vec<_> = points.into_iter().collect();
             let west =
                 Bounds::around(points.iter().copied()).map_or(-180.0, |all| west_of(all.min.x, all.max.x));
@@ -47,7 +47,7 @@ impl Frame {
 
     /// The frame that suits a grid of these `bounds`, whose longitudes are written from `west` up.
     pub(crate) fn over_grid(crs: Crs, bounds: Bounds, west: f64) -> Self {
-        let projection = (crs == Crs::LonLat).then(|| Projection::over(bounds, west, TOLERATED_GRID_STRETCH));
+        let projection = crs.is_degrees().then(|| Projection::over(bounds, west, TOLERATED_GRID_STRETCH));
         Self { crs, projection }
     }
 
@@ -68,19 +68,15 @@ impl Frame {
         self.projection.map_or(point, |projection| projection.forward(point))
     }
 
-    /// A ring that stays in one piece even where it crosses the meridian opposite the centre.
-    pub(crate) fn ring_to_local(&self, ring: &[Vec2]) -> Vec<Vec2> {
-        let mut local: Vec<_> = ring.iter().map(|&point| self.to_local(point)).collect();
-        if let Some(projection) = self.projection.filter(|projection| projection.axes.is_none()) {
-            let turn = 360.0 * projection.metres_per_degree().x;
-            for index in 1..local.len() {
-                local[index].x -= turn * ((local[index].x - local[index - 1].x) / turn).round();
-            }
-            let middle =
-                Bounds::around(local.iter().copied()).map_or(0.0, |all| all.min.x.midpoint(all.max.x));
-            local.iter_mut().for_each(|point| point.x -= turn * (middle / turn).round());
+    /// Keeps a local ring in one piece where it crosses the meridian opposite the centre.
+    pub(crate) fn mend_seam(&self, ring: &mut [Vec2]) {
+        let Some(projection) = self.projection.filter(|projection| projection.axes.is_none()) else { return };
+        let turn = 360.0 * projection.metres_per_degree().x;
+        for index in 1..ring.len() {
+            ring[index].x -= turn * ((ring[index].x - ring[index - 1].x) / turn).round();
         }
-        local
+        let middle = Bounds::around(ring.iter().copied()).map_or(0.0, |all| all.min.x.midpoint(all.max.x));
+        ring.iter_mut().for_each(|point| point.x -= turn * (middle / turn).round());
     }
 
     pub fn to_file(&self, local: Vec2) -> Vec2 {
@@ -194,8 +190,13 @@ pub(crate) fn eastwards(mut bounds: Bounds) -> Bounds {
     bounds
 }
 
+/// The rectangle around the points. Its longitudes rise without a break.
+pub(crate) fn extent(crs: &Crs, points: &[Vec2]) -> Option<Bounds> {
+    if crs.is_degrees() { lon_lat_extent(points) } else { Bounds::around(points.iter().copied()) }
+}
+
 /// The narrowest rectangle around the points, which may lie across the place where longitudes start again.
-pub(crate) fn lon_lat_extent(points: &[Vec2]) -> Option<Bounds> {
+fn lon_lat_extent(points: &[Vec2]) -> Option<Bounds> {
     let from =
         |west: f64| Bounds::around(points.iter().map(|point| Vec2::new(wrapped(point.x, west), point.y)));
     let written = Bounds::around(points.iter().copied())?;

@@ -1,17 +1,19 @@
 //! Reads and writes maps, logs and fences, and relates their coordinates to a local metric frame.
 
 mod choice;
-mod columns;
 mod contents;
 mod crs;
 mod error;
 mod frame;
 mod grid;
-mod outlines;
+mod input;
+mod names;
+mod netcdf;
 mod samples;
 mod source;
 mod table;
 mod write;
+mod zones;
 
 pub use choice::Choice;
 pub use contents::{Contents, Shape, TimeSpan, Values, Variable};
@@ -19,8 +21,16 @@ pub use crs::Crs;
 pub use error::{Error, Result};
 pub use frame::Frame;
 pub use grid::{Field, Levels, Stack, cell_centres};
-pub use outlines::Outlines;
 pub use samples::{Samples, read_points};
 pub use source::{Dataset, Source};
 pub use table::{Rows, Table};
 pub use write::{Sheet, write_peaks, write_tracks};
+pub use zones::Limits;
+
+use crate::{
+    crs::could_be_degrees,
+    error::{because, listed, quoted, refuse},
+    input::{Input, Sidecars, decoded, whole},
+    names::{mentions, narrow, position_of, words},
+    table::{Clock, Decimal, Faults, Kind, Layout, Spelling, Timeline, is_missing, number, seconds_in},
+};

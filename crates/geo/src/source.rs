@@ -3,32 +3,35 @@
 use std::{
     fs::File,
     io::{Cursor, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
-use geotiff_reader::GeoTiffFile;
 use netcdf_reader::NcFile;
 use peakflock_core::Vec2;
 
 use crate::{
-    Choice, Crs, Result, Samples, Stack, Table,
-    crs::could_be_degrees,
-    error::refuse,
+    Choice, Crs, Input, Result, Samples, Sidecars, Stack, Table, could_be_degrees,
     grid::{
-        GridFile,
-        ascii::{self, AsciiGrid},
+        ascii,
         geotiff::{self, GeoTiff},
-        netcdf::{self, NetCdf},
     },
+    input::MAX_UNPACKED_BYTES,
+    netcdf::{self, NetCdf},
+    refuse,
+    samples::Log,
+    whole,
 };
 
-const MAX_PRJ_BYTES: u64 = 1 << 16;
-
 /// An open file, in which nothing has been chosen yet.
-pub struct Dataset(pub(crate) Format);
+pub struct Dataset {
+    pub(crate) format: Format,
+    path: Option<PathBuf>,
+}
 
 pub(crate) enum Format {
-    Grids(Box<dyn GridFile>),
+    Ascii(Box<dyn Read>),
+    GeoTiff(Box<GeoTiff>),
+    NetCdf(Box<NetCdf>),
     Table(Table<'static>),
 }
 
@@ -41,71 +44,77 @@ pub enum Source {
 impl Dataset {
     /// Opens a file. Of a GeoTIFF or NetCDF file, only the parts that are needed are read.
     pub fn open(path: &Path) -> Result<Self> {
-        let (mut file, mut head) = (File::open(path)?, Vec::new());
-        file.by_ref().take(1024).read_to_end(&mut head)?;
-        let length = file.metadata()?.len();
-        if geotiff::starts(&head) {
-            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::open(path), length)?))));
-        }
-        if netcdf::starts(&head) {
-            return Ok(Self(Format::Grids(Box::new(NetCdf::new(NcFile::open(path), &head, length)?))));
-        }
-        let prj =
-            ["prj", "PRJ"].into_iter().find_map(|extension| File::open(path.with_extension(extension)).ok());
-        let wkt = prj.map(|prj| std::io::read_to_string(prj.take(MAX_PRJ_BYTES))).and_then(|text| text.ok());
-        Self::from_text(
-            ascii::starts(&head),
-            Cursor::new(head).chain(file),
-            wkt.as_deref().map(Crs::from_wkt),
-        )
+        Self::new(Input::new(File::open(path)?)?, Some(path))
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let length = bytes.len() as u64;
-        if geotiff::starts(&bytes) {
-            return Ok(Self(Format::Grids(Box::new(GeoTiff::new(GeoTiffFile::from_bytes(bytes), length)?))));
-        }
-        if netcdf::starts(&bytes) {
-            return Ok(Self(Format::Grids(Box::new(NetCdf::new(
-                NcFile::from_bytes(&bytes),
-                &bytes,
-                length,
-            )?))));
-        }
-        Self::from_text(ascii::starts(&bytes), Cursor::new(bytes), None)
+        Self::new(Input::new(Cursor::new(bytes))?, None)
     }
 
-    fn from_text(is_grid: bool, text: impl Read + 'static, crs: Option<Crs>) -> Result<Self> {
-        Ok(Self(if is_grid {
-            Format::Grids(Box::new(AsciiGrid::read(text, crs)?))
+    fn new(input: Input<'static>, path: Option<&Path>) -> Result<Self> {
+        let head = input.head.clone();
+        let on_disk = path.filter(|_| !input.was_packed);
+        let format = if geotiff::starts(&head) {
+            Format::GeoTiff(Box::new(match on_disk {
+                Some(on_disk) => GeoTiff::open(on_disk, Sidecars(path))?,
+                None => GeoTiff::from_bytes(whole(input.stream(), MAX_UNPACKED_BYTES)?, Sidecars(path))?,
+            }))
+        } else if netcdf::starts(&head) {
+            let (length, file) = match on_disk {
+                Some(on_disk) => (on_disk.metadata()?.len(), NcFile::open(on_disk)),
+                None => whole(input.stream(), MAX_UNPACKED_BYTES)
+                    .map(|all| (all.len() as u64, NcFile::from_vec(all)))?,
+            };
+            Format::NetCdf(Box::new(NetCdf::new(file, &head, length)?))
+        } else if ascii::starts(&head) {
+            Format::Ascii(Box::new(input.stream()))
         } else {
-            Format::Table(Table::new(text)?)
-        }))
+            Format::Table(Table::new(input.stream())?)
+        };
+        Ok(Self { format, path: path.map(Path::to_owned) })
     }
 
     pub fn choose(self, choice: &Choice) -> Result<Source> {
-        let file = match self.0 {
-            Format::Table(table) => return Samples::read(table, choice).map(Source::Samples),
-            Format::Grids(file) => file,
-        };
-        // Bands are known by their numbers too.
-        let names = file.variables();
-        let numbered = (0..names.len()).find(|index| choice.variable == Some((index + 1).to_string()));
-        let variable = numbered.map_or_else(|| choice.variable_among(&names), Ok)?;
-        let mut stack = file.stack(variable)?;
-        if let Some(crs) = &choice.crs {
-            // The only notes so far are guesses at the system.
-            (stack.crs, stack.notes) = (crs.clone(), Vec::new());
+        match self.choose_any_level(choice)? {
+            (_, Some(question)) => refuse!("{question}"),
+            (source, None) => Ok(source),
         }
+    }
+
+    /// The variable, and the question that its readings raise if they are in layers.
+    pub(crate) fn choose_any_level(self, choice: &Choice) -> Result<(Source, Option<String>)> {
+        if choice.columns.is_some() && !matches!(self.format, Format::Table(_)) {
+            refuse!("--columns has no effect, since the file is not a table");
+        }
+        let sidecars = Sidecars(self.path.as_deref());
+        let sifted = |log: Log| {
+            log.sift(choice.level.as_deref()).map(|(samples, question)| (Source::Samples(samples), question))
+        };
+        let stack = match self.format {
+            Format::Table(table) => return sifted(Log::read(table, sidecars, choice)?),
+            Format::Ascii(text) => {
+                choice.variable_among(&["value".into()]).and_then(|_| ascii::read(text, sidecars, choice))?
+            }
+            Format::GeoTiff(file) => choice
+                .variable_among(&file.variables())
+                .and_then(|band| file.stack(band, sidecars, choice))?,
+            Format::NetCdf(file) => {
+                let variable = file.chosen(choice)?;
+                match file.track_of(&variable) {
+                    Some(position) => return sifted(file.log(&variable, position, choice)?),
+                    None => file.stack(variable, choice)?,
+                }
+            }
+        };
         let last = stack.axes[0].count() * stack.axes[1].count() - 1;
         let in_degrees = |cell| could_be_degrees(stack.centre(cell).component_div(&Vec2::new(2.0, 1.001)));
-        if stack.crs == Crs::LonLat && stack.places.is_none() && !(in_degrees(0) && in_degrees(last)) {
+        if stack.crs.is_degrees() && stack.places.is_none() && !(in_degrees(0) && in_degrees(last)) {
             let bounds = <[f64; 4]>::from(stack.bounds());
             refuse!(
                 "the grid covers {bounds:?}, which cannot be degrees; name its system with --crs, or pass --crs none"
             );
         }
-        Ok(Source::Grid(stack))
+        Ok((Source::Grid(stack), None))
     }
 }
 

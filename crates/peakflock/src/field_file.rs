@@ -30,11 +30,12 @@ pub(crate) fn field(
     level: Option<&str>,
     window: Option<Bounds>,
 ) -> Result<Field> {
-    let gridded = |stack: Stack| stack.field(level, window).map_err(in_file(path));
+    let gridded = |stack: Stack, level| stack.field(level, window).map_err(in_file(path));
     let field = match source {
-        Source::Grid(stack) => gridded(stack)?,
+        Source::Grid(stack) => gridded(stack, level)?,
         Source::Samples(samples) => match samples.as_grid() {
-            Some(stack) => gridded(stack)?,
+            // Samples are of one level already.
+            Some(stack) => gridded(stack, None)?,
             None => interpolated(path, samples, window)?,
         },
     };
@@ -56,12 +57,13 @@ pub(crate) fn localise(
     let padding = own.size().map(|side| (least_side - side).max(0.0) / 2.0);
     let padded = Bounds { min: own.min - padding, max: own.max + padding };
     let bounds = window.map_or(padded, |window| frame.local_bounds(window));
-    let overlaps = Bounds { min: bounds.min.sup(&padded.min), max: bounds.max.inf(&padded.max) }.is_proper();
-    if !overlaps {
+    if !bounds.shared_with(padded).is_proper() {
         let [area, own] = [window.unwrap_or(bounds), samples.bounds()].map(<[f64; 4]>::from);
         return Err(bad_input(format!(
-            "{}: the area {area:?} holds none of the readings, which cover {own:?}",
-            path.display()
+            "{}: the area {area:?} holds none of the readings, which cover {own:?} in {}; if that system is \
+             wrong, name the right one with --crs",
+            path.display(),
+            samples.crs
         )));
     }
     Ok((frame, positions, bounds))
@@ -84,5 +86,5 @@ fn interpolated(path: &Path, mut samples: Samples, window: Option<Bounds>) -> Re
     if samples.times.is_some() {
         samples.notes.push("scattered samples make one unchanging field, so their times are not used".into());
     }
-    Ok(Field { raster, frame, name: samples.name, units: None, notes: samples.notes })
+    Ok(Field { raster, frame, name: samples.name, units: samples.units, notes: samples.notes })
 }

@@ -1,20 +1,17 @@
 //! Reads the files that a scenario names, and moves its positions to their local frame.
 
 use std::{
-    fs::{self, File},
+    fs,
     path::{Path, PathBuf},
 };
 
 use peakflock_core::{Bounds, Result, Vec2, bad_input};
-use peakflock_geo::{Choice, Crs, Frame, Outlines};
+use peakflock_geo::{Choice, Crs, Frame, Limits};
 use peakflock_response::Model;
-use peakflock_sim::{FieldTable, Label, Scenario, SiteFiles};
+use peakflock_sim::{FieldTable, Label, Scenario, SiteFiles, USUAL_BOUNDS};
 use peakflock_swarm::Policy;
 
-use crate::{
-    Settings,
-    field_file::{self, in_file},
-};
+use crate::{Settings, field_file};
 
 /// A scenario with its files read, and everything in the local frame.
 pub(crate) struct Loaded {
@@ -41,10 +38,10 @@ impl Loaded {
             raster = Some(field.raster);
             (fence, field.frame)
         } else {
-            if field.variable.is_some() {
-                return Err(
-                    settings.invalid("field.variable", "needs a field file: set field.path or --field")
-                );
+            let choices = [&field.variable, &field.level, &field.columns, &field.crs];
+            let keys = ["field.variable", "field.level", "field.columns", "field.crs"];
+            if let Some((key, _)) = keys.into_iter().zip(choices).find(|(_, choice)| choice.is_some()) {
+                return Err(settings.invalid(key, "needs a field file: set field.path or --field"));
             }
             let stated = match region.bounds {
                 Some(bounds) if region.geographic => {
@@ -53,7 +50,7 @@ impl Loaded {
                 bounds => bounds.map(|_| Frame::default()),
             };
             let fence = Fence::read(settings, &scenario, stated.as_ref().map(Frame::crs))?;
-            let frame = stated.or_else(|| fence.outlines.as_ref().map(Outlines::frame));
+            let frame = stated.or_else(|| fence.limits.frame());
             if frame.is_none() && region.geographic {
                 return Err(settings.invalid("region.geographic", "needs region.bounds or region.fence"));
             }
@@ -61,7 +58,14 @@ impl Loaded {
         };
         let policy = path_of(settings, "swarm.policy", &swarm.policy)?.map(|path| read_policy(&path));
         let policy = policy.transpose().map_err(|error| settings.invalid("swarm.policy", error))?;
-        let files = SiteFiles { raster, ..fence.localise(settings, &mut scenario, &frame)? };
+        let area = raster
+            .as_ref()
+            .map(|raster| raster.bounds)
+            .or(fence.window.map(|window| frame.local_bounds(window)));
+        let files = SiteFiles {
+            raster,
+            ..fence.localise(&mut scenario, &frame, area.unwrap_or(USUAL_BOUNDS.into()))?
+        };
         scenario.region.bounds = scenario.region.bounds.map(|bounds| frame.local_bounds(bounds));
         Ok(Self { scenario, files, frame, quantity, policy })
     }
@@ -69,7 +73,7 @@ impl Loaded {
 
 /// The first half of a region, which is needed to choose the local frame. Every job builds its region through this.
 pub(crate) struct Fence {
-    outlines: Option<Outlines>,
+    limits: Limits,
     /// The rectangle to keep of a field or of readings, in their own coordinates.
     pub(crate) window: Option<Bounds>,
 }
@@ -81,22 +85,17 @@ impl Fence {
         Scenario { region, .. }: &Scenario,
         crs: Option<&Crs>,
     ) -> Result<Self> {
-        let outlines = read_outlines(settings, "region.fence", &region.fence, crs)?;
-        Ok(Self { window: region.bounds.or(outlines.as_ref().map(Outlines::bounds)), outlines })
+        let fence = path_of(settings, "region.fence", &region.fence)?;
+        let no_go = path_of(settings, "region.no_go", &region.no_go)?;
+        let limits = Limits::open(fence.as_deref(), no_go.as_deref(), crs).map_err(bad_input)?;
+        Ok(Self { window: region.bounds.or(limits.bounds()), limits })
     }
 
-    /// Adds the no-go zones, and moves both and the scenario's own points into the frame.
-    pub(crate) fn localise(
-        self,
-        settings: &Settings,
-        scenario: &mut Scenario,
-        frame: &Frame,
-    ) -> Result<SiteFiles> {
-        let no_go = read_outlines(settings, "region.no_go", &scenario.region.no_go, Some(frame.crs()))?;
-        let zones =
-            |outlines: Option<Outlines>| outlines.map_or_else(Vec::new, |outlines| outlines.zones(frame));
+    /// Moves the zones and the scenario's own points into the frame, in which the job covers `area`.
+    pub(crate) fn localise(self, scenario: &mut Scenario, frame: &Frame, area: Bounds) -> Result<SiteFiles> {
         scenario.points_mut().for_each(|point| *point = frame.to_local((*point).into()).into());
-        Ok(SiteFiles { raster: None, fence: zones(self.outlines), no_go: zones(no_go) })
+        let fence = self.limits.fence(frame).map_err(bad_input)?;
+        Ok(SiteFiles { raster: None, fence, no_go: self.limits.no_go(frame, area).map_err(bad_input)? })
     }
 }
 
@@ -122,21 +121,6 @@ fn path_of(settings: &Settings, key: &str, path: &Option<PathBuf>) -> Result<Opt
     fs::metadata(&path)
         .map_err(|error| settings.invalid(key, format_args!("cannot read {}: {error}", path.display())))?;
     Ok(Some(path))
-}
-
-fn read_outlines(
-    settings: &Settings,
-    key: &str,
-    path: &Option<PathBuf>,
-    crs: Option<&Crs>,
-) -> Result<Option<Outlines>> {
-    let read = |path: PathBuf| {
-        File::open(&path)
-            .map_err(Into::into)
-            .and_then(|file| Outlines::read(file, crs))
-            .map_err(in_file(&path))
-    };
-    path_of(settings, key, path)?.map(read).transpose()
 }
 
 fn read_policy(path: &Path) -> Result<Policy> {

@@ -70,9 +70,9 @@ pub struct RegionTable {
     /// Whether positions are longitude and latitude, where no file says so.
     pub geographic: bool,
     pub obstacles: Vec<Obstacle>,
-    /// A GeoJSON file of the survey area.
+    /// A file of polygons around the survey area.
     pub fence: Option<PathBuf>,
-    /// A GeoJSON file of further obstacles.
+    /// A file of polygons that are further obstacles.
     pub no_go: Option<PathBuf>,
 }
 

@@ -7,13 +7,12 @@ use std::{
 
 use peakflock_core::Vec2;
 
-use super::{Axis, GridFile, Stack, blank, checked_counts};
-use crate::{
-    Crs, Result,
-    crs::could_be_degrees,
-    error::{quoted, refuse},
-    table::{Decimal, decoded, number},
+use super::{
+    axis::Axis,
+    metadata::Metadata,
+    stack::{Stack, blank, checked_counts},
 };
+use crate::{Choice, Crs, Decimal, Result, Sidecars, could_be_degrees, decoded, number, quoted, refuse};
 
 const KEYS: [&str; 10] = [
     "ncols",
@@ -31,12 +30,6 @@ const KEYS: [&str; 10] = [
 const DEFAULT_NO_DATA: f64 = -9999.0;
 const MAX_WORD_BYTES: usize = 400;
 
-pub(crate) struct AsciiGrid {
-    axes: [Axis; 2],
-    values: Vec<f64>,
-    crs: Option<Crs>,
-}
-
 /// Whether a file that starts like this is an ASCII grid.
 pub(crate) fn starts(head: &[u8]) -> bool {
     let mut words = Words::new(decoded(head));
@@ -44,51 +37,67 @@ pub(crate) fn starts(head: &[u8]) -> bool {
     words.next().is_ok_and(|word| word.is_some_and(is_key))
 }
 
-impl AsciiGrid {
-    /// `crs` is that of the `.prj` file beside the grid, if there is one.
-    pub(crate) fn read(bytes: impl Read, crs: Option<Crs>) -> Result<Self> {
-        let mut words = Words::new(decoded(bytes));
-        let (header, first) = read_header(&mut words)?;
-        let get = |keys: &[&str]| match keys.iter().find_map(|key| header.get(key)) {
-            Some(value) if value.is_finite() => Ok(*value),
-            _ => refuse!("the grid's header gives no {}", keys[0]),
-        };
-        let [columns, rows] = checked_counts(get(&["ncols"])? as u64, get(&["nrows"])? as u64)?;
-        let step = Vec2::new(get(&["cellsize", "dx"])?, get(&["cellsize", "dy"])?);
-        if step.min() <= 0.0 {
-            refuse!("cellsize must be above zero");
-        }
-        let edge = |corner, centre, step: f64| {
-            get(&[corner])
-                .or_else(|error| get(&[centre]).map(|centre| centre - step / 2.0).map_err(|_| error))
-        };
-        let (west, south) =
-            (edge("xllcorner", "xllcenter", step.x)?, edge("yllcorner", "yllcenter", step.y)?);
-        let axes =
-            [Axis::even(west, step.x, columns)?, Axis::even(south + step.y * rows as f64, -step.y, rows)?];
-
-        let mut values = Vec::from_iter(first);
-        while let Some(word) = words.next()? {
-            if values.len() == columns * rows {
-                refuse!("line {}: there are more values than the header's {columns} x {rows}", words.line);
-            }
-            let value = cell(word);
-            values.push(value.map_err(|error| error.at(format!("line {}", words.line)))?);
-        }
-        if values.len() < columns * rows {
-            refuse!(
-                "the file is truncated: it holds {} of the header's {columns} x {rows} values",
-                values.len()
-            );
-        }
-        blank(&mut values, Some(header.get("nodata_value").copied().unwrap_or(DEFAULT_NO_DATA)));
-        Ok(Self { axes, values, crs })
+pub(crate) fn read(bytes: impl Read, sidecars: Sidecars, choice: &Choice) -> Result<Stack> {
+    let mut words = Words::new(decoded(bytes));
+    let (header, first) = read_header(&mut words)?;
+    let get = |keys: &[&str]| match keys.iter().find_map(|key| header.get(key)) {
+        Some(value) if value.is_finite() => Ok(*value),
+        _ => refuse!("the grid's header gives no {}", keys[0]),
+    };
+    let [columns, rows] = checked_counts(get(&["ncols"])? as u64, get(&["nrows"])? as u64)?;
+    let step = Vec2::new(get(&["cellsize", "dx"])?, get(&["cellsize", "dy"])?);
+    if step.min() <= 0.0 {
+        refuse!("cellsize must be above zero");
     }
+    let edge = |corner, centre, step: f64| {
+        get(&[corner]).or_else(|error| get(&[centre]).map(|centre| centre - step / 2.0).map_err(|_| error))
+    };
+    let (west, south) = (edge("xllcorner", "xllcenter", step.x)?, edge("yllcorner", "yllcenter", step.y)?);
+    let axes = [Axis::even(west, step.x, columns)?, Axis::even(south + step.y * rows as f64, -step.y, rows)?];
+
+    let mut values = Vec::from_iter(first);
+    while let Some(word) = words.next()? {
+        if values.len() == columns * rows {
+            refuse!("line {}: there are more values than the header's {columns} x {rows}", words.line);
+        }
+        let value = cell(word);
+        values.push(value.map_err(|error| error.at(format!("line {}", words.line)))?);
+    }
+    if values.len() < columns * rows {
+        refuse!("the file is truncated: it holds {} of the header's {columns} x {rows} values", values.len());
+    }
+    blank(&mut values, Some(header.get("nodata_value").copied().unwrap_or(DEFAULT_NO_DATA)));
+    let metadata = Metadata::read(None, sidecars)?;
+    blank(&mut values, metadata.number(0, "nodatavalue"));
+    metadata.unpack(0, &mut values);
+
+    let crs = choice.crs_or(|| sidecars.crs()?.map_or_else(|| metadata.crs(), |crs| Ok(Some(crs))))?;
+    let read = Box::new(move |_, _: &[usize]| Ok(std::mem::take(&mut values)));
+    let mut stack = Stack::flat("value".into(), crs.clone().unwrap_or_default(), axes, read);
+    if crs.is_none() && seems_in_degrees(&stack) {
+        stack.crs = Crs::LonLat;
+        stack
+            .notes
+            .push("with no .prj file, the grid is taken to be in degrees; if not, pass --crs none".into());
+    }
+    Ok(stack)
+}
+
+/// Fine cells far from the origin, all within the range of degrees, are hardly ever anything else.
+fn seems_in_degrees(stack: &Stack) -> bool {
+    let bounds = stack.bounds();
+    could_be_degrees(bounds.min)
+        && could_be_degrees(bounds.max)
+        && stack.axes[1].step() < 0.1
+        && bounds.clamp(Vec2::zeros()).norm() > bounds.size().max().max(1.0)
 }
 
 /// The format has no thousands separators, so a comma can only be a decimal mark.
 fn cell(word: &str) -> Result<f64> {
-    number(word, word.contains(',').then_some(Decimal::Comma))
+    match number(word, word.contains(',').then_some(Decimal::Comma))? {
+        Some(value) => Ok(value),
+        None => refuse!("{} is not a number", quoted(word)),
+    }
 }
 
 /// The header's keys, and the first value after them.
@@ -105,36 +114,6 @@ fn read_header(words: &mut Words<impl Read>) -> Result<(BTreeMap<&'static str, f
         header.insert(key, cell(words.next()?.unwrap_or_default()).map_err(|error| error.at(key))?);
     }
     Ok((header, None))
-}
-
-impl GridFile for AsciiGrid {
-    fn format(&self) -> &'static str {
-        "ESRI ASCII grid"
-    }
-
-    fn variables(&self) -> Vec<String> {
-        vec!["value".into()]
-    }
-
-    fn stack(self: Box<Self>, _: usize) -> Result<Stack> {
-        let Self { axes, mut values, crs } = *self;
-        let read = Box::new(move |_, _: &[usize]| Ok(std::mem::take(&mut values)));
-        let mut stack = Stack::flat("value".into(), crs.clone().unwrap_or_default(), axes, read);
-        // Fine cells far from the origin, all within the range of degrees, are hardly ever anything else.
-        let bounds = stack.bounds();
-        if crs.is_none()
-            && could_be_degrees(bounds.min)
-            && could_be_degrees(bounds.max)
-            && stack.axes[1].step() < 0.1
-            && bounds.clamp(Vec2::zeros()).norm() > bounds.size().max().max(1.0)
-        {
-            stack.crs = Crs::LonLat;
-            stack.notes.push(
-                "with no .prj file, the grid is taken to be in degrees; if not, pass --crs none".into(),
-            );
-        }
-        Ok(stack)
-    }
 }
 
 /// The words of a text, without holding a whole line: a grid may be written on one.

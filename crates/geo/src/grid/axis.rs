@@ -1,6 +1,6 @@
 //! The cells along one side of a grid.
 
-use crate::{Result, error::refuse};
+use crate::{Result, refuse};
 
 /// An uneven axis is resampled onto at most this many times its own cells.
 const MAX_REFINEMENT: f64 = 4.0;

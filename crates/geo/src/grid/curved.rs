@@ -4,10 +4,10 @@ use nalgebra::Matrix2;
 use peakflock_core::{Bounds, Grid, Raster, Vec2};
 
 use super::{
-    Stack,
-    field::{MAX_PROJECTED_SIDE, NO_CELL, Placement, cell_centres},
+    placement::{MAX_PROJECTED_SIDE, NO_CELL, Placement, cell_centres},
+    stack::Stack,
 };
-use crate::{Frame, Result, error::refuse};
+use crate::{Frame, Result, refuse};
 
 /// How far from its centre a cell reaches, in cells. A little over a half, so that bends leave no cracks.
 const REACH: f64 = 0.65;
@@ -25,7 +25,7 @@ impl Stack {
             refuse!("the cells' positions cover no area")
         };
         let window = window.map_or(whole, |window| frame.local_bounds(window));
-        let bounds = Bounds { min: whole.min.sup(&window.min), max: whole.max.inf(&window.max) };
+        let bounds = whole.shared_with(window);
         if !bounds.is_proper() {
             refuse!("the area lies outside the map");
         }

@@ -1,20 +1,9 @@
 //! A gridded variable as ground truth: even cells in the local frame.
 
-use peakflock_core::{Bounds, Grid, Layer, Raster};
+use peakflock_core::{Bounds, Layer, Raster};
 
-use super::{MAX_CELLS, Stack};
-use crate::{Frame, Result, error::refuse};
-
-/// The most cells along a side of a grid that has to be projected.
-pub(super) const MAX_PROJECTED_SIDE: f64 = 3000.0;
-pub(super) const NO_CELL: u32 = u32::MAX;
-
-/// A raster without layers yet, and for each of its cells the cell of the file that it shows.
-pub(super) struct Placement {
-    pub(super) raster: Raster,
-    pub(super) frame: Frame,
-    pub(super) sources: Vec<u32>,
-}
+use super::{placement::Placement, stack::Stack};
+use crate::{Frame, Result, refuse};
 
 pub struct Field {
     /// In the local frame.
@@ -53,23 +42,6 @@ impl Stack {
         self.notes.extend(bridge_passing_gaps(&mut raster.layers));
         Ok(Field { raster, frame, name: self.name, units: self.units, notes: self.notes })
     }
-
-    pub(super) fn check_size(&self, [columns, rows]: [usize; 2]) -> Result<()> {
-        if (columns * rows).saturating_mul(self.times.len()) > MAX_CELLS {
-            refuse!(
-                "{} times of {columns} x {rows} cells are more than the limit of {MAX_CELLS} values; narrow the \
-                 area with region.bounds, or keep fewer times in the file",
-                self.times.len()
-            );
-        }
-        Ok(())
-    }
-}
-
-/// The centres of a raster's cells.
-pub fn cell_centres(raster: &Raster) -> Grid {
-    let (min, max) = (raster.centre(0), raster.centre(raster.counts[0] * raster.counts[1] - 1));
-    Grid { bounds: Bounds { min, max }, counts: raster.counts }
 }
 
 /// A cell that lacks data at any time is closed to agents. Where passing gaps, such as clouds, would close most of the

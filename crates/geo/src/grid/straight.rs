@@ -3,18 +3,19 @@
 use peakflock_core::{Bounds, Raster, Vec2};
 
 use super::{
-    Stack,
-    field::{MAX_PROJECTED_SIDE, NO_CELL, Placement},
+    axis::Axis,
+    placement::{MAX_PROJECTED_SIDE, NO_CELL, Placement},
+    stack::Stack,
 };
 use crate::{
-    Crs, Frame, Result,
-    error::refuse,
+    Frame, Result,
     frame::{eastwards, west_of, wrapped},
+    refuse,
 };
 
 impl Stack {
     pub(super) fn place_straight(&self, window: Option<Bounds>) -> Result<Placement> {
-        let step = Vec2::from(self.axes.each_ref().map(super::Axis::step));
+        let step = Vec2::from(self.axes.each_ref().map(Axis::step));
         let area = self.cropped(window, step)?;
         let longitudes = self.axes[0].centres.iter().copied();
         let west = west_of(longitudes.clone().fold(f64::MAX, f64::min), longitudes.fold(f64::MIN, f64::max));
@@ -41,7 +42,7 @@ impl Stack {
         let whole = self.bounds();
         let Some(given) = window else { return Ok(whole) };
         let (mut window, mut limits) = (given, whole);
-        if self.crs == Crs::LonLat {
+        if self.crs.is_degrees() {
             window = eastwards(window);
             let middle = |bounds: Bounds| bounds.min.x.midpoint(bounds.max.x);
             let turns = Vec2::new(360.0 * ((middle(whole) - middle(window)) / 360.0).round(), 0.0);
@@ -58,7 +59,10 @@ impl Stack {
         .map(|cells| whole.min + cells.component_mul(&step));
         if !(Bounds { min, max }).is_proper() {
             let [given, whole] = [given, whole].map(<[f64; 4]>::from);
-            refuse!("the area {given:?} lies outside the map, which covers {whole:?} in {}", self.crs);
+            refuse!(
+                "the area {given:?} lies outside the map, which covers {whole:?} in {}; if that system is wrong, name the right one with --crs",
+                self.crs
+            );
         }
         Ok(Bounds { min, max })
     }

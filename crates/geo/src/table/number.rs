@@ -1,9 +1,6 @@
 //! Numbers and angles as people write them.
 
-use crate::{
-    Result,
-    error::{quoted, refuse},
-};
+use crate::{Result, quoted, refuse};
 
 /// The mark between the whole part of a number and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,7 +26,7 @@ impl Decimal {
         let (mark, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let cell = cell.replace('\u{2212}', "-");
         let (whole, fraction) = cell.split_once(mark).unwrap_or((&cell, "0"));
-        let groups: Vec<_> = whole.split([other, '\'', '\u{a0}', '\u{202f}']).collect();
+        let groups: Vec<_> = whole.split([other, ' ', '\'', '\u{a0}', '\u{202f}']).collect();
         let lead = groups[0].trim_start_matches(['-', '+']);
         let in_threes = (1..=3).contains(&lead.len())
             && !lead.starts_with('0')
@@ -43,12 +40,20 @@ impl Decimal {
     }
 }
 
+/// The number in a cell like `<0.5`, which is beyond what the sensor can tell.
+pub(super) fn limit_in(cell: &str) -> Option<&str> {
+    cell.strip_prefix(['<', '>', '≤', '≥']).map(|limit| limit.trim_start_matches(['=', ' ']))
+}
+
 pub(super) fn is_number(cell: &str) -> bool {
-    Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some()
+    let cell = limit_in(cell).unwrap_or(cell);
+    cell.contains(|letter: char| letter.is_ascii_digit())
+        && (cell.parse::<f64>().is_ok()
+            || Decimal::Point.read(cell).or_else(|| Decimal::Comma.read(cell)).is_some())
 }
 
 /// Whether the cell is one of the ways in which loggers and spreadsheets say that there is no value.
-pub(super) fn is_missing(cell: &str) -> bool {
+pub(crate) fn is_missing(cell: &str) -> bool {
     const WORDS: [&str; 13] =
         ["", "-", "--", ".", "?", "na", "n/a", "n.a.", "nat", "null", "none", "#n/a", "#name?"];
     WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -56,40 +61,34 @@ pub(super) fn is_missing(cell: &str) -> bool {
         || cell.parse::<f64>().is_ok_and(|value| !value.is_finite())
 }
 
-/// The number in a cell, or NaN if it has none. `decimal` settles cells like `1,234`.
-pub(crate) fn number(cell: &str, decimal: Option<Decimal>) -> Result<f64> {
+/// The number in a cell, NaN if it says that it has none, or `None` if it holds something else. `decimal` settles
+/// cells like `1,234`, which are otherwise an error.
+pub(crate) fn number(cell: &str, decimal: Option<Decimal>) -> Result<Option<f64>> {
     if decimal != Some(Decimal::Comma)
         && let Ok(value) = cell.parse::<f64>()
     {
-        return Ok(if value.is_finite() { value } else { f64::NAN });
+        return Ok(Some(if value.is_finite() { value } else { f64::NAN }));
     }
     match (Decimal::Point.read(cell), Decimal::Comma.read(cell), decimal) {
         (Some(point), Some(comma), None) if point != comma => refuse!(
             "{} could mean {comma} or {point}; save the table with decimal points and no thousands separators",
             quoted(cell)
         ),
-        (_, Some(value), Some(Decimal::Comma)) | (Some(value), ..) | (_, Some(value), _) => Ok(value),
-        _ if is_missing(cell) => Ok(f64::NAN),
-        _ => refuse!("{} is not a number; keep only the number in the cell, or leave it empty", quoted(cell)),
+        (_, Some(value), Some(Decimal::Comma)) | (Some(value), ..) | (_, Some(value), _) => Ok(Some(value)),
+        _ => Ok(is_missing(cell).then_some(f64::NAN)),
     }
 }
 
-/// A coordinate: a number, or degrees written like `52.1 N` or `4°30'15"W`.
-pub(super) fn coordinate(cell: &str, decimal: Option<Decimal>) -> Result<f64> {
-    number(cell, decimal).or_else(|error| degrees(cell).ok_or(error))
-}
-
-fn degrees(cell: &str) -> Option<f64> {
-    const SIGNS: [char; 5] = ['N', 'S', 'E', 'W', '-'];
-    let digits = cell.trim_matches(SIGNS);
-    if digits.len() == cell.len() && !cell.contains(['°', 'º']) {
-        return None;
-    }
-    let parts = digits.split(['°', 'º', '\'', '′', '"', '″', ' ']).filter(|part| !part.is_empty());
+/// An angle written like `52.1 N`, `4°30'15"W` or `52 07.5`. NMEA's `5207.5N` keeps its digits.
+pub(super) fn angle(cell: &str) -> Option<f64> {
+    let cell = cell.to_ascii_uppercase();
+    // The last mark is a degree sign in an encoding other than UTF-8.
+    let marks = ['°', 'º', '\'', '′', '’', '"', '″', '”', ' ', ':', char::REPLACEMENT_CHARACTER];
+    let parts = cell.trim_matches(['N', 'S', 'E', 'W', '-']).split(marks).filter(|part| !part.is_empty());
     let parts: Vec<f64> = parts.map(|part| part.replace(',', ".").parse().ok()).collect::<Option<_>>()?;
     let sound = (1..=3).contains(&parts.len())
-        && (0.0..=360.0).contains(&parts[0])
-        && parts[1..].iter().all(|part| (0.0..60.0).contains(part));
+        && (0.0..=if parts.len() == 1 { 18_000.0 } else { 360.0 }).contains(&parts[0])
+        && parts[1..].iter().all(|part| (0.0..=60.0).contains(part));
     let size = parts.iter().rev().fold(0.0, |finer, part| part + finer / 60.0);
     sound.then_some(if cell.contains(['S', 'W', '-']) { -size } else { size })
 }
@@ -97,6 +96,10 @@ fn degrees(cell: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn coordinate(cell: &str, decimal: Option<Decimal>) -> Option<f64> {
+        number(cell, decimal).ok()?.or_else(|| angle(cell))
+    }
 
     #[test]
     fn spellings_of_a_number() {
@@ -117,11 +120,11 @@ mod tests {
         ] {
             assert!((coordinate(cell, decimal).unwrap() - expected).abs() < 1e-12, "{cell}");
         }
-        for cell in ["1,234", "12 m", "<0.1", "1,2,3", "5207.41N", "1,"] {
-            assert!(coordinate(cell, None).is_err(), "{cell}");
+        for cell in ["1,234", "12 m", "<0.1", "1,2,3"] {
+            assert!(coordinate(cell, None).is_none(), "{cell}");
         }
         for cell in ["", "NA", "NaN", "-inf", "#DIV/0!"] {
-            assert!(number(cell, Some(Decimal::Comma)).unwrap().is_nan(), "{cell}");
+            assert!(number(cell, Some(Decimal::Comma)).unwrap().unwrap().is_nan(), "{cell}");
         }
     }
 }

@@ -1,4 +1,7 @@
+use std::io::Read;
+
 use super::*;
+use crate::Result;
 
 fn read(text: impl AsRef<[u8]>) -> Result<Rows> {
     let table = Table::new(text.as_ref())?;

@@ -34,6 +34,7 @@ impl<R: Read> Read for Lines<R> {
                 kept += usize::from(!repeats && byte != 0);
                 self.previous = byte;
             }
+            close_cut_cells(&mut buffer[..kept]);
             let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
             self.line_bytes = line_end.map_or(self.line_bytes + count, |end| kept - end);
             if self.line_bytes > MAX_LINE_BYTES {
@@ -41,6 +42,20 @@ impl<R: Read> Read for Lines<R> {
             }
             if kept > 0 || count == 0 {
                 return Ok(kept);
+            }
+        }
+    }
+}
+
+/// A line that was cut inside quotes would swallow the next, whose own first mark seems to close them. That mark is
+/// moved back to the cut.
+fn close_cut_cells(text: &mut [u8]) {
+    let end = if text.contains(&b'"') { text.len().saturating_sub(2) } else { 0 };
+    for at in 0..end {
+        if text[at..].starts_with(b"\n\"") && text[at + 2].is_ascii_alphanumeric() {
+            let mark = text[..at].iter().rposition(|byte| b"\"\n".contains(byte));
+            if mark.is_some_and(|mark| mark > 0 && text[mark] == b'"' && b"\n,;".contains(&text[mark - 1])) {
+                text.swap(at, at + 1);
             }
         }
     }

@@ -8,12 +8,7 @@ use tiff::{
     tags::Tag,
 };
 
-use crate::{Crs, Frame};
-
-const MODEL_TYPE: u16 = 1024;
-const RASTER_TYPE: u16 = 1025;
-const GEOGRAPHIC_CODE: u16 = 2048;
-const PROJECTED_CODE: u16 = 3072;
+use crate::{Frame, crs::keys};
 
 /// A mean and a standard deviation at the centres of cells. Both are NaN where agents cannot go.
 pub struct Sheet<'a> {
@@ -58,6 +53,8 @@ impl<'a> Sheet<'a> {
     pub fn write_geotiff(&self, values: &[f64], file: impl Write + Seek) -> io::Result<()> {
         let ([columns, rows], step, bounds) = (self.grid.counts, self.grid.spacing(), self.grid.bounds);
         let north_first: Vec<f64> = values.chunks(columns).rev().flatten().copied().collect();
+        let keys = keys::write(self.frame.crs(), bounds.min).map(|keys| keys.serialize()).transpose();
+        let keys = keys.map_err(io::Error::other)?;
         let write = || {
             let mut encoder = TiffEncoder::new(file)?;
             let mut image = encoder.new_image::<Gray64Float>(columns as u32, rows as u32)?;
@@ -66,19 +63,11 @@ impl<'a> Sheet<'a> {
             tags.write_tag(Tag::ModelTiepointTag, &corner[..])?;
             tags.write_tag(Tag::ModelPixelScaleTag, &[step.x, step.y, 0.0][..])?;
             tags.write_tag(Tag::GdalNodata, "nan")?;
-            let crs = self.frame.crs();
-            if let Crs::GeoKeys { directory, doubles, text } = crs {
+            if let Some((directory, _, text)) = &keys {
                 tags.write_tag(Tag::GeoKeyDirectoryTag, &directory[..])?;
-                if !doubles.is_empty() {
-                    tags.write_tag(Tag::GeoDoubleParamsTag, &doubles[..])?;
+                if !text.is_empty() {
+                    tags.write_tag(Tag::GeoAsciiParamsTag, text.as_str())?;
                 }
-                tags.write_tag(Tag::GeoAsciiParamsTag, text.as_str())?;
-            } else if let Some(code) = crs.epsg() {
-                let (model, key) =
-                    if *crs == Crs::LonLat { (2, GEOGRAPHIC_CODE) } else { (1, PROJECTED_CODE) };
-                let keys =
-                    [[1, 1, 0, 3], [MODEL_TYPE, 0, 1, model], [RASTER_TYPE, 0, 1, 1], [key, 0, 1, code]];
-                tags.write_tag(Tag::GeoKeyDirectoryTag, keys.as_flattened())?;
             }
             image.write_data(&north_first)
         };

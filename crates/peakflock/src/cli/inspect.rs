@@ -20,7 +20,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// An ESRI ASCII grid, a GeoTIFF, a NetCDF file or a table
+    /// An ESRI ASCII grid, a GeoTIFF, a NetCDF file, a table or a workbook
     file: PathBuf,
     #[command(flatten)]
     choice: Choice,
@@ -66,11 +66,10 @@ fn describe(chosen: &Variable) -> Vec<(&'static str, String)> {
         Shape::Samples { columns } => rows.push(("Columns", columns.join(", "))),
     }
     rows.extend(time.iter().map(|time| {
-        let [first, last] = [time.first, time.last].map(|end| beside(end, time.last - time.first));
-        (
-            "Time",
-            format!("{} steps, from {first} to {last} {}", time.steps, time.units.as_deref().unwrap_or("")),
-        )
+        let counts = || [time.first, time.last].map(|end| beside(end, time.last - time.first));
+        let [first, last] = time.dates.clone().unwrap_or_else(counts);
+        let units = time.units.as_deref().filter(|_| time.dates.is_none()).unwrap_or("");
+        ("Time", format!("{} steps, from {first} to {last} {units}", time.steps))
     }));
     rows.push(("Values", format!("{} present, {} missing", values.count, values.missing)));
     if let Some((min, max)) = values.min.zip(values.max) {

@@ -45,13 +45,13 @@ pub(super) struct Choice {
     /// The variable, column or band that holds the values
     #[arg(long, value_name = "NAME")]
     pub(super) variable: Option<String>,
-    /// The value on a NetCDF variable's further axis, such as a depth
+    /// The depth of a layer of readings, or the value on a NetCDF variable's further axis
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub(super) level: Option<String>,
     /// The columns of a table that hold the position and the time
     #[arg(long, value_name = "X,Y[,TIME]")]
     pub(super) columns: Option<String>,
-    /// The coordinate system, if the file does not say: EPSG:32632, lonlat or none
+    /// The coordinate system, in place of what the file says: EPSG:32632, a PROJ string, WKT, lonlat or none
     #[arg(long, value_name = "CRS")]
     pub(super) crs: Option<String>,
 }

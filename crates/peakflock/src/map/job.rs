@@ -64,7 +64,7 @@ impl Job {
         let fence = Fence::read(settings, &scenario, Some(&samples.crs))?;
         let window = fence.window.or_else(|| usual_bounds(&scenario, &samples));
         let (frame, positions, bounds) = field_file::localise(path, &samples, window)?;
-        let region = fence.localise(settings, &mut scenario, &frame)?.region(&scenario, bounds);
+        let region = fence.localise(&mut scenario, &frame, bounds)?.region(&scenario, bounds);
         let inputs = [settings.files(), vec![path.into()]].concat();
         Ok(Self {
             frame,

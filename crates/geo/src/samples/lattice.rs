@@ -1,17 +1,27 @@
 //! Tables that list the cells of a grid, one to a row.
 
-use super::{Axis, MAX_CELLS, Stack};
-use crate::{Crs, Samples, frame::wrapped};
+use super::readings::Samples;
+use crate::{
+    Stack,
+    frame::wrapped,
+    grid::{Axis, stack::MAX_CELLS},
+};
 
 /// In a map with holes most cells have their neighbours; among scattered samples that fall on a lattice, few do.
 const MIN_SHARE_WITH_NEIGHBOURS: f64 = 0.85;
 /// The most cells, with or without data, for each row of the table.
 const MAX_CELLS_PER_ROW: usize = 20;
 
-/// The grid that the samples fill, if they fill one.
-pub(crate) fn stack_of(samples: &Samples) -> Option<Stack> {
+impl Samples {
+    /// The grid that the samples fill, if they are the cells of one.
+    pub fn as_grid(&self) -> Option<Stack> {
+        stack_of(self)
+    }
+}
+
+fn stack_of(samples: &Samples) -> Option<Stack> {
     let places = || samples.positions.iter().chain(&samples.blanks);
-    let is_lon_lat = samples.crs == Crs::LonLat;
+    let is_lon_lat = samples.crs.is_degrees();
     let west = samples.bounds().min.x;
     let easting = |x: f64| if is_lon_lat { wrapped(x, west) } else { x };
     let xs = distinct(places().map(|place| easting(place.x)));
@@ -57,7 +67,7 @@ pub(crate) fn stack_of(samples: &Samples) -> Option<Stack> {
     }
     let read = Box::new(move |step: usize, _: &[usize]| Ok(std::mem::take(&mut layers[step])));
     let flat = Stack::flat(samples.name.clone(), samples.crs.clone(), axes, read);
-    Some(Stack { times: steps, notes: samples.notes.clone(), ..flat })
+    Some(Stack { times: steps, units: samples.units.clone(), notes: samples.notes.clone(), ..flat })
 }
 
 fn distinct(values: impl Iterator<Item = f64>) -> Vec<f64> {

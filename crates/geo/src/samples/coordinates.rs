@@ -1,11 +1,10 @@
 //! Which columns of a table hold the position, the time and the value.
 
-use crate::{
-    Choice, Result, Table,
-    crs::could_be_degrees,
-    error::{listed, quoted, refuse},
-    table::{Column, words},
+use super::{
+    angles::hemisphere_columns,
+    clock::{self, VALUES},
 };
+use crate::{Choice, Clock, Kind, Layout, Result, could_be_degrees, listed, narrow, quoted, refuse, words};
 
 const LONGITUDE: [&str; 4] = ["lon", "long", "longitude", "lng"];
 const LATITUDE: [&str; 2] = ["lat", "latitude"];
@@ -16,54 +15,76 @@ const PLANE: [[&[&str]; 2]; 2] = [[&["x"], &["y"]], [&["easting", "east"], &["no
 /// position.
 const LENGTHS: [&str; 12] =
     ["m", "km", "cm", "mm", "ft", "metres", "meters", "utm", "coord", "coordinate", "point", "local"];
-const TIMES: [&str; 9] =
-    ["t", "tick", "timestamp", "datetime", "date time", "time", "time utc", "time s", "date"];
-const VALUES: [&str; 2] = ["value", "reading"];
+/// Words in which the names of a longitude and its latitude may differ.
+const SIDES: [&str; 8] = ["n", "s", "e", "w", "north", "south", "east", "west"];
 /// Names of numbers that are not measurements.
 const LABELS: [&str; 6] = ["", "id", "index", "fid", "agent", "row"];
 
 /// The columns that say where and when.
-pub(crate) struct Place {
+pub(crate) struct Coordinates {
     pub(crate) position: [usize; 2],
-    pub(crate) is_lon_lat: bool,
-    /// The column of times, and that of their dates if they are apart.
-    pub(crate) time: Option<(usize, Option<usize>)>,
+    pub(super) labels: [String; 2],
+    hemispheres: [Option<usize>; 2],
+    pub(super) is_lon_lat: bool,
+    pub(super) clock: Option<Clock>,
 }
 
-impl Place {
-    pub(crate) fn find(table: &Table, choice: &Choice) -> Result<Self> {
-        let (position, time) = match &choice.columns {
+impl Coordinates {
+    pub(crate) fn find(table: &Layout, choice: &Choice) -> Result<Self> {
+        let (position, clock) = match &choice.columns {
             Some(names) => named(table, names)?,
-            None => (position(table)?, time(table)),
+            None => {
+                let position = position(table)?;
+                let value = choice.variable.as_ref().and_then(|name| table.find(name));
+                let is_free = |column: &usize| !position.contains(column) && Some(*column) != value;
+                (position, clock::find(table, &(0..table.names.len()).filter(is_free).collect::<Vec<_>>()))
+            }
         };
-        let holds = |column: usize, any: &[&str]| without(&table.names()[column], any).is_some();
+        let holds = |column: usize, any: &[&str]| without(&table.names[column], any).is_some();
         if holds(position[0], &LATITUDE) && holds(position[1], &LONGITUDE) {
             refuse!("--columns takes x and then y, so the longitude comes before the latitude");
         }
-        Ok(Self {
-            position,
-            is_lon_lat: holds(position[0], &LONGITUDE) && holds(position[1], &LATITUDE),
-            time,
-        })
+        let is_named = holds(position[0], &LONGITUDE) && holds(position[1], &LATITUDE);
+        let hemispheres =
+            if is_named || !table.has_header { hemisphere_columns(table, position) } else { [None; 2] };
+        let is_lon_lat = is_named || hemispheres.iter().all(Option::is_some);
+        let labels = position.map(|column| table.labels[column].clone());
+        Ok(Self { position, labels, hemispheres, is_lon_lat, clock })
     }
 
-    pub(crate) fn coordinates(&self) -> [Column; 2] {
-        self.position.map(Column::Coordinate)
+    /// The columns to read for [`Coordinates::signed`].
+    pub(super) fn wanted(&self) -> Vec<(usize, Kind)> {
+        let sides = self.hemispheres.into_iter().flatten().map(|column| (column, Kind::Hemisphere));
+        self.position.into_iter().map(|column| (column, Kind::Coordinate)).chain(sides).collect()
+    }
+
+    /// The columns of x and y, with the signs of their hemispheres.
+    pub(super) fn signed(&self, read: Vec<Vec<f64>>) -> [Vec<f64>; 2] {
+        let mut read = read.into_iter();
+        let mut position = [(); 2].map(|()| read.next().unwrap_or_default());
+        for (axis, signs) in (0..2).filter(|&axis| self.hemispheres[axis].is_some()).zip(read) {
+            position[axis].iter_mut().zip(signs).for_each(|(angle, sign)| *angle = angle.abs() * sign);
+        }
+        position
+    }
+
+    pub(super) fn time_columns(&self) -> impl Iterator<Item = usize> {
+        self.clock.iter().flat_map(|clock| clock.date.iter().chain(&clock.time)).copied()
     }
 
     /// The columns that could hold the value.
-    pub(crate) fn others(&self, table: &Table) -> Vec<usize> {
-        let is_time = |column| self.time.is_some_and(|(time, date)| time == column || date == Some(column));
-        let is_label = |column: usize| LABELS.contains(&words(&table.names()[column]).join(" ").as_str());
+    pub(crate) fn others(&self, table: &Layout) -> Vec<usize> {
+        let is_time = |column| self.time_columns().any(|time| time == column);
+        let is_label = |column: usize| LABELS.contains(&words(&table.names[column]).join(" ").as_str());
         let free =
-            (0..table.names().len()).filter(|&column| !self.position.contains(&column) && !is_time(column));
+            (0..table.names.len()).filter(|&column| !self.position.contains(&column) && !is_time(column));
         let mut others = free.filter(|&column| !is_label(column)).collect();
-        narrow(&mut others, |&column| table.is_numeric(column));
+        narrow(&mut others, |&column| table.numeric[column]);
         others
     }
 
     /// The column of values, if the user or the table's own names settle it.
-    pub(crate) fn value(&self, table: &Table, choice: &Choice) -> Option<usize> {
+    pub(crate) fn value(&self, table: &Layout, choice: &Choice) -> Option<usize> {
         match (&choice.variable, &self.others(table)[..]) {
             (Some(name), _) => table.find(name),
             (None, others) => VALUES.iter().find_map(|name| table.find(name)).or(match others {
@@ -74,17 +95,15 @@ impl Place {
     }
 }
 
-type Found = ([usize; 2], Option<(usize, Option<usize>)>);
-
-fn named(table: &Table, names: &str) -> Result<Found> {
+fn named(table: &Layout, names: &str) -> Result<([usize; 2], Option<Clock>)> {
     let find = |name: &str| match table.find(name.trim()) {
         Some(column) => Ok(column),
-        None => refuse!("there is no column {}; the columns are {}", quoted(name), listed(table.names())),
+        None => refuse!("there is no column {}; the columns are {}", quoted(name), listed(&table.names)),
     };
     match names.split(',').map(find).collect::<Result<Vec<_>>>()?[..] {
         [x, y] => Ok(([x, y], None)),
-        [x, y, time] => Ok(([x, y], Some((time, None)))),
-        [x, y, date, time] => Ok(([x, y], Some((time, Some(date))))),
+        [x, y, time] => Ok(([x, y], Some(clock::of(table, Vec::new(), vec![time])))),
+        [x, y, date, time] => Ok(([x, y], Some(clock::of(table, vec![date], vec![time])))),
         _ => refuse!("--columns takes X,Y or X,Y,TIME or X,Y,DATE,TIME"),
     }
 }
@@ -93,14 +112,15 @@ fn named(table: &Table, names: &str) -> Result<Found> {
 fn without(name: &str, any: &[&str]) -> Option<Vec<String>> {
     let mut words = words(name);
     words.remove(words.iter().position(|word| any.contains(&word.as_str()))?);
+    words.retain(|word| !SIDES.contains(&word.as_str()));
     Some(words)
 }
 
 /// The pairs of columns whose names differ only by a word of `x` and a word of `y`, with the words that they share.
-fn pairs(table: &Table, [x, y]: [&[&str]; 2]) -> Vec<([usize; 2], Vec<String>)> {
+fn pairs(table: &Layout, [x, y]: [&[&str]; 2]) -> Vec<([usize; 2], Vec<String>)> {
     let holding = |any| -> Vec<_> {
         table
-            .names()
+            .names
             .iter()
             .enumerate()
             .filter_map(|(column, name)| Some((column, without(name, any)?)))
@@ -115,16 +135,17 @@ fn pairs(table: &Table, [x, y]: [&[&str]; 2]) -> Vec<([usize; 2], Vec<String>)> 
     xs.into_iter().filter_map(partner).collect()
 }
 
-fn position(table: &Table) -> Result<[usize; 2]> {
-    if !table.has_header() && (2..=3).contains(&table.names().len()) {
+fn position(table: &Layout) -> Result<[usize; 2]> {
+    if !table.has_header && (2..=3).contains(&table.names.len()) {
         return Ok([0, 1]);
     }
-    let names = |pair: [usize; 2]| pair.map(|column| table.names()[column].as_str()).join(",");
+    let names = |pair: [usize; 2]| pair.map(|column| table.names[column].as_str()).join(",");
     for kind in [[&LONGITUDE[..], &LATITUDE[..]]].into_iter().chain(PLANE) {
         let mut found = pairs(table, kind);
         let is_known =
             |word: &String| LENGTHS.contains(&word.as_str()) || POSITIONING.contains(&word.as_str());
         found.retain(|(_, shared)| kind[0] == LONGITUDE || shared.is_empty() || shared.iter().any(is_known));
+        narrow(&mut found, |(pair, _)| table.sample(pair[0]).any(|cell| cell.contains(char::is_numeric)));
         narrow(&mut found, |(_, shared)| shared.is_empty());
         narrow(&mut found, |(_, shared)| shared.iter().any(|word| POSITIONING.contains(&word.as_str())));
         narrow(&mut found, |(pair, _)| {
@@ -142,24 +163,6 @@ fn position(table: &Table) -> Result<[usize; 2]> {
     }
     refuse!(
         "no columns are named x and y, or longitude and latitude; name them with --columns X,Y from: {}",
-        listed(table.names())
+        listed(&table.names)
     )
-}
-
-/// Keeps the candidates that pass a test, unless none does.
-fn narrow<T>(candidates: &mut Vec<T>, test: impl Fn(&T) -> bool) {
-    if candidates.iter().any(&test) {
-        candidates.retain(test);
-    }
-}
-
-fn time(table: &Table) -> Option<(usize, Option<usize>)> {
-    // A capital T is a temperature, unless the table names its value or has capitals throughout.
-    let t_is_time =
-        VALUES.iter().any(|name| table.find(name).is_some()) || table.names().contains(&"X".into());
-    let is_time = |&column: &usize| table.names()[column] != "T" || t_is_time || !table.is_numeric(column);
-    let has_cells = |&column: &usize| table.sample(column).any(|cell| !cell.is_empty());
-    let time = TIMES.iter().filter_map(|name| table.find(name)).filter(has_cells).find(is_time)?;
-    let is_clock = |cell: &str| cell.find(':').is_some_and(|colon| colon <= 2);
-    Some((time, table.find("date").filter(|&date| date != time && table.sample(time).any(is_clock))))
 }

@@ -1,0 +1,15 @@
+//! Readings at scattered places, from a table or a trajectory.
+
+mod angles;
+mod clock;
+mod coordinates;
+mod depths;
+mod lattice;
+mod log;
+mod markers;
+mod readings;
+mod strays;
+mod tabular;
+
+pub(crate) use {coordinates::Coordinates, depths::Depths, log::Log};
+pub use {readings::Samples, tabular::read_points};

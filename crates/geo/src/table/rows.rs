@@ -1,0 +1,217 @@
+//! The chosen columns of every row. A bad row is blanked, and listed among the faults.
+
+use std::{borrow::Cow, io::Read};
+
+use csv::ByteRecord;
+
+use super::{
+    layout::{Layout, bare, records, width_of},
+    number::{angle, limit_in},
+    time::Times,
+};
+use crate::{Clock, Decimal, Error, Faults, Result, Timeline, is_missing, listed, number, quoted, refuse};
+
+const MAX_ROWS: usize = 50_000_000;
+/// Words for a reading under a limit of detection that the cell does not give.
+const UNDETECTED: [&str; 7] = ["bdl", "lod", "loq", "dl", "mdl", "rl", "bld"];
+/// First cells that mark a row which sums up the rows above it.
+const FOOTERS: [&str; 5] = ["total", "totals", "sum", "average", "grand total"];
+const CUT: &str = " was cut short";
+
+/// What a column's cells may hold besides a plain number.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Number,
+    /// A limit like `<0.5`. One that is not given is read as minus infinity.
+    Reading,
+    /// An angle with its marks.
+    Coordinate,
+    /// North or east, read as 1; or south or west, read as -1.
+    Hemisphere,
+    /// Anything, since the row is good without it.
+    Optional,
+}
+
+impl Kind {
+    fn read(self, cell: &str, decimal: Option<Decimal>) -> Option<f64> {
+        let limit = limit_in(cell).unwrap_or(cell);
+        match self {
+            Self::Number => None,
+            Self::Reading if UNDETECTED.contains(&&*limit.to_lowercase()) => Some(f64::NEG_INFINITY),
+            Self::Reading => number(limit, decimal).ok()?,
+            Self::Coordinate => angle(cell),
+            Self::Hemisphere => {
+                Some([1.0, -1.0]["NESW".find(cell.chars().next()?.to_ascii_uppercase())? / 2])
+            }
+            Self::Optional => Some(f64::NAN),
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Rows {
+    /// In the order asked for. NaN marks a cell without a value, and each cell of a bad row.
+    pub columns: Vec<Vec<f64>>,
+    /// Each row's line in the file.
+    pub lines: Vec<u64>,
+    pub(crate) timeline: Option<Timeline>,
+    pub(crate) faults: Faults,
+    /// How many readings were beyond a limit of detection.
+    pub(crate) limited: usize,
+    /// The first fault that is not a row cut short.
+    first_misfit: Option<String>,
+}
+
+impl Rows {
+    pub(super) fn read(
+        layout: &Layout,
+        text: impl Read,
+        wanted: &[(usize, Kind)],
+        clock: Option<&Clock>,
+    ) -> Result<Self> {
+        let mut reader = records(text, layout.separator);
+        let mut record = ByteRecord::new();
+        let mut rows = Self { columns: vec![Vec::new(); wanted.len()], ..Self::default() };
+        let mut times = clock.map(|clock| (Times::new(clock), clock.time[0]));
+        let used = wanted.iter().map(|(column, _)| column).chain(clock.iter().flat_map(|clock| &clock.time));
+        let needed = layout.cells_needed(used.max().copied().unwrap_or(0));
+        let mut widest = 0;
+        let mut lacks_fraction = false;
+        while reader.read_byte_record(&mut record).map_err(|error| Error(error.to_string()))? {
+            let line = reader.position().line() - 1;
+            if line <= layout.lines_above_data || !holds_data(layout, &record, line)? {
+                continue;
+            }
+            if rows.lines.len() == MAX_ROWS {
+                refuse!("the table has more than {MAX_ROWS} rows, which is the limit");
+            }
+            rows.lines.push(line);
+            let width = width_of(&record, layout.separator);
+            widest = widest.max(width);
+            let mut fault =
+                if width < needed { Some(CUT.into()) } else { rows.push(layout, &record, wanted)? };
+            if let Some((times, column)) = &mut times
+                && !times.push(
+                    |at| if fault.is_none() { cell(&record, at) } else { "".into() },
+                    layout.decimals[*column],
+                )
+            {
+                let advice = "is not a time like the others (--columns X,Y leaves times out)";
+                fault = Some(about(layout, &record, *column, advice));
+            }
+            lacks_fraction = fault.is_none() && !record[width - 1].iter().any(|byte| b".,".contains(byte));
+            if fault.is_some() && is_another_header(layout, &record, wanted) {
+                refuse!("line {line} is a header with its columns in another order; split the file there");
+            }
+            fault.into_iter().for_each(|reason| rows.blank_last(reason));
+        }
+        // A file may end in the middle of its last number.
+        let is_unended = rows.lines.last() == Some(&(reader.position().line() - 1));
+        if is_unended && lacks_fraction && needed == layout.names.len() && layout.ends_in_fractions() {
+            rows.blank_last(CUT.into());
+        }
+        let names = layout.names.len();
+        if layout.separator == b' ' && (1..names).contains(&widest) {
+            refuse!(
+                "the header has {names} names, but no row has more than {widest} cells; put a name with spaces in quotes"
+            );
+        }
+        rows.timeline = times.map(|(times, _)| times.finish(&rows.lines, &mut rows.faults)).transpose()?;
+        for values in rows.columns.iter_mut().filter(|_| rows.limited > 0) {
+            // A limit is no higher than the least that was detected.
+            let least = values.iter().copied().filter(|&value| value > 0.0).fold(f64::NAN, f64::min);
+            values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = least);
+        }
+        Ok(rows)
+    }
+
+    /// Adds a row's cells, as far as the first fault. Its reason follows the words "line 7".
+    fn push(
+        &mut self,
+        layout: &Layout,
+        record: &ByteRecord,
+        wanted: &[(usize, Kind)],
+    ) -> Result<Option<String>> {
+        let [cells, names] = [record.len(), layout.names.len()];
+        if !record.iter().skip(names).all(is_blank) {
+            let causes = "two rows have run together, or a cell that holds the separator needs quotes";
+            return Ok(Some(format!(" has {cells} cells, but the header names {names} columns ({causes})")));
+        }
+        for (values, &(column, kind)) in self.columns.iter_mut().zip(wanted) {
+            let text = cell(record, column);
+            let origin = || {
+                format!(
+                    "line {}, column {}",
+                    self.lines[self.lines.len() - 1],
+                    listed([&layout.names[column]])
+                )
+            };
+            let plain = number(&text, layout.decimals[column]).map_err(|error| error.at(origin()))?;
+            let Some(value) = plain.or_else(|| kind.read(&text, layout.decimals[column])) else {
+                self.faults.harmless +=
+                    usize::from(kind == Kind::Coordinate && !text.contains(char::is_numeric));
+                return Ok(Some(about(layout, record, column, "is not a number")));
+            };
+            self.limited += usize::from(plain.is_none() && kind == Kind::Reading);
+            values.push(value);
+        }
+        Ok(None)
+    }
+
+    fn blank_last(&mut self, reason: String) {
+        let row = self.lines.len() - 1;
+        for values in &mut self.columns {
+            values.truncate(row);
+            values.push(f64::NAN);
+        }
+        if reason != CUT {
+            self.first_misfit.get_or_insert_with(|| format!("line {}{reason}", self.lines[row]));
+        }
+        self.faults.add(self.lines[row], reason);
+    }
+
+    /// Refuses a bad row, unless it is only cut short.
+    pub(crate) fn strictly(mut self) -> Result<Self> {
+        self.first_misfit.take().map_or(Ok(self), |fault| Err(Error(fault)))
+    }
+}
+
+fn about(layout: &Layout, record: &ByteRecord, column: usize, fault: &str) -> String {
+    format!(", column {}: {} {fault}", listed([&layout.names[column]]), quoted(&cell(record, column)))
+}
+
+/// Whether a row has the name of a wanted column in another place, so that the rows under it would be misread.
+fn is_another_header(layout: &Layout, record: &ByteRecord, wanted: &[(usize, Kind)]) -> bool {
+    let found_at = |column: usize| {
+        (0..record.len()).find(|&at| cell(record, at).eq_ignore_ascii_case(&layout.names[column]))
+    };
+    layout.has_header
+        && wanted.iter().filter_map(|&(column, _)| found_at(column)).count() > 1
+        && wanted.iter().any(|&(column, _)| found_at(column) != Some(column))
+}
+
+fn is_blank(cell: &[u8]) -> bool {
+    cell.trim_ascii().iter().all(|&byte| byte == b'-')
+}
+
+fn cell(record: &ByteRecord, column: usize) -> Cow<'_, str> {
+    let bytes = record.get(column).unwrap_or_default();
+    str::from_utf8(bytes)
+        .map_or_else(|_| bare(&String::from_utf8_lossy(bytes)).to_owned().into(), |text| bare(text).into())
+}
+
+/// Whether a row under the header is data, and not blank, a comment, a total or the header again.
+fn holds_data(layout: &Layout, record: &ByteRecord, line: u64) -> Result<bool> {
+    // In the last line, that is only a row cut short.
+    if record.as_slice().ends_with(b"\n") && record.as_slice().trim_ascii_end().contains(&b'\n') {
+        let start = record.position().map_or(line, csv::Position::line);
+        refuse!("line {start}: a quotation mark is opened and never closed");
+    }
+    let first = cell(record, 0);
+    let is_comment = first.starts_with("```")
+        || first.strip_prefix('#').is_some_and(|rest| !is_missing(&first) && rest.parse::<u64>().is_err());
+    let is_header = layout.has_header
+        && layout.names.iter().enumerate().all(|(index, name)| cell(record, index) == *name);
+    let is_footer = FOOTERS.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word));
+    Ok(!(is_comment || is_header || is_footer || record.iter().all(is_blank)))
+}
