@@ -111,6 +111,7 @@ fn numbers_above_the_header_are_not_data() {
     ] {
         assert_rows(&read(log(&format!("{preamble}\n{HEADER}"), Reading::line)), [1.0; 2], |_| true);
     }
+    assert_eq!(read("Sonde,,\nMEAN:,5,5\nEasting,Northing,chl\n1,2,3\n4,5,6\n").values, [3.0, 6.0]);
     let sea_bird = "* Data File:\n* Latitude = 55 06.0 N\n# name 0 = timeS: Time, Elapsed [seconds]\n\
                     # name 1 = latitude: Latitude [deg]\n# name 2 = longitude: Longitude [deg]\n\
                     # name 3 = chl: Fluorescence [mg/m^3]\n*END*";

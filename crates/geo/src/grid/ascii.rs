@@ -12,7 +12,9 @@ use super::{
     metadata::Metadata,
     stack::{Stack, blank, checked_counts},
 };
-use crate::{Choice, Crs, Decimal, Result, Sidecars, could_be_degrees, decoded, number, quoted, refuse};
+use crate::{
+    Choice, Crs, Decimal, Error, Result, Sidecars, could_be_degrees, decoded, number, quoted, refuse,
+};
 
 const KEYS: [&str; 10] = [
     "ncols",
@@ -68,7 +70,7 @@ pub(crate) fn read(bytes: impl Read, sidecars: Sidecars, choice: &Choice) -> Res
     }
     blank(&mut values, Some(header.get("nodata_value").copied().unwrap_or(DEFAULT_NO_DATA)));
     let metadata = Metadata::read(None, sidecars)?;
-    blank(&mut values, metadata.number(0, "nodatavalue"));
+    metadata.number(0, "nodatavalue").inspect(|&marker| blank(&mut values, Some(marker)));
     metadata.unpack(0, &mut values);
 
     let crs = choice.crs_or(|| sidecars.crs()?.map_or_else(|| metadata.crs(), |crs| Ok(Some(crs))))?;
@@ -94,10 +96,9 @@ fn seems_in_degrees(stack: &Stack) -> bool {
 
 /// The format has no thousands separators, so a comma can only be a decimal mark.
 fn cell(word: &str) -> Result<f64> {
-    match number(word, word.contains(',').then_some(Decimal::Comma))? {
-        Some(value) => Ok(value),
-        None => refuse!("{} is not a number", quoted(word)),
-    }
+    let value =
+        word.parse().ok().or_else(|| number(word, word.contains(',').then_some(Decimal::Comma)).ok()?);
+    value.ok_or_else(|| Error(format!("{} is not a number", quoted(word))))
 }
 
 /// The header's keys, and the first value after them.

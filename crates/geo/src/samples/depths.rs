@@ -31,6 +31,7 @@ impl Depths {
 
     /// Whether many places were read at several depths. An echo sounder's depth varies only from place to place.
     fn are_layers(&self, positions: &[Vec2]) -> Option<bool> {
+        let [shallow, deep] = self.span().filter(|[shallow, deep]| deep > shallow)?;
         let bounds = Bounds::around(positions.iter().copied())?;
         let side = PLACES_A_SIDE + 1;
         let cell = |offset: f64| (offset / bounds.size().max() * PLACES_A_SIDE as f64) as usize;
@@ -42,7 +43,6 @@ impl Depths {
             places[at] = [places[at][0] + 1.0, places[at][1] + depth, 0.0];
         }
         rows().for_each(|(at, depth)| places[at][2] += (depth - places[at][1] / places[at][0]).abs());
-        let [shallow, deep] = self.span()?;
         let is_layered = |[count, sum, spread]: &&[f64; 3]| {
             let wobble = (0.3 * (sum / count).abs()).clamp(0.05, 0.8 * SWELL);
             spread / count > wobble.max((deep - shallow) / 10.0)

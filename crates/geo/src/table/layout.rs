@@ -15,8 +15,8 @@ const SAMPLE_ROWS: usize = 600;
 /// Campbell's loggers write two rows under the header: units, and the kind of average.
 const MAX_UNIT_ROWS: usize = 2;
 /// Words that tell the header from titles, group names and units.
-const FAMILIAR: [&str; 13] =
-    ["x", "y", "t", "value", "time", "date", "lat", "latitude", "lon", "long", "longitude", "easting", "o1"];
+const FAMILIAR: &str =
+    "x y t value time timestamp date lat latitude lon long lng longitude easting northing o1";
 
 pub(crate) struct Layout {
     pub(super) separator: u8,
@@ -248,8 +248,7 @@ fn familiar(names: &[String]) -> usize {
 }
 
 fn is_familiar(name: &str) -> bool {
-    let words = words(name);
-    words.len() <= 4 && words.iter().any(|word| FAMILIAR.contains(&word.as_str()))
+    words(name).len() <= 4 && mentions(name, FAMILIAR)
 }
 
 fn mostly_numbers<'a>(cells: impl Iterator<Item = &'a String>) -> bool {

@@ -26,14 +26,29 @@ impl<R: Read> Read for Lines<R> {
         loop {
             let count = self.inner.read(buffer)?;
             let mut kept = 0;
+            let mut previous = self.previous;
             for index in 0..count {
-                let byte = if self.squeeze && buffer[index] == b'\t' { b' ' } else { buffer[index] };
-                let repeats = (byte == b'\n' && self.previous == b'\r')
-                    || (self.squeeze && byte == b' ' && matches!(self.previous, b' ' | b'\n' | b'\r'));
-                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
-                kept += usize::from(!repeats && byte != 0);
-                self.previous = byte;
+                let mut byte = buffer[index];
+                let before = std::mem::replace(&mut previous, byte);
+                if byte <= b' ' {
+                    let is_space = self.squeeze && matches!(byte, b' ' | b'\t');
+                    let repeats =
+                        (byte == b'\n' && before == b'\r') || (is_space && b" \t\n\r".contains(&before));
+                    if byte == 0 || repeats {
+                        continue;
+                    }
+                    byte = if is_space {
+                        b' '
+                    } else if byte == b'\r' {
+                        b'\n'
+                    } else {
+                        byte
+                    };
+                }
+                buffer[kept] = byte;
+                kept += 1;
             }
+            self.previous = previous;
             close_cut_cells(&mut buffer[..kept]);
             let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
             self.line_bytes = line_end.map_or(self.line_bytes + count, |end| kept - end);
