@@ -108,6 +108,27 @@ fn a_fence_is_the_union_of_its_polygons() {
 }
 
 #[test]
+fn a_fence_alone_is_put_where_a_receiver_sees_it() {
+    let ring = [[-1.0, 52.0], [-0.99, 52.0], [-1.0, 52.01]];
+    let text =
+        json!({"type": "Polygon", "coordinates": [ring], "crs": {"properties": {"name": "EPSG:4277"}}});
+    let (zones, frame) = fence(&text.to_string(), None);
+    assert_eq!(*frame.crs(), Crs::LonLat);
+    // On WGS 84 that corner is about 110 m further west and 50 m further north.
+    assert_eq!(
+        [[-1.001, 52.001], [-0.999, 52.0002]].map(|at| zones.contains(frame.to_local(at.into()))),
+        [true, false]
+    );
+
+    let folder = folder_with(&[]);
+    let found = summary(
+        folder.path(),
+        "run --in-process --set ticks=1 --set region.fence=zone.shp --set region.geographic=true",
+    );
+    crate::assert_at(&found["truth"], (square().iter().sum::<Vec2>() / 4.0).into(), 5e-4);
+}
+
+#[test]
 fn an_edge_is_straight_in_its_own_system() {
     let (zones, _) =
         fence(&polygons(&[&[[8.0, 60.0], [10.0, 60.0], [10.0, 61.0], [8.0, 61.0]]]), Some(&utm()));
@@ -145,6 +166,7 @@ fn a_zone_that_cannot_be_kept_stops_the_job() {
         ("map log.csv --set region.fence=zone.json", "--crs"),
         ("map log.csv --set region.no_go=zone.kml", "--crs"),
         ("run --set region.no_go=swapped.json --field utm.tif", "x comes first"),
+        ("vehicle --id 0 --field datum.tif -- true", "WGS 84"),
         ("run --set region.fence=bow.json", "crosses itself at (200, 200)"),
         ("run --set region.fence=pinched.json", "crosses itself"),
     ] {

@@ -32,7 +32,9 @@ fn codes_and_both_dialects_of_text_agree_with_pyproj() {
 #[test]
 fn a_peak_is_put_on_earth_and_the_results_keep_the_system() {
     let folder = folder_with(&[]);
-    for name in ["keys.tif", "datum.tif", "gauss-km.nc", "polar.nc", "rotated.nc", "groups.nc"] {
+    for name in
+        ["keys.tif", "datum.tif", "gauss-km.nc", "polar.nc", "rotated.nc", "regridded.nc", "groups.nc"]
+    {
         summary(folder.path(), &format!("run --in-process --set ticks=1 --out out --force --field {name}"));
         let peaks: Value = serde_json::from_str(&read(folder.path(), "out/peak.geojson")).unwrap();
         let truth = &peaks["features"][1];

@@ -49,7 +49,8 @@ impl Loaded {
                 }
                 bounds => bounds.map(|_| Frame::default()),
             };
-            let fence = Fence::read(settings, &scenario, stated.as_ref().map(Frame::crs))?;
+            let crs = if region.geographic { Some(&Crs::LonLat) } else { stated.as_ref().map(Frame::crs) };
+            let fence = Fence::read(settings, &scenario, crs)?;
             let frame = stated.or_else(|| fence.limits.frame());
             if frame.is_none() && region.geographic {
                 return Err(settings.invalid("region.geographic", "needs region.bounds or region.fence"));

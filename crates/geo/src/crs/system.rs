@@ -38,7 +38,8 @@ pub struct Definition {
 pub(crate) fn unknown_system(stated: &str) -> Error {
     Error(format!(
         "the coordinate system {} is not one that we know; give it with --crs, as a code like EPSG:32632, as a \
-         PROJ string or as lonlat, or pass --crs none for plain lengths",
+         PROJ string or as lonlat, \
+         or pass --crs none for plain lengths (save zones in WGS 84 instead)",
         quoted(stated)
     ))
 }

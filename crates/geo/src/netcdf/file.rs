@@ -62,11 +62,15 @@ pub(super) fn role_of_name(name: &str) -> Option<Role> {
 pub(super) fn role_of(variable: &NcVariable) -> Option<Role> {
     let units = text(variable, "units").unwrap_or_default().to_lowercase();
     let compass = units.strip_prefix("degree").map(|rest| rest.trim_start_matches(['s', '_', ' ']));
+    let standard = text(variable, "standard_name");
     match compass {
+        // The axes of a rotated pole are in degrees too.
+        _ if standard.as_deref() == Some("grid_longitude") => Some(Role::X),
+        _ if standard.as_deref() == Some("grid_latitude") => Some(Role::Y),
         Some("east" | "e") => Some(Role::Longitude),
         Some("north" | "n") => Some(Role::Latitude),
         _ if units.contains(" since ") => Some(Role::Time),
-        _ => [text(variable, "standard_name"), Some(variable.name.clone()), text(variable, "axis")]
+        _ => [standard, Some(variable.name.clone()), text(variable, "axis")]
             .into_iter()
             .find_map(|name| role_of_name(&name?)),
     }
@@ -120,6 +124,9 @@ impl NetCdf {
         let helpers: Vec<_> = helpers.iter().flat_map(|names| names.split(' ')).map(short).collect();
         let is_measured = |variable: &&NcVariable| {
             is_numeric(variable)
+                && ["cf_role", "sample_dimension", "instance_dimension"]
+                    .iter()
+                    .all(|name| variable.attribute(name).is_none())
                 && !helpers.contains(&short(&variable.name))
                 && !["_bnds", "_bounds"].iter().any(|ending| variable.name.ends_with(ending))
                 && !matches!(role_of(variable), Some(Role::Longitude | Role::Latitude))

@@ -70,7 +70,10 @@ impl NetCdf {
         let cell = |at: usize| Vec2::new(x.values[at % x.values.len()], y.values[at / x.values.len()]);
         let cells = x.values.len() * y.values.len();
         let in_degrees = choice.crs.clone().unwrap_or(Crs::LonLat);
-        if let Some(unrotated) = mapping.and_then(cf::unrotation).filter(|_| in_degrees.is_degrees()) {
+        // Regridding often leaves the old mapping beside true longitudes.
+        let is_rotated =
+            in_degrees.is_degrees() && !(x.role == Some(Role::Longitude) && unit.ends_with("east"));
+        if let Some(unrotated) = mapping.and_then(cf::unrotation).filter(|_| is_rotated) {
             return Ok((in_degrees, Some((0..cells).map(cell).map(unrotated).collect())));
         }
         let stated = choice.crs_or(|| mapping.map(|mapping| cf::read(mapping, unit)).transpose());

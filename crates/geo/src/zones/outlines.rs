@@ -79,7 +79,8 @@ impl Outlines {
             (None, Purpose::Fence) => (drawing.polygons, Vec::new()),
             (None, Purpose::NoGo) => (Vec::new(), drawing.polygons),
         };
-        let crs = map.unwrap_or(&own).clone();
+        // Degrees that come with no map are a receiver's, which are on WGS 84.
+        let crs = map.unwrap_or(if own.is_degrees() { &Crs::LonLat } else { &own }).clone();
         let conversion = Conversion::new(&own, &crs, near)?;
         let placed = fence.iter().flatten().map(|ring| traced(ring, |point| conversion.apply(point)));
         let placed = placed.collect::<Result<Vec<_>>>()?.concat();

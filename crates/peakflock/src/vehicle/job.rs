@@ -2,8 +2,8 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use peakflock_core::{AgentId, Bounds, Grid, Result, bad_input};
-use peakflock_geo::Frame;
+use peakflock_core::{AgentId, Bounds, Grid, Result, Vec2, bad_input};
+use peakflock_geo::{Crs, Frame};
 use peakflock_swarm::Mission;
 use peakflock_vehicle::Terms;
 
@@ -39,6 +39,11 @@ impl Job {
         }
         let run::Job { plan, frame, quantity, settings, .. } = run::Job::new(settings)?;
         let mut mission = Mission::clone(&plan.mission);
+        if is_on_another_datum(&frame) {
+            let reason =
+                "is in degrees on a datum other than a receiver's; convert it to WGS 84, as gdalwarp does";
+            return Err(settings.invalid("field.path", reason));
+        }
         if let Some(degrees) = given.region.bounds.filter(|_| frame.is_lon_lat()) {
             mission.region.bounds = cut_to(mission.region.bounds, degrees, &frame);
         }
@@ -46,6 +51,14 @@ impl Job {
             Terms { region: frame.file_bounds(mission.region.bounds), tick_seconds, ticks: given.ticks };
         Ok(Self { id, mission: Arc::new(mission), frame, inputs: settings.files(), terms, quantity })
     }
+}
+
+/// Whether a fix on WGS 84 would be misplaced by more than the 2 m or so that a receiver itself errs by.
+fn is_on_another_datum(frame: &Frame) -> bool {
+    let mut fix = [frame.to_file(Vec2::zeros())];
+    frame.is_lon_lat()
+        && frame.crs().convert(&Crs::LonLat, &mut fix).is_ok()
+        && frame.to_local(fix[0]).norm() > 2.0
 }
 
 /// The part of a local rectangle that lies wholly within one in longitude and latitude.
@@ -68,8 +81,6 @@ fn cut_to(mut local: Bounds, mut degrees: Bounds, frame: &Frame) -> Bounds {
 
 #[cfg(test)]
 mod tests {
-    use peakflock_geo::Crs;
-
     use super::*;
 
     #[test]
