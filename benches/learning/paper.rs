@@ -1,12 +1,8 @@
-//! Tables 1 to 6 of Chow and Tsui, with the published value in brackets after each of ours.
+//! Tables 1, 2, 5 and 6 of Chow and Tsui, with the published value in brackets after each of ours.
 //!
 //! `cargo bench -p peakflock-learn --bench paper [-- SEEDS]`
 
-#![expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
-
-use std::time::Instant;
-
-use peakflock_learn::{Benchmark, Builtin, Method, Network, Problem, Search};
+use peakflock_learn::{Benchmark, Builtin, Method, Problem, learn};
 use rayon::prelude::*;
 
 const METHODS: [Method; 4] = [Method::Pso, Method::MoPso, Method::MsPso, Method::Transfer];
@@ -18,45 +14,34 @@ const RIVAL_EVALUATIONS: u64 = 3_000_000;
 struct Row {
     side: usize,
     errors: [f64; 6],
-    seconds: [f64; 6],
     network: [f64; 2],
 }
 
 #[rustfmt::skip]
 const A1: [Row; 4] = [
-    Row { side: 5, errors: [0.0388, 0.1902, 10.01e-4, 0.0053, 5.69e-4, 0.0049], seconds: [3.51, 8.78, 4.44, 8.47, 1.45, 3.08], network: [0.2005, 1.781] },
-    Row { side: 10, errors: [0.1396, 0.2840, 11.01e-4, 0.0072, 8.92e-4, 0.0085], seconds: [8.58, 26.29, 23.71, 33.57, 2.43, 5.68], network: [0.2221, 1.687] },
-    Row { side: 15, errors: [0.1756, 0.3905, 25.01e-4, 0.0196, 20.0e-4, 0.0142], seconds: [18.39, 50.55, 42.47, 78.36, 6.58, 10.02], network: [0.1502, 1.572] },
-    Row { side: 20, errors: [0.2236, 0.7824, 29.01e-4, 0.0284, 23.4e-4, 0.0210], seconds: [28.26, 87.07, 71.28, 145.86, 6.88, 11.12], network: [0.1432, 1.472] },
+    Row { side: 5, errors: [0.0388, 0.1902, 10.01e-4, 0.0053, 5.69e-4, 0.0049], network: [0.2005, 1.781] },
+    Row { side: 10, errors: [0.1396, 0.2840, 11.01e-4, 0.0072, 8.92e-4, 0.0085], network: [0.2221, 1.687] },
+    Row { side: 15, errors: [0.1756, 0.3905, 25.01e-4, 0.0196, 20.0e-4, 0.0142], network: [0.1502, 1.572] },
+    Row { side: 20, errors: [0.2236, 0.7824, 29.01e-4, 0.0284, 23.4e-4, 0.0210], network: [0.1432, 1.472] },
 ];
 
 #[rustfmt::skip]
 const A2: [Row; 4] = [
-    Row { side: 7, errors: [3.805, 4.408, 0.0062, 0.0143, 0.0056, 0.0178], seconds: [271.1, 1489.0, 198.9, 1465.0, 30.48, 78.35], network: [0.1915, 0.7332] },
-    Row { side: 10, errors: [5.98, 7.854, 0.0071, 0.0372, 0.0070, 0.0325], seconds: [678.8, 5003.0, 623.3, 5023.0, 67.34, 144.04], network: [0.1572, 0.5364] },
-    Row { side: 14, errors: [8.45, 21.044, 0.0193, 0.0873, 0.0185, 0.0774], seconds: [1616.0, 15711.0, 1669.4, 15747.0, 89.48, 292.50], network: [0.1169, 0.6406] },
-    Row { side: 17, errors: [12.66, 24.793, 0.0235, 0.1536, 0.0248, 0.1263], seconds: [2663.3, 30399.0, 2660.2, 30506.0, 117.92, 429.15], network: [0.1430, 0.5941] },
+    Row { side: 7, errors: [3.805, 4.408, 0.0062, 0.0143, 0.0056, 0.0178], network: [0.1915, 0.7332] },
+    Row { side: 10, errors: [5.98, 7.854, 0.0071, 0.0372, 0.0070, 0.0325], network: [0.1572, 0.5364] },
+    Row { side: 14, errors: [8.45, 21.044, 0.0193, 0.0873, 0.0185, 0.0774], network: [0.1169, 0.6406] },
+    Row { side: 17, errors: [12.66, 24.793, 0.0235, 0.1536, 0.0248, 0.1263], network: [0.1430, 0.5941] },
 ];
 
-/// Eq. 6, the seconds of the search, and Eq. 8.
-fn run(mut award: Builtin, problem: Problem) -> [f64; 3] {
-    let started = Instant::now();
-    let mut search = Search::new(problem.clone()).unwrap();
-    while search.is_searching() {
-        search.step(&mut award).unwrap();
-    }
-    let (seconds, samples) = (started.elapsed().as_secs_f64(), search.samples());
-    let network_error = matches!(problem.method, Method::MsPso | Method::Transfer).then(|| {
-        let responses: Vec<_> = samples.iter().map(|sample| Some(sample.best.clone()?.0)).collect();
-        let network =
-            Network::fit(&problem.observation, &problem.response, &responses, problem.network).unwrap();
-        award.benchmark.network_error(&network).unwrap()
-    });
-    [award.benchmark.sample_error(&samples).unwrap(), seconds, network_error.unwrap_or_default()]
+/// Eq. 6 and Eq. 8.
+fn run(award: Builtin, problem: Problem) -> [f64; 2] {
+    let learnt = learn(problem, award).unwrap();
+    [award.benchmark.sample_error(&learnt.samples), award.benchmark.network_error(&learnt.network)]
+        .map(Option::unwrap)
 }
 
 /// The mean measures of each method, clean and noisy.
-fn measure(benchmark: Benchmark, side: usize, seeds: u64) -> Vec<[f64; 3]> {
+fn measure(benchmark: Benchmark, side: usize, seeds: u64) -> Vec<[f64; 2]> {
     let mean = |method: Method, noise_sd: f64| {
         let mut problem = Problem { method, ..benchmark.problem() };
         problem.observation.samples.fill(side);
@@ -68,7 +53,7 @@ fn measure(benchmark: Benchmark, side: usize, seeds: u64) -> Vec<[f64; 3]> {
         let runs: Vec<_> = runs
             .map(|seed| run(Builtin { benchmark, noise_sd }, Problem { seed, ..problem.clone() }))
             .collect();
-        [0, 1, 2].map(|measure| runs.iter().map(|run| run[measure]).sum::<f64>() / seeds as f64)
+        [0, 1].map(|measure| runs.iter().map(|run| run[measure]).sum::<f64>() / seeds as f64)
     };
     METHODS.into_iter().flat_map(|method| [mean(method, 0.0), mean(method, 0.1)]).collect()
 }
@@ -90,16 +75,14 @@ fn main() {
     let results =
         awards.map(|(benchmark, _, rows)| rows.each_ref().map(|row| measure(benchmark, row.side, seeds)));
     for (kind, title) in
-        ["squared error of the samples (Eq. 6)", "seconds", "squared error of the network (Eq. 8)"]
-            .iter()
-            .enumerate()
+        ["squared error of the samples (Eq. 6)", "squared error of the network (Eq. 8)"].iter().enumerate()
     {
         for ((benchmark, axes, rows), results) in awards.iter().zip(&results) {
-            let first = if kind == 2 { 4 } else { 0 };
-            println!("\nTable {}: {benchmark:?}, {title}\n", 2 * kind + axes);
+            let first = if kind == 1 { 4 } else { 0 };
+            println!("\nTable {}: {benchmark:?}, {title}\n", 4 * kind + axes);
             println!("| Species | {} |\n{}|", names[first..].join(" | "), "|---".repeat(9 - first));
             for (row, measured) in rows.iter().zip(results) {
-                let published = [&row.errors[..], &row.seconds, &row.network][kind];
+                let published = [&row.errors[..], &row.network][kind];
                 let beside = published
                     .iter()
                     .map(|value| format!(" ({value})"))

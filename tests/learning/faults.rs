@@ -1,6 +1,11 @@
 //! Workers, coordinators and award programs that die or hang.
 
-use std::{fs, net::TcpListener, path::Path, process::Stdio};
+use std::{
+    fs,
+    net::TcpListener,
+    path::Path,
+    process::{Command, Stdio},
+};
 
 use serde_json::Value;
 
@@ -75,6 +80,38 @@ fn a_killed_coordinator_resumes_with_the_same_worker_and_the_same_samples() {
     assert_eq!(summary(folder, &coordinator)["resumed"], true);
     succeeds(worker);
     assert_eq!(read(folder, "out/samples.csv"), unbroken);
+    assert_eq!(read(folder, "out/evaluations.csv"), read(folder, "unbroken/evaluations.csv"));
+}
+
+#[test]
+fn a_worker_with_another_script_is_refused_and_the_run_goes_on() {
+    let [rig, other] = ["none"; 2].map(rig);
+    let address = free_address();
+    let worker = format!("worker problem.toml --coordinator {address}");
+    let unbroken = rehearse(rig.path());
+    fs::write(other.path().join("award.py"), read(other.path(), "award.py").replace("y + 1", "y - 1"))
+        .unwrap();
+    let coordinator = start(rig.path(), &format!("coordinator problem.toml --listen {address} --out out"));
+    assert!(refusal(other.path(), &worker).contains("award script or its arguments differ"));
+    assert!(!other.path().join("asked").exists());
+    succeeds(start(rig.path(), &worker));
+    succeeds(coordinator);
+    assert_eq!(read(rig.path(), "out/samples.csv"), unbroken);
+}
+
+#[test]
+fn a_frozen_worker_is_replaced() {
+    let rig = rig("hang");
+    let folder = rig.path();
+    let unbroken = rehearse(folder);
+    let mut run = start(folder, "learn problem.toml --workers 1 --out out");
+    stuck(folder);
+    let children = Command::new("pgrep").args(["-P", &run.0.id().to_string()]).output().unwrap().stdout;
+    let worker = String::from_utf8(children).unwrap().trim().to_owned();
+    assert!(Command::new("kill").args(["-STOP", &worker]).status().unwrap().success());
+    fs::remove_file(folder.join("fault")).unwrap();
+    assert!(run.0.wait().unwrap().success() && !is_alive(&worker));
+    assert_eq!(read(folder, "out/samples.csv"), unbroken);
 }
 
 #[test]
@@ -102,7 +139,7 @@ fn a_stored_checkpoint_resumes_and_a_newer_or_cut_one_is_refused_and_kept() {
     let (path, command) =
         (rig.path().join("checkpoint.json"), "learn problem.toml --set observation.samples=[3] --out .");
     for (text, expected) in
-        [(&stored.replacen(":1,", ":2,", 1)[..], "a newer peakflock"), (&stored[..900], "cannot resume")]
+        [(&stored.replacen(":1,", ":3,", 1)[..], "a newer peakflock"), (&stored[..900], "cannot resume")]
     {
         fs::write(&path, text).unwrap();
         assert!(refusal(rig.path(), command).contains(expected));

@@ -2,6 +2,7 @@
 
 mod commands;
 mod faults;
+mod jobs;
 #[path = "../support/mod.rs"]
 mod support;
 

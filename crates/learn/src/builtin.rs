@@ -105,13 +105,16 @@ impl Benchmark {
 /// The orthonormal DCT-IV matrix, with row k scaled by 10^(k/3).
 static STRETCHED_ROTATION: LazyLock<SMatrix<f64, 10, 10>> = LazyLock::new(|| {
     SMatrix::from_fn(|row, column| {
-        let (row, column) = (row as f64, column as f64);
+        let row = row as f64;
+        let column = column as f64;
         10_f64.powf(row / 3.0) * 0.2_f64.sqrt() * (PI / 10.0 * (row + 0.5) * (column + 0.5)).cos()
     })
 });
 
 fn arm(o: &[f64], joints: &[f64]) -> f64 {
-    let (mut heading, mut x, mut y) = (0.0, 0.0, 0.0);
+    let mut heading = 0.0;
+    let mut x = 0.0;
+    let mut y = 0.0;
     for joint in joints {
         heading += (joint - 0.5) * TAU * o[0] / 10.0;
         x += o[1] / 10.0 * heading.cos();

@@ -1,84 +1,95 @@
-//! What the search asks of a method: plan the next turn, take in a finished one, name each species' best.
+//! What the search asks of a method: plan the next turn, take in a finished one, say what each species found.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Method, Problem,
+    Method, Placement, Problem,
     paper::{Joint, MultiSpecies},
-    transfer::{Flock, Note},
-    trials::Trial,
+    progress::{Plan, Progress},
+    transfer::{Finding, MultiStart, Scheduler, Species},
     turn::{Turn, Work},
 };
 
-/// Where the search stands when it asks for a turn.
-pub(crate) struct Ledger<'a> {
-    pub(crate) problem: &'a Problem,
-    /// The number that the turn will have.
-    pub(crate) number: u64,
-    /// Evaluations that are not yet spent, and those of them that are not promised either.
-    pub(crate) unspent: u64,
-    pub(crate) free: u64,
-    /// Turns that are planned and not yet taken in.
-    pub(crate) open: usize,
-}
-
-impl Ledger<'_> {
-    pub(crate) fn turn(&self, species: usize, allowance: u64, work: Work) -> Turn {
-        Turn { number: self.number, species, allowance, tally: Default::default(), work }
-    }
-}
-
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Planner {
-    Transfer(Box<Flock>),
+    /// How `transfer` begins when it places the species itself.
+    MultiStart(Box<MultiStart>),
+    Transfer(Box<Scheduler>),
     MultiSpecies(MultiSpecies),
     Joint(Joint),
 }
 
 impl Planner {
-    pub(crate) fn new(problem: &Problem, budget: u64) -> Self {
+    /// The species keep the bests of any `earlier` findings.
+    pub(crate) fn new(problem: &Problem, budget: u64, earlier: Vec<Finding>) -> Self {
+        let bests = || earlier.iter().map(|finding| Some(&finding.message.as_ref()?.best));
         match problem.method {
-            Method::Transfer => Self::Transfer(Box::new(Flock::new(problem, budget))),
-            Method::MsPso => Self::MultiSpecies(MultiSpecies::new(problem, budget)),
-            Method::Pso | Method::MoPso => Self::Joint(Joint::new(problem, budget)),
+            Method::Transfer if problem.placement == Placement::Adaptive && earlier.len() <= 1 => {
+                Self::MultiStart(Box::new(MultiStart::new(problem, bests().next().flatten().cloned())))
+            }
+            Method::Transfer => Self::Transfer(Box::new(Scheduler::new(problem, budget, earlier))),
+            Method::MsPso => Self::MultiSpecies(MultiSpecies::new(problem, budget, bests())),
+            Method::Pso | Method::MoPso => Self::Joint(Joint::new(problem, budget, bests())),
         }
     }
 
     /// `None` means that it waits for an open turn or, if there is none, that it has finished.
-    pub(crate) fn plan(&mut self, ledger: &Ledger) -> Option<Turn> {
+    pub(crate) fn plan(&mut self, progress: &Progress) -> Option<Plan<Work>> {
+        let visit = |visit| Work::Visit(Box::new(visit));
         match self {
-            Self::Transfer(flock) => flock.plan(ledger),
-            Self::MultiSpecies(swarms) => swarms.plan(ledger),
-            Self::Joint(swarm) => swarm.plan(ledger),
+            Self::MultiStart(starts) => match starts.plan(progress) {
+                None if progress.open == 0 => {
+                    *self = Self::Transfer(Box::new(starts.conclude(progress.problem)));
+                    self.plan(progress)
+                }
+                plan => Some(plan?.map(visit)),
+            },
+            Self::Transfer(scheduler) => Some(scheduler.plan(progress)?.map(visit)),
+            Self::MultiSpecies(swarms) => Some(swarms.plan(progress)?.map(Work::Fly)),
+            Self::Joint(swarm) => Some(swarm.plan(progress)?.map(Work::Evaluate)),
         }
     }
 
     pub(crate) fn absorb(&mut self, problem: &Problem, turn: Turn) {
+        let spent = turn.evaluations();
         match (self, turn.work) {
-            (Self::Transfer(flock), Work::Visit(visit)) => {
-                flock.absorb(problem, turn.species, *visit, turn.tally.spent)
+            (Self::MultiStart(starts), Work::Visit(visit)) => starts.absorb(turn.owner, visit.species, spent),
+            (Self::Transfer(scheduler), Work::Visit(visit)) => {
+                scheduler.absorb(problem, turn.owner, visit.species, spent)
             }
-            (Self::MultiSpecies(swarms), Work::Fly(flight)) => swarms.absorb(turn.species, flight),
-            (Self::Joint(swarm), Work::Evaluate(losses)) => swarm.absorb(turn.species, losses),
+            (Self::MultiSpecies(swarms), Work::Fly(generation)) => swarms.absorb(turn.owner, generation),
+            (Self::Joint(swarm), Work::Evaluate(losses)) => swarm.absorb(turn.owner, losses),
             _ => unreachable!("a method gets back the kind of turn that it planned"),
         }
     }
 
-    pub(crate) fn best(&self, species: usize) -> Option<Trial> {
+    /// Goes on after it had finished, with `unspent` evaluations and what the checks found.
+    pub(crate) fn reopen(&mut self, problem: &Problem, unspent: u64, held_out: Vec<Species>) {
         match self {
-            Self::Transfer(flock) => flock.note(species).map(|note| note.best.clone()),
-            Self::MultiSpecies(swarms) => swarms.best(species),
-            Self::Joint(swarm) => swarm.best(species),
+            Self::MultiStart(_) => {}
+            Self::Transfer(scheduler) => scheduler.reopen(problem, held_out),
+            Self::MultiSpecies(swarms) => swarms.reopen(unspent),
+            Self::Joint(swarm) => swarm.reopen(problem, unspent),
         }
     }
 
-    pub(crate) fn note(&self, problem: &Problem, species: usize) -> Option<Note> {
+    /// One for each species.
+    pub(crate) fn findings(&self, problem: &Problem) -> Vec<Finding> {
+        let on_grid = |best: &dyn Fn(usize) -> _, converged: bool| {
+            let finding =
+                |species| Finding::plain(problem.observation.fractions(species), best(species), converged);
+            (0..problem.species()).map(finding).collect()
+        };
         match self {
-            Self::Transfer(flock) => flock.note(species).cloned(),
-            _ => Some(Note::plain(
-                crate::neighbours::place(&problem.observation, species),
-                self.best(species)?,
-            )),
+            Self::MultiStart(starts) => vec![starts.finding()],
+            Self::Transfer(scheduler) => scheduler.findings(),
+            Self::MultiSpecies(swarms) => on_grid(&|species| swarms.best(species), swarms.has_converged()),
+            Self::Joint(swarm) => on_grid(&|species| swarm.best(species), swarm.has_converged()),
         }
+    }
+
+    /// How much lower the loss may be in a basin that no species found.
+    pub(crate) fn unseen_gain(&self) -> f64 {
+        if let Self::Transfer(scheduler) = self { scheduler.unseen_gain() } else { 0.0 }
     }
 }

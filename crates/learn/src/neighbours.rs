@@ -1,10 +1,8 @@
 //! Who is near whom on the grid of observations. Distances are in grid steps.
 
-use crate::Lattice;
+use peakflock_response::squared_distance;
 
-pub(crate) fn place(lattice: &Lattice, species: usize) -> Vec<f64> {
-    (0..lattice.axes()).map(|axis| lattice.place(species, axis) as f64).collect()
-}
+use crate::Lattice;
 
 /// Up to `count` other species within `reach` that `admit` accepts, nearest first.
 pub(crate) fn nearest(
@@ -44,7 +42,9 @@ fn visit_ball(
     if axis == lattice.axes() {
         return visit(point, slack);
     }
-    let (here, stride, radius) = (lattice.place(point, axis), lattice.stride(axis), slack.isqrt());
+    let here = lattice.place(point, axis);
+    let stride = lattice.stride(axis);
+    let radius = slack.isqrt();
     for there in here.saturating_sub(radius)..lattice.samples[axis].min(here + radius + 1) {
         let moved = point - here * stride + there * stride;
         visit_ball(lattice, moved, axis + 1, slack - here.abs_diff(there).pow(2), visit);
@@ -60,10 +60,30 @@ pub(crate) fn coarse_to_fine(lattice: &Lattice) -> Vec<usize> {
         let level = depths.clone().max();
         // The centre of a cell is further from all earlier points than the middle of its side is.
         let new_axes = depths.filter(|&depth| Some(depth) == level).count();
-        // Multiples of the golden ratio scatter the rest.
-        (level, std::cmp::Reverse(new_axes), (species as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        (level, std::cmp::Reverse(new_axes), scattered(species))
     });
     order
+}
+
+/// Every place. The first few hundred are each as far as can be from those before (Gonzalez, 1985), and
+/// the rest are scattered.
+pub(crate) fn far_apart_first(places: &[Vec<f64>]) -> Vec<usize> {
+    let mut order: Vec<(usize, f64)> = (0..places.len()).map(|place| (place, f64::MAX)).collect();
+    order.sort_by_key(|&(place, _)| scattered(place));
+    for next in 1..places.len().min(256) {
+        let last = &places[order[next - 1].0];
+        order[next..]
+            .iter_mut()
+            .for_each(|(place, gap)| *gap = gap.min(squared_distance(&places[*place], last)));
+        let farthest = (next..places.len()).max_by(|&a, &b| order[a].1.total_cmp(&order[b].1));
+        order.swap(next, farthest.unwrap_or(next));
+    }
+    order.into_iter().map(|(place, _)| place).collect()
+}
+
+/// Multiples of the golden ratio, which put numbers in an order that looks random.
+fn scattered(number: usize) -> u64 {
+    (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// How many halvings of a row of `count` points it takes to reach each one.
@@ -84,6 +104,10 @@ fn bisection_depths(count: usize) -> Vec<u32> {
 mod tests {
     use super::*;
     use crate::Interval;
+
+    fn place(lattice: &Lattice, species: usize) -> Vec<f64> {
+        (0..lattice.axes()).map(|axis| lattice.place(species, axis) as f64).collect()
+    }
 
     #[test]
     fn nearest_matches_a_search_of_every_pair() {

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 
 use cases::Case;
 use peakflock_core::{codec, random::stream};
-use peakflock_learn::{Benchmark, Builtin, Error, Interval, Lattice, Method, Problem, Search, Turn, learn};
+use peakflock_learn::{
+    Benchmark, Builtin, Error, Interval, Lattice, Method, Placement, Problem, Search, Turn, learn,
+};
 use rand::{RngExt, seq::IteratorRandom};
 
 const METHODS: [Method; 4] = [Method::Transfer, Method::MsPso, Method::Pso, Method::MoPso];
@@ -81,6 +83,9 @@ fn neither_the_order_of_turns_nor_a_reload_changes_the_result() {
             let mut problem = Problem { method, evaluations: 250, ..case.problem.clone() };
             problem.observation.samples.iter_mut().take(5).for_each(|count| *count = (*count).min(2));
             problem.observation.samples[0] = 3;
+            if method == Method::Transfer && index % 2 == 0 {
+                problem = Problem { placement: Placement::Adaptive, budget: Some(1500), ..problem };
+            }
             let learnt = run_in_disorder(&case, &problem).learnt().unwrap();
             assert_eq!(learnt, learn(problem, &case).unwrap(), "{} by {method:?}", case.name);
         }
@@ -114,12 +119,16 @@ fn wild_awards_never_lead_outside_the_bounds() {
         |x| (1e9 * x).sin() / x,
         |x| if x > 0.0 { f64::NEG_INFINITY } else { -x.abs().sqrt() },
     ];
-    for (method, award) in METHODS.into_iter().flat_map(|method| awards.map(|award| (method, award))) {
+    let searches = METHODS.map(|method| (method, false)).into_iter().chain([(Method::Transfer, true)]);
+    for ((method, placed), award) in searches.flat_map(|search| awards.map(|award| (search, award))) {
         let mut checked = |_: &[f64], r: &[f64]| {
             assert!(r.iter().zip(&bounds).all(|(r, bounds)| (bounds.0..=bounds.1).contains(r)), "{r:?}");
             award(r[0])
         };
-        let mut search = Search::new(Problem { method, response: bounds.clone(), ..line(4, 3) }).unwrap();
+        let placement = if placed { Placement::Adaptive } else { Placement::Grid };
+        let problem =
+            Problem { method, placement, budget: Some(800), response: bounds.clone(), ..line(4, 3) };
+        let mut search = Search::new(problem).unwrap();
         while search.step(&mut checked).unwrap() {
             search = serde_json::from_str(&serde_json::to_string(&search).unwrap()).unwrap();
         }
@@ -197,5 +206,16 @@ fn a_hundred_species_keep_eight_workers_busy() {
         let load = load_of_eight_workers(&case, problem);
         // The ramp at each end weighs more in a short search.
         assert!(load > if evaluations < 100 { 0.8 } else { 0.875 }, "{name}: {load}");
+    }
+}
+
+#[test]
+fn placed_species_keep_eight_workers_busy() {
+    for name in ["a2", "a2-noisy", "arm", "jump", "rounded"] {
+        let case = case(name);
+        let problem =
+            Problem { placement: Placement::Adaptive, budget: Some(20_000), ..case.problem.clone() };
+        let load = load_of_eight_workers(&case, problem);
+        assert!(load > 0.875, "{name}: {load}");
     }
 }

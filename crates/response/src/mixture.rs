@@ -1,46 +1,50 @@
-//! One mixture of Gaussians, U(o) in the paper.
+//! One weighted sum of kernels. With Gaussians it is U(o) in the paper.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    kernel::Kernel,
     selection::{Choice, Examples},
-    svr::Kernel,
+    svr::KernelMatrix,
 };
 
 /// Observations and responses are fractions of their bounds here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Mixture {
-    /// The Gaussians' standard deviation along each axis (σ).
-    widths: Vec<f64>,
-    /// One row for each Gaussian (μ).
-    centres: Vec<f64>,
-    /// One row for each Gaussian, with a column for each response (M).
-    weights: Vec<f64>,
-    bias: Vec<f64>,
+    #[serde(default)]
+    pub(crate) kernel: Kernel,
+    /// The kernel's width along each axis (σ).
+    pub(crate) widths: Vec<f64>,
+    /// One row for each kernel (μ).
+    pub(crate) centres: Vec<f64>,
+    /// One row for each kernel, with a column for each response (M).
+    pub(crate) weights: Vec<f64>,
+    pub(crate) bias: Vec<f64>,
 }
 
 impl Mixture {
     pub(crate) fn fit(examples: &Examples, choice: Choice) -> Self {
         let Choice { widths, margins } = choice;
-        let mut kernel = Kernel::new(&examples.points, &widths);
+        let mut kernel = KernelMatrix::new(&examples.points, &widths);
         let values = examples.values.as_slice().chunks(examples.points.len());
         let (columns, bias): (Vec<Vec<f64>>, _) =
             values.zip(margins).map(|(values, margin)| kernel.regress(values, margin)).unzip();
-        let (mut centres, mut weights) = (Vec::new(), Vec::new());
+        let mut centres = Vec::new();
+        let mut weights = Vec::new();
         for (index, point) in examples.points.iter().enumerate() {
             if columns.iter().any(|column| column[index] != 0.0) {
                 centres.extend(point);
                 weights.extend(columns.iter().map(|column| column[index]));
             }
         }
-        Self { widths, centres, weights, bias }
+        Self { kernel: Kernel::Gaussian, widths, centres, weights, bias }
     }
 
     pub(crate) fn predict(&self, point: &[f64]) -> Vec<f64> {
         let mut sums = self.bias.clone();
         let rows = self.weights.chunks_exact(sums.len());
         for (centre, weights) in self.centres.chunks_exact(point.len()).zip(rows) {
-            let height = gaussian(point, centre, &self.widths);
+            let height = self.kernel.at(point, centre, &self.widths);
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * height);
         }
         sums
@@ -60,10 +64,4 @@ impl Mixture {
             && self.widths.iter().all(|&width| width > 0.0)
             && numbers.all(|number| number.abs() < 1e100)
     }
-}
-
-pub(crate) fn gaussian(point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
-    let offsets =
-        point.iter().zip(centre).zip(widths).map(|((point, centre), width)| (point - centre) / width);
-    (-0.5 * offsets.map(|offset| offset * offset).sum::<f64>()).exp()
 }

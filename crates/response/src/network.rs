@@ -4,7 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Interval, Lattice, Settings,
+    Axis, Error, Interval, KdTree, Lattice, Pieces, Regression, Scale, Settings,
     mixture::Mixture,
     pieces::partition,
     selection::{Examples, choose},
@@ -19,6 +19,11 @@ pub struct Network {
     /// The piece that answers near each sample.
     owners: Vec<u32>,
     pieces: Vec<Mixture>,
+    /// Where the samples are, if they are not the points of the lattice.
+    places: Option<KdTree>,
+    /// Empty if all are linear.
+    observation_scales: Vec<Scale>,
+    response_scales: Vec<Scale>,
 }
 
 impl Network {
@@ -51,7 +56,43 @@ impl Network {
             Mixture::fit(&examples, choose(&examples, &spacing, settings))
         };
         let pieces = cut.examples.iter().map(fit).collect();
-        Ok(Self { observation: observation.clone(), response: response.to_vec(), owners: cut.owners, pieces })
+        Ok(Self {
+            observation: observation.clone(),
+            response: response.to_vec(),
+            owners: cut.owners,
+            pieces,
+            places: None,
+            observation_scales: Vec::new(),
+            response_scales: Vec::new(),
+        })
+    }
+
+    /// Fits samples that lie anywhere. All its bounds are 0 and 1, until [`Self::on_axes`] sets them.
+    pub fn fit_scattered(cut: &Pieces, regression: Regression) -> Self {
+        let pieces = cut.fit(regression);
+        let inputs = pieces[0].widths.len();
+        let several = pieces.len() > 1;
+        Self {
+            observation: Lattice { bounds: vec![Interval::UNIT; inputs], samples: vec![1; inputs] },
+            response: vec![Interval::UNIT; pieces[0].bias.len()],
+            owners: if several { cut.owners.clone() } else { vec![0] },
+            pieces,
+            places: several.then(|| cut.places.clone()),
+            observation_scales: Vec::new(),
+            response_scales: Vec::new(),
+        }
+    }
+
+    /// The same function of fractions, between other bounds and on other scales.
+    ///
+    /// # Panics
+    /// If the numbers of axes are not [`Self::inputs`] and [`Self::outputs`].
+    pub fn on_axes(mut self, observation: &[Axis], response: &[Axis]) -> Self {
+        assert_eq!([observation.len(), response.len()], [self.inputs(), self.outputs()]);
+        let apart = |axes: &[Axis]| axes.iter().map(|axis| (axis.bounds, axis.scale)).unzip();
+        (self.observation.bounds, self.observation_scales) = apart(observation);
+        (self.response, self.response_scales) = apart(response);
+        self
     }
 
     /// The response, always within its bounds. An observation outside the learnt bounds is moved onto them.
@@ -60,11 +101,14 @@ impl Network {
     /// If the observation's length is not [`Self::inputs`].
     pub fn predict(&self, observation: &[f64]) -> Vec<f64> {
         assert_eq!(observation.len(), self.inputs(), "one number for each axis of the observation");
-        let axes = self.observation.bounds.iter().zip(observation);
-        let point: Vec<f64> = axes.map(|(bounds, &value)| bounds.fraction(value)).collect();
-        let mut response =
-            self.pieces[self.owners[self.observation.nearest(&point)] as usize].predict(&point);
-        response.iter_mut().zip(&self.response).for_each(|(value, bounds)| *value = bounds.at(*value));
+        let axes = self.observation_axes().into_iter().zip(observation);
+        let point: Vec<f64> = axes.map(|(axis, &value)| axis.fraction(value)).collect();
+        let sample = match &self.places {
+            Some(places) => places.nearest(&point, 1, |_| true)[0],
+            None => self.observation.nearest(&point),
+        };
+        let mut response = self.pieces[self.owners[sample] as usize].predict(&point);
+        response.iter_mut().zip(self.response_axes()).for_each(|(value, axis)| *value = axis.at(*value));
         response
     }
 
@@ -74,6 +118,14 @@ impl Network {
 
     pub fn outputs(&self) -> usize {
         self.response.len()
+    }
+
+    pub fn observation_axes(&self) -> Vec<Axis> {
+        Axis::each(&self.observation.bounds, &self.observation_scales)
+    }
+
+    pub fn response_axes(&self) -> Vec<Axis> {
+        Axis::each(&self.response, &self.response_scales)
     }
 
     pub fn observation_bounds(&self) -> &[Interval] {
@@ -93,31 +145,47 @@ impl Network {
     }
 }
 
+/// The fields with a default came with version 2 of the model.
 #[derive(Deserialize)]
 struct Unchecked {
     observation: Lattice,
     response: Vec<Interval>,
     owners: Vec<u32>,
     pieces: Vec<Mixture>,
+    #[serde(default)]
+    places: Option<KdTree>,
+    #[serde(default)]
+    observation_scales: Vec<Scale>,
+    #[serde(default)]
+    response_scales: Vec<Scale>,
 }
 
 impl TryFrom<Unchecked> for Network {
     type Error = &'static str;
 
-    fn try_from(Unchecked { observation, response, owners, pieces }: Unchecked) -> Result<Self, Self::Error> {
-        let (inputs, outputs) = (observation.bounds.len(), response.len());
-        let ordered = observation.bounds.iter().chain(&response).all(|bounds| bounds.is_valid());
+    fn try_from(unchecked: Unchecked) -> Result<Self, Self::Error> {
+        let Unchecked { observation, response, owners, pieces, places, observation_scales, response_scales } =
+            unchecked;
+        let network =
+            Self { observation, response, owners, pieces, places, observation_scales, response_scales };
+        let inputs = network.observation.bounds.len();
+        let outputs = network.outputs();
+        let ordered =
+            network.observation_axes().into_iter().chain(network.response_axes()).all(Axis::is_valid);
         if inputs == 0 || outputs == 0 || !ordered {
             return Err("its bounds are missing or out of order");
         }
-        let covered =
-            observation.axes() == inputs && !owners.is_empty() && owners.len() == observation.size();
-        if !covered || owners.iter().any(|&owner| owner as usize >= pieces.len()) {
+        let samples = match &network.places {
+            Some(places) => places.points().iter().filter(|place| place.len() == inputs).count(),
+            None => network.observation.size(),
+        };
+        let covered = network.inputs() == inputs && samples > 0 && network.owners.len() == samples;
+        if !covered || network.owners.iter().any(|&owner| owner as usize >= network.pieces.len()) {
             return Err("its pieces do not cover its samples");
         }
-        if !pieces.iter().all(|piece| piece.is_valid(inputs, outputs)) {
+        if !network.pieces.iter().all(|piece| piece.is_valid(inputs, outputs)) {
             return Err("its Gaussians do not match its bounds");
         }
-        Ok(Self { observation, response, owners, pieces })
+        Ok(network)
     }
 }

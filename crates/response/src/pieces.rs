@@ -1,4 +1,4 @@
-//! Cutting the samples into pieces that each get a mixture: at jumps, and to keep every fit small.
+//! Cutting a grid of samples into pieces that each get a mixture: at jumps, and to keep every fit small.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -10,8 +10,8 @@ use crate::Lattice;
 const WHOLE: usize = 300;
 const TILE: usize = 100;
 /// A jump is this many times the usual step between samples, and at least this fraction of the bounds.
-const JUMP_RATIO: f64 = 3.5;
-const MIN_JUMP: f64 = 0.03;
+pub(crate) const JUMP_RATIO: f64 = 3.5;
+pub(crate) const MIN_JUMP: f64 = 0.03;
 
 /// The response at each point of a lattice, where there is one.
 pub(crate) type Responses = [Option<DVector<f64>>];
@@ -24,10 +24,10 @@ pub(crate) struct Partition {
 }
 
 /// Two adjacent samples.
-struct Edge {
-    ends: [usize; 2],
-    length: f64,
-    jump: bool,
+pub(crate) struct Edge {
+    pub(crate) ends: [usize; 2],
+    pub(crate) length: f64,
+    pub(crate) jump: bool,
 }
 
 pub(crate) fn partition(lattice: &Lattice, responses: &Responses) -> Partition {
@@ -107,7 +107,7 @@ fn tiles(lattice: &Lattice) -> Vec<usize> {
 
 /// Joins samples along the shortest edges first, never two that a jump parts, so a jump that fades out part
 /// of the way across still has two sides. Each point's group is named by one of its members.
-fn group(edges: &[Edge], tiles: &[usize]) -> Vec<usize> {
+pub(crate) fn group(edges: &[Edge], tiles: &[usize]) -> Vec<usize> {
     let mut groups: Vec<usize> = (0..tiles.len()).collect();
     let mut members: Vec<Vec<usize>> = groups.iter().map(|&point| vec![point]).collect();
     let mut opposed = vec![Vec::new(); tiles.len()];

@@ -7,7 +7,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::mixture::gaussian;
+use crate::{kd_tree::tiles, kernel::gaussian};
 
 const RIDGES: [f64; 4] = [1e-5, 1e-3, 3e-2, 1.0];
 /// The SVR's solver slows sharply past this C and under this ε, both as fractions of the response's spread.
@@ -116,7 +116,8 @@ fn validate(examples: &Examples, widths: Vec<f64>) -> (f64, Choice) {
         };
         (DMatrix::from_fn(block.len(), block.len(), entry), values.select_rows(&block))
     };
-    let blocks: Vec<_> = blocks(points, (0..points.len()).collect()).into_iter().map(kernel).collect();
+    let blocks: Vec<_> =
+        tiles(points, (0..points.len()).collect(), MAX_BLOCK).into_iter().map(kernel).collect();
     let mut best = vec![(f64::INFINITY, Margin { cost: 1.0, epsilon: MIN_EPSILON }); values.ncols()];
     for (ridge, scores) in RIDGES.into_iter().filter_map(|ridge| Some((ridge, score(&blocks, ridge)?))) {
         let mut improved = false;
@@ -139,21 +140,6 @@ fn validate(examples: &Examples, widths: Vec<f64>) -> (f64, Choice) {
     }
     let (errors, margins): (Vec<f64>, _) = best.into_iter().unzip();
     (errors.iter().sum(), Choice { widths, margins })
-}
-
-/// Halves the points along their longest extent until each part is quick to validate by itself.
-fn blocks(points: &[Vec<f64>], mut members: Vec<usize>) -> Vec<Vec<usize>> {
-    if members.len() <= MAX_BLOCK {
-        return vec![members];
-    }
-    let extent = |axis: usize| {
-        let coordinates = members.iter().map(|&member| points[member][axis]);
-        coordinates.clone().fold(0.0, f64::max) - coordinates.fold(1.0, f64::min)
-    };
-    let longest = (0..points[0].len()).max_by(|&a, &b| extent(a).total_cmp(&extent(b))).unwrap_or_default();
-    members.sort_by(|&a, &b| points[a][longest].total_cmp(&points[b][longest]));
-    let upper = members.split_off(members.len() / 2);
-    [blocks(points, members), blocks(points, upper)].concat()
 }
 
 /// Each response's score over the blocks, which are the lower triangle of a kernel matrix and its values.

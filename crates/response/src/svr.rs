@@ -8,16 +8,16 @@ use libsvm_rs::{
     solver::{Solver, SolverVariant},
 };
 
-use crate::{mixture::gaussian, selection::Margin};
+use crate::{kernel::gaussian, selection::Margin};
 
-pub(crate) struct Kernel<'a> {
+pub(crate) struct KernelMatrix<'a> {
     points: &'a [Vec<f64>],
     widths: &'a [f64],
     /// Empty until first needed.
     rows: Vec<Vec<f32>>,
 }
 
-impl<'a> Kernel<'a> {
+impl<'a> KernelMatrix<'a> {
     pub(crate) fn new(points: &'a [Vec<f64>], widths: &'a [f64]) -> Self {
         libsvm_rs::set_quiet(true);
         Self { points, widths, rows: vec![Vec::new(); points.len()] }
@@ -68,7 +68,7 @@ impl<'a> Kernel<'a> {
 }
 
 struct Dual<'a, 'b> {
-    kernel: &'a mut Kernel<'b>,
+    kernel: &'a mut KernelMatrix<'b>,
     /// The point and the sign of each variable, in the solver's present order.
     variables: Vec<(usize, i8)>,
     ones: Vec<f64>,
@@ -114,7 +114,7 @@ mod tests {
             (0..90).map(|index| vec![f64::from(index % 10) / 9.0, f64::from(index / 10) / 8.0]).collect();
         let labels: Vec<f64> = points.iter().map(|point| (5.0 * point[0]).sin() * point[1]).collect();
         let (weights, bias) =
-            Kernel::new(&points, &[0.25; 2]).regress(&labels, Margin { cost: 8.0, epsilon: 1e-3 });
+            KernelMatrix::new(&points, &[0.25; 2]).regress(&labels, Margin { cost: 8.0, epsilon: 1e-3 });
         let nodes = |point: &Vec<f64>| {
             point.iter().zip(1..).map(|(&value, index)| SvmNode { index, value }).collect::<Vec<_>>()
         };

@@ -3,7 +3,9 @@
 use std::f64::consts::TAU;
 
 use peakflock_core::codec;
-use peakflock_response::{Error, Interval, Lattice, Model, Network, Settings};
+use peakflock_response::{
+    Error, Example, Interval, Kernel, Lattice, Model, Network, Pieces, Regression, Settings,
+};
 
 fn unit_lattice(samples: &[usize]) -> Lattice {
     Lattice { bounds: vec![Interval::UNIT; samples.len()], samples: samples.to_vec() }
@@ -84,11 +86,50 @@ fn a_stored_model_opens_and_a_newer_or_damaged_one_is_refused() {
     let stored = include_str!("model-1.json");
     let response = Model::from_json(stored).unwrap().network.predict(&[15.0]);
     assert!((response[0] - 4.0 * (0.25 + 0.5 * (-0.5_f64).exp())).abs() < 1e-12);
-    let newer = stored.replace("\"version\": 1", "\"version\": 2");
-    assert!(matches!(Model::from_json(&newer), Err(Error::Newer(2))));
+    let newer = stored.replace("\"version\": 1", "\"version\": 3");
+    assert!(matches!(Model::from_json(&newer), Err(Error::Newer(3))));
     for (good, bad) in
         [("[0, 0, 0]", "[0, 1, 0]"), ("[0, 0, 0]", "[0]"), ("[0.25]", "[]"), ("[10, 20]", "[20, 10]")]
     {
         assert!(matches!(Model::from_json(&stored.replace(good, bad)), Err(Error::Malformed(_))), "{bad}");
     }
+}
+
+/// 150 scattered examples of `truth`, of which every fifteenth is moved by `blunder`.
+fn scattered(truth: impl Fn(&[f64]) -> Option<f64>, blunder: f64) -> Vec<Example> {
+    let example = |index: u32| {
+        let place = [0.754_877_666, 0.569_840_291]
+            .map(|rate| (1.1 * (rate * f64::from(index)).fract() - 0.05).clamp(0.0, 1.0));
+        let response = truth(&place).unwrap() + if index.is_multiple_of(15) { blunder } else { 0.0 };
+        Example { place: place.to_vec(), response: vec![response], doubt: 1.0 }
+    };
+    (1..=150).map(example).collect()
+}
+
+#[test]
+fn kriging_keeps_the_accuracy_of_exact_samples_and_can_drop_blunders() {
+    let exact = Network::fit_scattered(
+        &Pieces::smooth(&scattered(waves, 0.0)),
+        Regression::Kriging(Kernel::Gaussian),
+    );
+    assert!(worst_error(&exact, waves) < 1e-4);
+    // In a corner, nothing contradicts a blunder.
+    let inner = |o: &[f64]| waves(o).filter(|_| o.iter().all(|o| (0.15..0.85).contains(o)));
+    let blundered = scattered(waves, 0.3);
+    let [plain, robust] = [Regression::Kriging, Regression::RobustKriging].map(|fit| {
+        worst_error(&Network::fit_scattered(&Pieces::smooth(&blundered), fit(Kernel::Matern)), inner)
+    });
+    assert!(plain > 0.04 && robust < 0.02, "{plain} and {robust}");
+}
+
+#[test]
+fn scattered_samples_are_split_at_a_jump_and_stored_whole() {
+    let stepped = |o: &[f64]| Some(0.2 + 0.1 * o[1] + if o[0] > 0.4 { 0.5 } else { 0.0 });
+    let examples = scattered(stepped, 0.0);
+    let network =
+        Network::fit_scattered(&Pieces::at_jumps(&examples).unwrap(), Regression::Kriging(Kernel::Matern));
+    assert!(worst_error(&network, |o| stepped(o).filter(|_| (o[0] - 0.4).abs() > 0.07)) < 1e-3);
+    assert_eq!(codec::decode::<Network>(&codec::encode(&network)).unwrap(), network);
+    let model = Model::new("program", network);
+    assert_eq!(Model::from_json(&model.to_json()).unwrap(), model);
 }

@@ -24,6 +24,8 @@ pub struct Learning<'a> {
     /// Evaluations so far, and the mean over species of the best award.
     pub convergence: &'a [[f64; 2]],
     pub observation_bounds: &'a [[f64; 2]],
+    pub observation_names: &'a [String],
+    pub response_names: &'a [String],
     pub samples: &'a [Sample],
     /// The learnt function, from an observation to a response.
     pub respond: &'a dyn Fn(&[f64]) -> Vec<f64>,
@@ -79,8 +81,8 @@ impl Learning<'_> {
             let line = learnt.iter().map(|(x, response)| [*x, response[output]]).collect();
             let dots = self.samples_shown().map(|sample| [sample.observation[axis], sample.response[output]]);
             Figure::Lines {
-                title: format!("Learnt response r{}", output + 1),
-                labels: [format!("o{}", axis + 1), format!("r{}", output + 1)],
+                title: format!("Learnt response {}", self.response_names[output]),
+                labels: [self.observation_names[axis].clone(), self.response_names[output].clone()],
                 curves: vec![
                     Curve { name: "learnt".to_owned(), points: line, ..Curve::default() },
                     Curve {
@@ -103,15 +105,15 @@ impl Learning<'_> {
             grid.points().map(|point| self.respond_at(&[(axes[0], point.x), (axes[1], point.y)])).collect();
         let note = if slice { "other observations at mid-range" } else { "with the samples" };
         let figure = |output: usize| {
-            let name = format!("r{}", output + 1);
-            let setting = Backdrop::new("", &name, &Region::open(grid.bounds));
+            let name = &self.response_names[output];
+            let setting = Backdrop::new("", name, &Region::open(grid.bounds));
             let dot = |sample: &Sample| {
                 let position = Vec2::from(axes.map(|axis| sample.observation[axis]));
                 (setting.spot(position), Some(sample.response[output] as f32))
             };
             Figure::Map(Box::new(MapFigure {
                 title: format!("Learnt response {name}, {note}"),
-                labels: Some(axes.map(|axis| format!("o{}", axis + 1))),
+                labels: Some(axes.map(|axis| self.observation_names[axis].clone())),
                 palette: Palette::Value,
                 image: Image::new(
                     grid.counts,

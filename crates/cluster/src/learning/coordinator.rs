@@ -31,6 +31,8 @@ type Event = (u64, Result<Report>);
 struct Worker {
     name: String,
     orders: UnboundedSender<Order>,
+    /// Its process id, once it has joined.
+    process: Option<u32>,
     ready: bool,
     /// The numbers of the turns that it holds, and since when.
     holding: Vec<u64>,
@@ -54,6 +56,8 @@ pub trait Learning {
     fn search(&mut self) -> &mut Search;
     /// Counts what a worker has asked of the award, whether or not the results come.
     fn count(&mut self, worker: &str, evaluations: u64);
+    /// Whether a worker whose award program has this fingerprint may take part.
+    fn admits(&mut self, program: Option<&str>) -> bool;
     /// The error that ends the search, when the award cannot go on.
     fn award_broke(&mut self, message: String) -> Error;
 }
@@ -103,6 +107,11 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
         Ok(())
     }
 
+    /// The process ids of the workers that have joined and are not given up.
+    pub fn processes(&self) -> Vec<u32> {
+        self.workers.values().filter_map(|worker| worker.process).collect()
+    }
+
     /// Tells every worker to leave, and waits a moment for them to go.
     pub async fn dismiss(&mut self, finished: bool) {
         self.workers.values().for_each(|worker| _ = worker.orders.send(Order::Leave { finished }));
@@ -120,12 +129,22 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
 
     fn admit(&mut self, connection: Connection) {
         self.joined += 1;
-        let (id, welcome, events) = (self.joined, Arc::clone(&self.welcome), self.events.0.clone());
+        let id = self.joined;
+        let welcome = Arc::clone(&self.welcome);
+        let events = self.events.0.clone();
         let name = format!("worker {id} ({})", connection.peer.ip());
         let (orders, inbox) = unbounded_channel();
         self.workers.insert(
             id,
-            Worker { name, orders, ready: false, holding: Vec::new(), since: Instant::now(), batch: 1 },
+            Worker {
+                name,
+                orders,
+                process: None,
+                ready: false,
+                holding: Vec::new(),
+                since: Instant::now(),
+                batch: 1,
+            },
         );
         while self.attendants.try_join_next().is_some() {}
         self.attendants.spawn(async move {
@@ -142,7 +161,21 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
         let evaluations = report.as_ref().map_or(0, |report| report.evaluations);
         let standing = match report.map(|report| report.state) {
             Ok(State::Working) => Ok(Ok(())),
+            Ok(State::Joined { process, program }) if learning.admits(program.as_deref()) => {
+                worker.process = Some(process);
+                worker.ready = worker.holding.is_empty();
+                Ok(Ok(()))
+            }
+            Ok(State::Joined { .. }) => {
+                let _ = worker.orders.send(Order::Refuse);
+                Ok(Err(failed(
+                    "it was refused, since its award script or its arguments differ from the job's",
+                )))
+            }
             Ok(State::Broken(message)) => Err(learning.award_broke(message)),
+            Ok(State::Ready(_)) if worker.process.is_none() => {
+                Ok(Err(failed("it has not said what it runs")))
+            }
             Ok(State::Ready(turns)) => Ok(worker.deliver(turns, learning.search())),
             Err(fault) => Ok(Err(fault)),
         };
@@ -167,8 +200,9 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
             };
             let Some(last) = turns.last() else { return };
             self.next_turn = self.next_turn.max(last.number() + 1);
-            (worker.ready, worker.holding, worker.since) =
-                (false, turns.iter().map(Turn::number).collect(), Instant::now());
+            worker.ready = false;
+            worker.holding = turns.iter().map(Turn::number).collect();
+            worker.since = Instant::now();
             let _ = worker.orders.send(Order::Run(turns));
         }
     }
@@ -183,7 +217,8 @@ async fn attend(
 ) -> Result<()> {
     let silent = |_| failed(format!("silent for {} s", SILENCE_LIMIT.as_secs()));
     connection.send(welcome).await?;
-    let (mut busy, mut leaving) = (false, false);
+    let mut busy = false;
+    let mut leaving = false;
     loop {
         tokio::select! {
             report = timeout(SILENCE_LIMIT, connection.recv::<Report>()) => match report {
@@ -198,7 +233,8 @@ async fn attend(
             },
             order = orders.recv() => {
                 let Some(order) = order else { return Ok(()) };
-                (busy, leaving) = (true, matches!(order, Order::Leave { .. }));
+                busy = true;
+                leaving = !matches!(order, Order::Run(_));
                 timeout(SILENCE_LIMIT, connection.send(&order)).await.map_err(silent)??;
             }
         }

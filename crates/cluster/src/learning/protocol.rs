@@ -19,7 +19,11 @@ pub struct Welcome<Recipe> {
 #[derive(Serialize, Deserialize)]
 pub enum Order {
     Run(Vec<Turn>),
-    Leave { finished: bool },
+    Leave {
+        finished: bool,
+    },
+    /// The worker has another award than the job's.
+    Refuse,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,4 +40,9 @@ pub enum State {
     Ready(Vec<Turn>),
     /// The award cannot go on.
     Broken(String),
+    /// The first report: the worker's process id, and the fingerprint of its award program.
+    Joined {
+        process: u32,
+        program: Option<String>,
+    },
 }

@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use peakflock_core::{Result, failed};
+use peakflock_core::{Result, bad_input, failed};
 use peakflock_learn::{Award, AwardError, Problem, Turn};
 use peakflock_net::{Connection, Key, Service, connect};
 use serde::de::DeserializeOwned;
@@ -39,10 +39,11 @@ impl Meter {
 }
 
 /// Works until the search ends. `open` makes the award from the coordinator's recipe, and counts on the meter.
+/// It also gives the fingerprint of the award's program, if there is one.
 pub async fn work<Recipe: DeserializeOwned, A: Award + Send + 'static>(
     coordinator: &str,
     key: &Key,
-    open: impl Fn(Recipe, &Arc<Meter>) -> Result<A>,
+    open: impl Fn(Recipe, &Arc<Meter>) -> Result<(A, Option<String>)>,
 ) -> Result<()> {
     let mut patience = FIRST_PATIENCE;
     loop {
@@ -51,13 +52,19 @@ pub async fn work<Recipe: DeserializeOwned, A: Award + Send + 'static>(
             Ok(Welcome { problem, recipe }) => {
                 problem.check()?;
                 let meter = Arc::default();
-                follow_orders(connection, Arc::new(problem), open(recipe, &meter)?, &meter).await
+                let (award, program) = open(recipe, &meter)?;
+                follow_orders(connection, Arc::new(problem), award, program, &meter).await
             }
             Err(error) => Err(error),
         };
         match ending {
-            Ok(true) => return Ok(()),
-            Ok(false) => return Err(failed("the coordinator has stopped the run; its own output says why")),
+            Ok(Order::Leave { finished: true }) => return Ok(()),
+            Ok(Order::Refuse) => {
+                return Err(bad_input(
+                    "the coordinator refused this worker, whose award script or its arguments differ from the job's",
+                ));
+            }
+            Ok(_) => return Err(failed("the coordinator has stopped the run; its own output says why")),
             Err(error) => tracing::warn!("lost the coordinator: {error}"),
         }
         patience = LATER_PATIENCE;
@@ -65,20 +72,21 @@ pub async fn work<Recipe: DeserializeOwned, A: Award + Send + 'static>(
     }
 }
 
-/// Says whether the search had finished when the worker was told to leave.
+/// Gives the order that ended the work.
 async fn follow_orders(
     mut connection: Connection,
     problem: Arc<Problem>,
     mut award: impl Award + Send + 'static,
+    program: Option<String>,
     meter: &Meter,
-) -> Result<bool, peakflock_net::Error> {
+) -> Result<Order, peakflock_net::Error> {
     let report = |state| Report { evaluations: meter.take(), state };
-    let mut state = State::Ready(Vec::new());
+    let mut state = State::Joined { process: std::process::id(), program };
     loop {
         connection.send(&report(state)).await?;
         let turns = match connection.recv().await? {
             Order::Run(turns) => turns,
-            Order::Leave { finished } => return Ok(finished),
+            last => return Ok(last),
         };
         // Another thread does the work, so that this one can still report and be told to leave.
         let problem = Arc::clone(&problem);
@@ -88,7 +96,7 @@ async fn follow_orders(
             tokio::select! {
                 biased;
                 done = &mut running => break done.expect("a turn does not panic"),
-                order = connection.recv() => return Ok(matches!(order?, Order::Leave { finished: true })),
+                order = connection.recv() => return order,
                 () = meter.urgent.notified() => {}
                 () = sleep(HEARTBEAT) => {}
             }

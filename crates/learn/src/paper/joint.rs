@@ -9,12 +9,11 @@ use peakflock_core::random::{Stream, stream};
 use rand::{RngExt, seq::IndexedRandom};
 use serde::{Deserialize, Serialize};
 
-use super::{Improvement, PARTICLES, fly};
+use super::particle::{Improvement, PARTICLES, fly};
 use crate::{
-    Method, Problem, Turn,
-    method::Ledger,
-    trials::{FAILED, Point, Trial},
-    turn::Work,
+    Method, Problem,
+    objective::{FAILED, Point, Solution},
+    progress::{Plan, Progress},
 };
 
 /// The population matches MS-PSO's, unless that leaves fewer generations or needs more numbers than these.
@@ -62,11 +61,16 @@ pub(crate) struct Joint {
 }
 
 impl Joint {
-    pub(crate) fn new(problem: &Problem, budget: u64) -> Self {
-        let (species, dimensions) = (problem.species(), problem.response.len());
+    pub(crate) fn new<'a>(
+        problem: &Problem,
+        budget: u64,
+        earlier: impl Iterator<Item = Option<&'a Solution>>,
+    ) -> Self {
+        let species = problem.species();
+        let dimensions = problem.response.len();
         let each = budget / species as u64;
         let affordable = ((each / MIN_GENERATIONS) as usize).min(MAX_COORDINATES / (species * dimensions));
-        let population = (PARTICLES * species).min(affordable.max(PARTICLES)).min(each as usize);
+        let population = (PARTICLES * species).min(affordable.max(PARTICLES)).min(each.max(1) as usize);
         let mut random = stream(problem.seed, "swarm", &[]);
         let mut particle = || {
             let position: Vec<f64> = (0..species * dimensions).map(|_| random.random()).collect();
@@ -74,8 +78,13 @@ impl Joint {
             Particle { velocity: vec![0.0; species * dimensions], own_best: now.clone(), now }
         };
         let particles: Vec<_> = (0..population).map(|_| particle()).collect();
+        let mut answer = particles[0].now.clone();
+        for (index, best) in earlier.enumerate().filter_map(|(index, best)| Some((index, best?))) {
+            answer.position[index * dimensions..][..dimensions].copy_from_slice(best.point.as_slice());
+            answer.losses[index] = best.loss;
+        }
         Self {
-            answer: particles[0].now.clone(),
+            answer,
             particles,
             leaders: Vec::new(),
             dimensions,
@@ -89,10 +98,10 @@ impl Joint {
         species * self.dimensions..(species + 1) * self.dimensions
     }
 
-    pub(crate) fn plan(&mut self, ledger: &Ledger) -> Option<Turn> {
-        let problem = ledger.problem;
-        if self.next == problem.species() && ledger.open == 0 {
-            self.end_generation(problem.method, &mut stream(problem.seed, "swarm", &[ledger.number]));
+    pub(crate) fn plan(&mut self, progress: &Progress) -> Option<Plan<Vec<f64>>> {
+        let problem = progress.problem;
+        if self.next == problem.species() && progress.open == 0 {
+            self.end_generation(problem.method, &mut stream(problem.seed, "swarm", &[progress.number]));
         }
         if self.generations_left == 0 || self.next == problem.species() {
             return None;
@@ -100,7 +109,13 @@ impl Joint {
         let species = self.next;
         self.next += 1;
         let points = self.particles.iter().flat_map(|particle| &particle.now.position[self.row(species)]);
-        Some(ledger.turn(species, self.particles.len() as u64, Work::Evaluate(points.copied().collect())))
+        let place = problem.observation.fractions(species);
+        Some(Plan {
+            owner: species,
+            place,
+            allowance: self.particles.len() as u64,
+            work: points.copied().collect(),
+        })
     }
 
     pub(crate) fn absorb(&mut self, species: usize, losses: Vec<f64>) {
@@ -136,7 +151,8 @@ impl Joint {
                 *own_best = now.clone();
             }
             if total < record {
-                (record, self.answer) = (total, now.clone());
+                record = total;
+                self.answer = now.clone();
             }
         }
     }
@@ -165,8 +181,18 @@ impl Joint {
         }
     }
 
-    pub(crate) fn best(&self, species: usize) -> Option<Trial> {
-        let (point, loss) = (&self.answer.position[self.row(species)], self.answer.losses[species]);
-        (loss < FAILED).then(|| Trial { point: Point::from_column_slice(point), loss })
+    pub(crate) fn reopen(&mut self, problem: &Problem, unspent: u64) {
+        self.generations_left = unspent / (self.particles.len() * problem.species()) as u64;
+        self.improvement.idle_generations = 0;
+    }
+
+    pub(crate) fn has_converged(&self) -> bool {
+        self.improvement.idle_generations >= PATIENCE
+    }
+
+    pub(crate) fn best(&self, species: usize) -> Option<Solution> {
+        let point = &self.answer.position[self.row(species)];
+        let loss = self.answer.losses[species];
+        (loss < FAILED).then(|| Solution { point: Point::from_column_slice(point), loss })
     }
 }

@@ -1,15 +1,15 @@
 //! MS-PSO (section IV): a small swarm for each local award, pulled towards its neighbours' bests.
 
+use peakflock_core::random::stream;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::{Improvement, PARTICLES, fly};
+use super::particle::{Improvement, PARTICLES, fly};
 use crate::{
-    Problem, Turn,
-    method::Ledger,
+    Problem,
     neighbours::nearest,
-    trials::{FAILED, Point, Trial, Trials},
-    turn::Work,
+    objective::{FAILED, Objective, Point, Solution},
+    progress::{Plan, Progress},
 };
 
 /// The neighbours' pulls are summed, and many more than this would make every swarm diverge.
@@ -18,7 +18,7 @@ const PATIENCE: u32 = 3;
 
 /// One generation of one species. Each vector of coordinates has a row for each particle.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Flight {
+pub(crate) struct Generation {
     positions: Vec<f64>,
     velocities: Vec<f64>,
     own_bests: Vec<f64>,
@@ -28,7 +28,7 @@ pub(crate) struct Flight {
     heard: usize,
 }
 
-impl Flight {
+impl Generation {
     fn new(particles: usize, dimensions: usize) -> Self {
         let zeros = vec![0.0; particles * dimensions];
         Self {
@@ -46,13 +46,13 @@ impl Flight {
         rows.min_by(|a, b| a.1.total_cmp(&b.1)).expect("a swarm has particles")
     }
 
-    pub(crate) fn run(&mut self, trials: &mut Trials) {
-        let dimensions = trials.dimensions();
+    pub(crate) fn run(&mut self, objective: &mut Objective) {
+        let dimensions = objective.dimensions();
         let (leader, loss) = self.leader();
         let leader = leader.to_vec();
         // A swarm that has found nothing has nothing to fly towards, so it scatters again.
         if loss == FAILED {
-            self.positions.fill_with(|| trials.random.random());
+            self.positions.fill_with(|| objective.random.random());
             self.own_bests.clone_from(&self.positions);
         } else {
             let states = self.positions.iter_mut().zip(&mut self.velocities).zip(&self.own_bests);
@@ -60,10 +60,10 @@ impl Flight {
                 states.zip(leader.iter().zip(&self.heard_sum).cycle())
             {
                 let pulls = [own - *x, leader - *x, heard_sum - self.heard as f64 * *x];
-                fly(x, velocity, pulls, &mut trials.random);
+                fly(x, velocity, pulls, &mut objective.random);
             }
         }
-        for (particle, loss) in trials.flat(self.positions.clone()).into_iter().flatten().enumerate() {
+        for (particle, loss) in objective.flat(&self.positions).into_iter().flatten().enumerate() {
             if loss < self.own_losses[particle] {
                 let row = particle * dimensions..(particle + 1) * dimensions;
                 self.own_losses[particle] = loss;
@@ -84,7 +84,7 @@ impl Flight {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct MultiSpecies {
-    flights: Vec<Flight>,
+    generations: Vec<Generation>,
     /// Each species' best at the end of the last generation, one row each, and its loss.
     bests: Vec<f64>,
     losses: Vec<f64>,
@@ -96,27 +96,43 @@ pub(crate) struct MultiSpecies {
 }
 
 impl MultiSpecies {
-    pub(crate) fn new(problem: &Problem, budget: u64) -> Self {
-        let (species, dimensions) = (problem.species(), problem.response.len());
+    pub(crate) fn new<'a>(
+        problem: &Problem,
+        budget: u64,
+        earlier: impl Iterator<Item = Option<&'a Solution>>,
+    ) -> Self {
+        let species = problem.species();
+        let dimensions = problem.response.len();
         let each = budget / species as u64;
-        let particles = each.min(PARTICLES as u64);
-        Self {
-            flights: vec![Flight::new(particles as usize, dimensions); species],
+        let particles = each.clamp(1, PARTICLES as u64);
+        let mut swarms = Self {
+            generations: vec![Generation::new(particles as usize, dimensions); species],
             bests: vec![0.0; species * dimensions],
             losses: vec![FAILED; species],
             neighbours: Vec::new(),
             next: 0,
             generations_left: each / particles,
             improvement: Improvement::default(),
+        };
+        let mut random = stream(problem.seed, "swarm", &[]);
+        for (index, best) in earlier.enumerate().filter_map(|(index, best)| Some((index, best?))) {
+            let generation = &mut swarms.generations[index];
+            generation.positions.fill_with(|| random.random());
+            generation.own_bests.clone_from(&generation.positions);
+            generation.own_bests[..dimensions].copy_from_slice(best.point.as_slice());
+            generation.own_losses[0] = best.loss;
+            swarms.bests[index * dimensions..][..dimensions].copy_from_slice(best.point.as_slice());
+            swarms.losses[index] = best.loss;
         }
+        swarms
     }
 
-    pub(crate) fn plan(&mut self, ledger: &Ledger) -> Option<Turn> {
-        let problem = ledger.problem;
-        if self.next == self.flights.len() && ledger.open == 0 {
+    pub(crate) fn plan(&mut self, progress: &Progress) -> Option<Plan<Generation>> {
+        let problem = progress.problem;
+        if self.next == self.generations.len() && progress.open == 0 {
             self.end_generation();
         }
-        if self.generations_left == 0 || self.next == self.flights.len() {
+        if self.generations_left == 0 || self.next == self.generations.len() {
             return None;
         }
         if self.neighbours.is_empty() {
@@ -127,21 +143,22 @@ impl MultiSpecies {
         }
         let species = self.next;
         self.next += 1;
-        let mut flight = std::mem::take(&mut self.flights[species]);
+        let mut generation = std::mem::take(&mut self.generations[species]);
         let arrives =
-            |other: &&usize| self.losses[**other] < FAILED && problem.delivers(ledger.number, **other);
+            |other: &&usize| self.losses[**other] < FAILED && problem.delivers(progress.number, **other);
         let senders = self.neighbours[species].iter().filter(arrives);
-        for (axis, sum) in flight.heard_sum.iter_mut().enumerate() {
+        for (axis, sum) in generation.heard_sum.iter_mut().enumerate() {
             let coordinates = senders.clone().map(|other| self.bests[other * problem.response.len() + axis]);
-            (*sum, flight.heard) = coordinates.fold((0.0, 0), |(sum, count), x| (sum + x, count + 1));
+            (*sum, generation.heard) = coordinates.fold((0.0, 0), |(sum, count), x| (sum + x, count + 1));
         }
-        Some(ledger.turn(species, flight.own_losses.len() as u64, Work::Fly(flight)))
+        let place = problem.observation.fractions(species);
+        Some(Plan { owner: species, place, allowance: generation.own_losses.len() as u64, work: generation })
     }
 
     fn end_generation(&mut self) {
         self.bests.clear();
-        for (flight, loss) in self.flights.iter().zip(&mut self.losses) {
-            let leader = flight.leader();
+        for (generation, loss) in self.generations.iter().zip(&mut self.losses) {
+            let leader = generation.leader();
             self.bests.extend(leader.0);
             *loss = leader.1;
         }
@@ -150,13 +167,23 @@ impl MultiSpecies {
         self.next = 0;
     }
 
-    pub(crate) fn absorb(&mut self, species: usize, flight: Flight) {
-        self.flights[species] = flight;
+    pub(crate) fn absorb(&mut self, species: usize, generation: Generation) {
+        self.generations[species] = generation;
     }
 
-    pub(crate) fn best(&self, species: usize) -> Option<Trial> {
-        let (point, loss) =
-            (self.bests.chunks(self.bests.len() / self.losses.len()).nth(species)?, self.losses[species]);
-        (loss < FAILED).then(|| Trial { point: Point::from_column_slice(point), loss })
+    pub(crate) fn reopen(&mut self, unspent: u64) {
+        self.generations_left = unspent
+            / self.generations.iter().map(|generation| generation.own_losses.len() as u64).sum::<u64>();
+        self.improvement.idle_generations = 0;
+    }
+
+    pub(crate) fn has_converged(&self) -> bool {
+        self.improvement.idle_generations >= PATIENCE
+    }
+
+    pub(crate) fn best(&self, species: usize) -> Option<Solution> {
+        let point = self.bests.chunks(self.bests.len() / self.losses.len()).nth(species)?;
+        let loss = self.losses[species];
+        (loss < FAILED).then(|| Solution { point: Point::from_column_slice(point), loss })
     }
 }

@@ -2,8 +2,7 @@
 
 use nalgebra::{Cholesky, Dyn};
 
-use super::Matrix;
-use crate::trials::Point;
+use crate::{objective::Point, optimise::geometry::Matrix};
 
 /// The variance of the unknown constant, relative to the process.
 const LEVEL: f64 = 30.0;
@@ -41,7 +40,7 @@ pub(super) struct Interpolation {
 impl Layout {
     pub(super) fn new(offsets: Vec<Point>) -> Self {
         let unit = offsets.iter().map(Point::norm).sum::<f64>() / offsets.len() as f64;
-        Self { offsets, unit: unit.max(1.0) }
+        Self { offsets, unit: unit.max(1e-6) }
     }
 
     /// One fit for each of `lengths` and each of the diagonals that `nuggets` gives.
@@ -104,7 +103,8 @@ impl Layout {
         let level = values.component_div(variances).sum() / variances.map(f64::recip).sum();
         let departures = values.add_scalar(-level);
         let rated = self.fits(&[0.35, 0.8, 2.0], &nuggets).map(|(index, fit)| {
-            let (amplitude, weights) = (AMPLITUDES[index], fit.factor.solve(&departures));
+            let amplitude = AMPLITUDES[index];
+            let weights = fit.factor.solve(&departures);
             let misfit = 0.5 * weights.dot(&departures) / amplitude.powi(2);
             (
                 misfit + fit.half_log_determinant() + values.len() as f64 * amplitude.ln(),

@@ -1,39 +1,33 @@
-//! `transfer`: species that pass on what they learn.
+//! `transfer`: species that pass on what they learn. It is a predictor-corrector method with an island model's
+//! migration between neighbours.
 //!
-//! Species wake from coarse to fine (`flock`). Each starts where its neighbours' bests and slopes point
-//! (`transport`), and closes in with the curvature that they lend it (`descent`). It finds out what kind of
-//! award it faces (`terrain`), and turns to ranks where derivatives fail (`evolution`) or to regression under
-//! noise (`survey`). Some species then look for better basins, for as long as that pays (`campaign`).
+//! A species starts where its neighbours' bests point (`prediction`, `start`), and corrects that guess with a
+//! local optimiser and their curvature (`steps`). Later it tries what they have found since (`migration`), and
+//! looks for better basins for as long as that pays (`operators`, `portfolio`). `scheduler` says whose turn it
+//! is. If the method places the species, it begins with `multi_start` and spreads by `growth`.
 
-mod campaign;
-mod contest;
-mod curvature;
-mod descent;
-mod evolution;
-mod excursion;
-mod flock;
-mod geometry;
-mod job;
+mod comparison;
+mod growth;
 mod kriging;
-mod listening;
-mod member;
-mod noise;
-mod note;
-mod probes;
+mod message;
+mod migration;
+mod multi_start;
+mod operators;
+mod population;
+mod portfolio;
+mod prediction;
 mod queue;
-mod regression;
+mod scheduler;
 mod species;
-mod survey;
-mod terrain;
-mod transport;
-mod waking;
+mod start;
+mod steps;
+mod task;
+mod visit;
 
-pub(crate) use flock::{Flock, heard};
-pub(crate) use geometry::latin_hypercube;
-pub(crate) use note::Note;
-pub(crate) use species::{Species, Visit};
-
-type Matrix = nalgebra::DMatrix<f64>;
-
-/// Responses that differ by less than this in every coordinate count as the same basin.
-const SAME_BASIN: f64 = 0.02;
+pub(crate) use message::{Finding, Message};
+pub(crate) use multi_start::MultiStart;
+pub(crate) use population::heard;
+pub(crate) use prediction::expected_loss;
+pub(crate) use scheduler::Scheduler;
+pub(crate) use species::Species;
+pub(crate) use visit::Visit;

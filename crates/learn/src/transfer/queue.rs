@@ -33,7 +33,8 @@ impl Queue {
     }
 
     pub(super) fn pop(&mut self) -> Option<usize> {
-        let (oldest, Reverse(keenest)) = (*self.tickets.keys().next()?, self.by_promise.last()?.1);
+        let oldest = *self.tickets.keys().next()?;
+        let Reverse(keenest) = self.by_promise.last()?.1;
         self.served += 1;
         let ticket = if self.served.is_multiple_of(FAIR_TURN) { oldest } else { keenest };
         let (species, promise) = self.tickets.remove(&ticket)?;

@@ -29,6 +29,7 @@ pub(super) struct Children {
     running: Vec<(usize, Child)>,
     /// Never written to. The system closes it however this process ends, `kill -9` included.
     _lifeline: io::PipeWriter,
+    watched: io::PipeReader,
 }
 
 impl Children {
@@ -36,21 +37,40 @@ impl Children {
     pub(super) fn spawn<A: IntoIterator<Item: AsRef<OsStr>>>(
         each: impl IntoIterator<Item = A>,
     ) -> Result<Self> {
+        let (watched, lifeline) = io::pipe()?;
+        let mut children = Self { running: Vec::new(), _lifeline: lifeline, watched };
+        each.into_iter().enumerate().try_for_each(|(index, arguments)| children.start(index, arguments))?;
+        Ok(children)
+    }
+
+    fn start(&mut self, index: usize, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
         let program = env::current_exe()
             .map_err(|error| failed(format!("cannot find this program's own file: {error}")))?;
-        let (watched, lifeline) = io::pipe()?;
-        let mut children = Self { running: Vec::new(), _lifeline: lifeline };
-        for (index, arguments) in each.into_iter().enumerate() {
-            let mut command = Command::new(&program);
-            // A child gets a key only through its arguments, so that it always has its parent's.
-            command.args(arguments).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
-            let child = command.stdin(watched.try_clone()?).stdout(Stdio::null()).spawn();
-            children.running.push((
-                index,
-                child.map_err(|error| failed(format!("cannot start process {index}: {error}")))?,
-            ));
-        }
-        Ok(children)
+        let mut command = Command::new(program);
+        // A child gets a key only through its arguments, so that it always has its parent's.
+        command.args(arguments).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
+        let child = command.stdin(self.watched.try_clone()?).stdout(Stdio::null()).spawn();
+        let child = child.map_err(|error| failed(format!("cannot start process {index}: {error}")))?;
+        self.running.push((index, child));
+        Ok(())
+    }
+
+    pub(super) fn process_ids(&self) -> Vec<u32> {
+        self.running.iter().map(|(_, child)| child.id()).collect()
+    }
+
+    /// Kills the child that has this process id, and starts another in its place.
+    pub(super) fn replace(
+        &mut self,
+        id: u32,
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Result<()> {
+        let Some(position) = self.running.iter().position(|(_, child)| child.id() == id) else {
+            return Ok(());
+        };
+        let (index, mut child) = self.running.swap_remove(position);
+        child.kill().and_then(|()| child.wait())?;
+        self.start(index, arguments)
     }
 
     pub(super) fn running(&self) -> usize {

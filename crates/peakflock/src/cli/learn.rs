@@ -1,6 +1,7 @@
 //! The commands that learn a response function, and the one that evaluates it.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     path::PathBuf,
     time::{Duration, Instant},
@@ -26,10 +27,16 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// How often the workers are started again after every one of them has died.
 const MAX_RELAUNCHES: u32 = 3;
 
+/// A worker that has not joined by then is frozen.
+const JOINING_LIMIT: Duration = Duration::from_secs(60);
+/// The most turns that are open when the method places the species.
+const PLACED_AT_ONCE: usize = 24;
+
 const LEARN_EXAMPLES: &str = "\
 Examples:
   peakflock learn                                  the built-in award a2
   peakflock learn problem.toml --out results       your own award; the same command resumes a broken run
+  peakflock learn problem.toml --out results --set search.budget=5000   continues a finished one
   peakflock learn --set award.builtin=arm --set search.method=ms-pso";
 
 #[derive(clap::Subcommand)]
@@ -46,7 +53,7 @@ pub(super) enum Command {
         #[arg(long, conflicts_with = "workers")]
         in_process: bool,
         #[command(flatten)]
-        destination: Destination,
+        results: Results,
     },
     /// Hand out the species of a problem to workers that join
     #[command(
@@ -61,7 +68,7 @@ pub(super) enum Command {
         #[command(flatten)]
         key: KeyFile,
         #[command(flatten)]
-        destination: Destination,
+        results: Results,
     },
     /// Run species for a coordinator
     #[command(
@@ -82,7 +89,7 @@ pub(super) enum Command {
         /// A model.json that `learn` wrote, or its folder
         #[arg(value_name = "MODEL.json")]
         model: PathBuf,
-        /// A table with columns o1, o2, …, or - for standard input
+        /// A table with a column for each observation (o1, o2, … unless they have names), or - for standard input
         #[arg(value_name = "OBSERVATIONS.csv")]
         observations: PathBuf,
     },
@@ -95,6 +102,15 @@ pub(super) struct Source {
     problem: Option<PathBuf>,
     #[command(flatten)]
     overrides: Overrides,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Results {
+    #[command(flatten)]
+    destination: Destination,
+    /// Resume although the award's script or arguments have changed, since it still gives the same awards
+    #[arg(long)]
+    same_award: bool,
 }
 
 impl Source {
@@ -114,18 +130,18 @@ type Observer<'a> = &'a mut dyn FnMut(&Progress, usize) -> Result<()>;
 
 pub(super) fn execute(command: Command) -> Result<()> {
     match command {
-        Command::Learn { source, workers, in_process, destination } => {
+        Command::Learn { source, workers, in_process, results } => {
             let job = Job::new(&source.settings()?)?;
-            search(&job, &destination, |progress, observer| match in_process {
+            search(&job, &results, |progress, observer| match in_process {
                 true => progress.advance(&job, |progress| observer(progress, 1)),
                 false => launcher::run(on_workers(&source, &job, workers, progress, observer)),
             })
         }
-        Command::Coordinator { source, listen, key, destination } => {
+        Command::Coordinator { source, listen, key, results } => {
             let job = Job::new(&source.settings()?)?;
             let event_loop = EventLoop::new()?;
             let listener = event_loop.prepare(Listener::bind(&listen, Service::Coordinator, &key.load()?))?;
-            search(&job, &destination, |progress, observer| {
+            search(&job, &results, |progress, observer| {
                 event_loop.run(async {
                     tracing::info!("listening for workers on {}", listener.local_addr());
                     let mut coordinator = Coordinator::new(listener, job.welcome());
@@ -145,21 +161,18 @@ pub(super) fn execute(command: Command) -> Result<()> {
 /// Lets `advance` run a search to its end, with checkpoints and progress lines, and prints the result.
 fn search(
     job: &Job,
-    destination: &Destination,
+    Results { destination, same_award }: &Results,
     advance: impl FnOnce(&mut Progress, Observer) -> Result<()>,
 ) -> Result<()> {
     let folder = destination.claim(JobKind::Learn, job.inputs.clone())?;
-    let mut progress = Progress::resume(job, &folder)?;
+    let mut progress = Progress::resume(job, &folder, *same_award)?;
     let path = folder.path().display();
     let budget = job.problem.budget();
     match progress.resumed {
         true => tracing::info!("resuming the run in {path} after {} evaluations", progress.evaluations()),
-        false => tracing::info!(
-            "learning with {} species and at most {budget} evaluations, into {path}",
-            job.problem.species()
-        ),
+        false => tracing::info!("learning with at most {budget} evaluations, into {path}"),
     }
-    let mut writer = Writer::new(&folder);
+    let mut writer = Writer::new(&folder, &progress);
     let started = Instant::now();
     let mut next_line = PROGRESS_INTERVAL;
     let ending = advance(&mut progress, &mut |progress, workers| {
@@ -176,7 +189,8 @@ fn search(
     });
     let summary = writer.finish(&mut progress, ending)?.summary;
     let lines: Vec<_> = summary.facts().iter().map(|(label, text)| format!("{label}: {text}")).collect();
-    destination.announce(&folder, &summary, lines.join("\n"))
+    destination.announce(&folder, &summary, lines.join("\n"))?;
+    summary.verdict()
 }
 
 async fn on_workers(
@@ -186,27 +200,44 @@ async fn on_workers(
     progress: &mut Progress,
     observer: Observer<'_>,
 ) -> Result<()> {
-    let cores =
-        || std::thread::available_parallelism().map_or(1, usize::from).min(job.problem.species().max(2));
+    let useful = if job.problem.species() == 0 { PLACED_AT_ONCE } else { job.problem.species().max(2) };
+    let cores = || std::thread::available_parallelism().map_or(1, usize::from).min(useful);
     let listener = Listener::bind("127.0.0.1:0", Service::Coordinator, &Key::default()).await?;
     let mut arguments: Vec<OsString> =
         vec!["worker".into(), "--coordinator".into(), listener.local_addr().to_string().into()];
-    if job.recipe == Recipe::Program {
+    if matches!(job.recipe, Recipe::Program) {
         arguments.extend(source.arguments());
     }
     let launch = || Children::spawn(std::iter::repeat_n(&arguments, workers.map_or_else(cores, usize::from)));
-    let (mut children, mut relaunches) = (launch()?, 0);
+    let mut children = launch()?;
+    let mut relaunches = 0;
+    // When each child that is not with the coordinator is to be replaced.
+    let mut deadlines = BTreeMap::new();
     let mut coordinator = Coordinator::new(listener, job.welcome());
     loop {
         let (_, status) = tokio::select! {
             outcome = coordinator.serve(progress, &mut *observer) => break outcome?,
             exit = children.next_exit() => exit?,
+            () = tokio::time::sleep(Duration::from_secs(1)) => {
+                let joined = coordinator.processes();
+                for id in children.process_ids() {
+                    let deadline = deadlines.entry(id).or_insert_with(|| Instant::now() + JOINING_LIMIT);
+                    if joined.contains(&id) {
+                        *deadline = Instant::now();
+                    } else if Instant::now() > *deadline {
+                        tracing::warn!("replacing the worker with process id {id}, which is frozen");
+                        children.replace(id, &arguments)?;
+                    }
+                }
+                continue;
+            }
         };
         if children.running() == 0 {
             if relaunches == MAX_RELAUNCHES {
                 return Err(failed(format!("the workers keep dying; the last one ended with {status}")));
             }
-            (children, relaunches) = (launch()?, relaunches + 1);
+            children = launch()?;
+            relaunches += 1;
         }
     }
     coordinator.dismiss(true).await;

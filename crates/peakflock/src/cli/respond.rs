@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::output;
 use crate::{
     folder::names::MODEL,
-    learn::{header, write_row},
+    learn::{find_columns, header, write_row},
 };
 
 /// Rows for one thread, and blocks for one write.
@@ -21,11 +21,11 @@ pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
     let model = if model.is_dir() { &model.join(MODEL) } else { model };
     let faulty = |path: &Path, cause: &dyn Display| bad_input(format!("{}: {cause}", path.display()));
     let text = fs::read_to_string(model).map_err(|error| faulty(model, &error))?;
-    let network = Model::from_json(&text).map_err(|error| faulty(model, &error))?.network;
+    let Model { network, names, .. } = Model::from_json(&text).map_err(|error| faulty(model, &error))?;
     let table =
         if observations == Path::new("-") { Table::new(io::stdin()) } else { Table::open(observations) };
     let table = table.map_err(|error| faulty(observations, &error))?;
-    let columns = find_columns(&table, network.inputs()).map_err(|cause| faulty(observations, &cause))?;
+    let columns = find_columns(&table, &names.observation).map_err(|cause| faulty(observations, &cause))?;
     let rows = table.numbers(&columns).map_err(|error| faulty(observations, &error))?;
     let row = |index: usize| rows.columns.iter().map(move |column| column[index]);
 
@@ -54,23 +54,9 @@ pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
         }
         Ok(String::from_utf8(lines).expect("numbers are ASCII"))
     };
-    output::print(header(network.inputs(), network.outputs()))?;
+    output::print(header(names.all()))?;
     for part in indices.chunks(BLOCK * BLOCKS) {
         output::print(part.par_chunks(BLOCK).map(answer).collect::<Result<String>>()?.trim_end())?;
     }
     Ok(())
-}
-
-/// The columns `o1`, `o2`, …, or all of them if there is no header and they are as many.
-fn find_columns(table: &Table, inputs: usize) -> Result<Vec<usize>, String> {
-    let names = table.names();
-    if names.iter().cloned().eq((1..=inputs).map(|number| number.to_string())) {
-        return Ok((0..inputs).collect());
-    }
-    let wanted = header(inputs, 0);
-    let mismatch = || format!("the model takes the columns {wanted}, and this table has {}", names.join(","));
-    if table.find(&format!("o{}", inputs + 1)).is_some() {
-        return Err(mismatch());
-    }
-    wanted.split(',').map(|name| table.find(name).ok_or_else(mismatch)).collect()
 }

@@ -20,6 +20,8 @@ pub(crate) mod names {
     pub(crate) const RUNS: &str = "runs.csv";
     pub(crate) const MODEL: &str = "model.json";
     pub(crate) const SAMPLES: &str = "samples.csv";
+    pub(crate) const EVALUATIONS: &str = "evaluations.csv";
+    pub(crate) const SEARCH: &str = "search.json";
     pub(crate) const READINGS: &str = "readings.csv";
     pub(crate) const STATE: &str = "state.json";
 }
@@ -42,7 +44,7 @@ impl JobKind {
             Self::Run | Self::FieldServer => &[TRACKS, PATHS, MEAN, SD, MAP, PEAKS],
             Self::Compare => &[CASES, RUNS],
             Self::Map => &[MEAN, SD, MAP, PEAKS],
-            Self::Learn => &[MODEL, SAMPLES],
+            Self::Learn => &[MODEL, SAMPLES, EVALUATIONS, SEARCH],
             Self::Vehicle => &[READINGS, MEAN, SD, MAP, PEAKS],
         };
         [SUMMARY, REPORT].into_iter().chain(self.state()).chain(own.iter().copied())
@@ -59,6 +61,11 @@ impl JobKind {
 
     pub(super) fn is_unfinished_in(self, folder: &Path) -> bool {
         self.state().is_some_and(|name| folder.join(name).exists()) && !folder.join(SUMMARY).exists()
+    }
+
+    /// Whether the folder holds a finished job of this kind that a larger budget could continue.
+    pub(super) fn can_continue_in(self, folder: &Path) -> bool {
+        self == Self::Learn && [SUMMARY, SEARCH].iter().all(|name| folder.join(name).exists())
     }
 
     /// The jobs whose results are in a folder, each told by a key that only it stores. A name alone would not do,

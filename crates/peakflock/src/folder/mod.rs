@@ -15,7 +15,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::kind::JobKind;
 pub(crate) use self::kind::names;
-use self::kind::names::{CHECKPOINT, READINGS, SUMMARY};
+use self::kind::names::{CHECKPOINT, READINGS, SEARCH, SUMMARY};
 
 /// Inside a folder that holds a result, the folder in which its replacement grows.
 const STAGING: &str = "replacement.partial";
@@ -27,12 +27,15 @@ pub struct Folder {
     work: PathBuf,
     pub kind: JobKind,
     inputs: Vec<PathBuf>,
+    /// Whether the job goes on from the finished one in `path`, which it will replace.
+    continued: bool,
     _lock: File,
 }
 
 impl Folder {
     /// Makes and locks the folder. Results in it are replaced only by `force`, and never if they are among the
-    /// `inputs`. Without `force`, a job that keeps its state may go on with an unfinished one.
+    /// `inputs`. Without `force`, a job that keeps its state may go on with an unfinished one, and a
+    /// search with a finished one too.
     pub fn claim(path: &Path, kind: JobKind, force: bool, inputs: Vec<PathBuf>) -> Result<Self> {
         let unusable = |error| bad_input(format!("cannot write to the folder {}: {error}", path.display()));
         let refuse = |cause: String| Err(bad_input(format!("{} {cause}", path.display())));
@@ -43,7 +46,8 @@ impl Folder {
         }
         tempfile::tempfile_in(path).map_err(unusable)?;
         let staging = path.join(STAGING);
-        let mut folder = Self { path: path.into(), work: path.into(), kind, inputs, _lock: lock };
+        let mut folder =
+            Self { path: path.into(), work: path.into(), kind, inputs, continued: false, _lock: lock };
         // A job that was killed as it moved its result in had done all its work.
         if staging.join(SUMMARY).exists() {
             folder.move_in(&[]).map_err(unusable)?;
@@ -60,9 +64,10 @@ impl Folder {
         }
         let resumable = [&staging, path].into_iter().find(|place| !force && kind.is_unfinished_in(place));
         let taken = folder.old_files().chain([STAGING]).find(|name| path.join(name).exists());
+        folder.continued = resumable.is_none() && !force && kind.can_continue_in(path);
         match (resumable, taken) {
             (Some(place), _) => folder.work = place.into(),
-            (None, Some(name)) if !force => {
+            (None, Some(name)) if !force && !folder.continued => {
                 return refuse(format!(
                     "already holds {name}; choose another --out, or pass --force to replace it"
                 ));
@@ -87,15 +92,27 @@ impl Folder {
 
     /// What an unfinished job of this kind left to go on from, in a format of at most version `newest`.
     pub(crate) fn state<T: DeserializeOwned>(&self, newest: u64) -> Result<Option<T>> {
-        let Some(path) = self.kind.state().map(|name| self.file(name)).filter(|path| path.exists()) else {
-            return Ok(None);
-        };
+        let Some(path) = self.state_file().filter(|path| path.exists()) else { return Ok(None) };
         let json = fs::read(path).map_err(|error| self.cannot_resume(error))?;
         stored::read(&json, newest).map(Some).map_err(|error| self.cannot_resume(error))
     }
 
+    fn state_file(&self) -> Option<PathBuf> {
+        self.kind.state().map(|name| if self.continued { self.path.join(SEARCH) } else { self.file(name) })
+    }
+
+    pub(crate) fn is_continued(&self) -> bool {
+        self.continued
+    }
+
+    /// Copies a file of the finished job that this one continues, if there is one.
+    pub(crate) fn carry_over(&self, name: &str) -> io::Result<()> {
+        let old = self.path.join(name);
+        if self.continued && old.exists() { fs::copy(old, self.file(name)).map(drop) } else { Ok(()) }
+    }
+
     pub(crate) fn cannot_resume(&self, cause: impl Display) -> Error {
-        let path = self.file(self.kind.state().unwrap_or_default());
+        let path = self.state_file().unwrap_or_default();
         bad_input(format!(
             "cannot resume from {}: {cause}; choose another --out, or pass --force to start again",
             path.display()

@@ -5,13 +5,11 @@ use std::{path::PathBuf, sync::Arc};
 use peakflock_cluster::learning::Meter;
 use peakflock_core::{Result, bad_input};
 use peakflock_learn::{Award, AwardError, Benchmark, Builtin, Problem};
+use peakflock_sim::Scenario;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    navigation::Training,
-    program::{AwardProgram, Invocation},
-};
-use crate::Settings;
+use super::{invocation::Invocation, navigation::Training, program::AwardProgram};
+use crate::{Settings, settings::Identity};
 
 const MAX_TIMEOUT_SECONDS: f64 = 1e7;
 
@@ -24,6 +22,7 @@ pub(super) struct AwardTable {
     noise_sd: f64,
     scenario: Option<PathBuf>,
     missions: Option<u32>,
+    pub(super) minimise: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -39,12 +38,53 @@ enum Name {
 }
 
 /// What a coordinator tells its workers about the award. It is data alone, and names nothing for a worker to run or open.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Recipe {
     Builtin(Builtin),
     Navigation(Training),
     /// Whatever program the worker was itself given.
     Program,
+}
+
+/// What a stored search keeps of its award, to tell it from another.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct AwardIdentity {
+    pub(super) name: String,
+    pub(super) builtin: Option<Builtin>,
+    missions: Option<u32>,
+    scenario: Option<Identity>,
+    /// The program's fingerprint. A coordinator that lacks the script takes its first worker's.
+    pub(super) program: Option<String>,
+}
+
+impl AwardIdentity {
+    pub(super) fn new(recipe: &Recipe, program: Option<&Invocation>) -> Self {
+        let training = if let Recipe::Navigation(training) = recipe { Some(training) } else { None };
+        Self {
+            name: recipe.name(),
+            builtin: if let Recipe::Builtin(builtin) = recipe { Some(*builtin) } else { None },
+            missions: training.map(|training| training.missions),
+            scenario: training.and_then(|training| training.identity.clone()),
+            program: program.and_then(Invocation::fingerprint),
+        }
+    }
+
+    /// Whether all but the programs are the same.
+    pub(super) fn is_same_kind(&self, other: &Self) -> bool {
+        let same_scenario = match (&self.scenario, &other.scenario) {
+            (Some(ours), Some(theirs)) => ours.is_same::<Scenario>(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        };
+        same_scenario
+            && self.name == other.name
+            && self.builtin == other.builtin
+            && self.missions == other.missions
+    }
+
+    /// A program that cannot be read will fail by itself, with a better message.
+    pub(super) fn admits(&mut self, program: Option<&str>) -> bool {
+        program.is_none_or(|program| self.program.get_or_insert_with(|| program.to_owned()) == program)
+    }
 }
 
 impl AwardTable {
@@ -124,12 +164,19 @@ impl Recipe {
         if matches!(self, Self::Navigation(_)) { Training::check(problem, settings) } else { Ok(()) }
     }
 
-    /// The award, counting what it is asked on `meter`. `program` is this process's own.
-    pub(super) fn open(&self, program: Option<&Invocation>, meter: &Arc<Meter>) -> Result<Metered> {
+    /// The award, counting what it is asked on `meter`, and the fingerprint of `program`, which is this process's own.
+    pub(super) fn open(
+        &self,
+        program: Option<&Invocation>,
+        meter: &Arc<Meter>,
+    ) -> Result<(Metered, Option<String>)> {
+        let fingerprint = program.filter(|_| matches!(self, Self::Program)).and_then(Invocation::fingerprint);
         let award: Box<dyn Award + Send> = match (self, program) {
             (Self::Builtin(builtin), _) => Box::new(*builtin),
             (Self::Navigation(training), _) => Box::new(training.open()?),
-            (Self::Program, Some(program)) => Box::new(AwardProgram::new(program.clone(), Arc::clone(meter))),
+            (Self::Program, Some(program)) => {
+                Box::new(AwardProgram::new(program.clone(), fingerprint.clone(), Arc::clone(meter)))
+            }
             (Self::Program, None) => {
                 return Err(bad_input(
                     "the coordinator's award is a program, and a worker runs only one that it was given itself: \
@@ -137,7 +184,7 @@ impl Recipe {
                 ));
             }
         };
-        Ok(Metered { award, meter: Arc::clone(meter) })
+        Ok((Metered { award, meter: Arc::clone(meter) }, fingerprint))
     }
 }
 

@@ -3,15 +3,20 @@
 //! For an award that is a Rust closure, see `peakflock_learn::learn`.
 
 mod award;
+mod checkpoint;
+mod columns;
+mod invocation;
 mod job;
 mod navigation;
 mod outcome;
+mod points;
 mod program;
 mod progress;
 mod writer;
 
 pub use award::Recipe;
+pub use columns::{find_columns, header, write_row};
 pub use job::{Job, work};
-pub use outcome::{Outcome, Summary, WorkerLoad, header, learn, write_row};
+pub use outcome::{Outcome, Summary, WorkerLoad, learn};
 pub use progress::Progress;
 pub use writer::Writer;

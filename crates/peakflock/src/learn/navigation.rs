@@ -5,14 +5,14 @@ use std::{
     sync::Arc,
 };
 
-use peakflock_core::{InvalidSetting, Result, Tick, codec, failed, random::stream};
+use peakflock_core::{InvalidSetting, Result, Tick, random::stream};
 use peakflock_learn::{Award, AwardError, Interval, Lattice, Problem};
 use peakflock_sim::{FieldKind, Scenario, Simulation, Site, SiteFiles, Threads};
 use peakflock_swarm::{Policy, StrategyName};
 use rand::RngExt;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::{Settings, scenario::Loaded};
+use crate::{Settings, scenario::Loaded, settings::Identity};
 
 /// The conditions that are learnt by default: the radio's loss, and the ticks allowed.
 const CONDITIONS: [Interval; Policy::OBSERVATIONS] = [Interval(0.0, 0.9), Interval(60.0, 240.0)];
@@ -24,27 +24,12 @@ const MAX_MISSIONS: u32 = 10_000;
 /// The missions to train on, as data that a worker on another machine can use.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Training {
-    digest: String,
-    #[serde(serialize_with = "on_the_wire_only")]
-    content: Option<Arc<Content>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Content {
-    scenario: Scenario,
-    files: SiteFiles,
-    missions: u32,
-}
-
-/// A checkpoint needs only the digest, to tell whether the scenario has changed, and a raster may be large.
-fn on_the_wire_only<S: Serializer>(content: &Option<Arc<Content>>, serializer: S) -> Result<S::Ok, S::Error> {
-    content.as_ref().filter(|_| !serializer.is_human_readable()).serialize(serializer)
-}
-
-impl PartialEq for Training {
-    fn eq(&self, other: &Self) -> bool {
-        self.digest == other.digest
-    }
+    scenario: Box<Scenario>,
+    files: Arc<SiteFiles>,
+    pub(super) missions: u32,
+    /// That of the user's scenario, if there is one. Workers have no use for it.
+    #[serde(skip)]
+    pub(super) identity: Option<Identity>,
 }
 
 impl Training {
@@ -59,21 +44,17 @@ impl Training {
         if !(1..=MAX_MISSIONS).contains(&missions) {
             return Err(problem.invalid("award.missions", format_args!("must be from 1 to {MAX_MISSIONS}")));
         }
-        let (scenario, files) = match scenario {
+        let (scenario, files, identity) = match scenario {
             Some(path) => {
                 let settings = Settings::read(problem.resolve("award.scenario", path))?;
                 inputs.extend(settings.files());
                 let Loaded { scenario, files, .. } = Loaded::read(&settings)?;
                 Site::new(&scenario, files.clone()).map_err(|invalid| settings.explain(invalid))?;
-                (scenario, files)
+                (scenario, files, Some(settings.identity()?))
             }
-            None => (usual_scenario(), SiteFiles::default()),
+            None => (usual_scenario(), SiteFiles::default(), None),
         };
-        let content = Content { scenario, files, missions };
-        Ok(Self {
-            digest: blake3::hash(&codec::encode(&content)).to_string(),
-            content: Some(Arc::new(content)),
-        })
+        Ok(Self { scenario: Box::new(scenario), files: Arc::new(files), missions, identity })
     }
 
     /// The bounds, samples and budget that the award brings.
@@ -105,9 +86,8 @@ impl Training {
     }
 
     pub(crate) fn open(&self) -> Result<Rehearsal> {
-        let content = self.content.as_deref().ok_or_else(|| failed("the award came without its scenario"))?;
-        let site = Site::new(&content.scenario, content.files.clone())?;
-        Ok(Rehearsal { scenario: content.scenario.clone(), site, missions: content.missions })
+        let site = Site::new(&self.scenario, (*self.files).clone())?;
+        Ok(Rehearsal { scenario: (*self.scenario).clone(), site, missions: self.missions })
     }
 }
 

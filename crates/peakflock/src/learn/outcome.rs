@@ -1,17 +1,21 @@
 //! What a finished search gives: samples, model, report and summary.
 
 use std::{
-    io::{self, Write},
+    io::Write,
     time::{Duration, Instant},
 };
 
 use peakflock_core::{Result, failed, figures::figure};
-use peakflock_learn::{Learnt, Method, Regret, Sample};
+use peakflock_learn::{Axis, Learnt, Method, Regret, Sample, Scale};
 use peakflock_response::Model;
 use peakflock_view::{Facts, Learning, learn_report};
 use serde::Serialize;
 
-use super::{Job, Progress, Recipe, progress::mean_award};
+use super::{
+    columns::{header, write_row},
+    job::Job,
+    progress::{Progress, mean_award},
+};
 use crate::{
     Folder, export,
     folder::names::{MODEL, SAMPLES},
@@ -57,28 +61,16 @@ pub struct Summary {
     pub workers: Vec<WorkerLoad>,
     pub resumed: bool,
     pub seconds: f64,
+    pub budget: u64,
+    pub function: String,
+    pub converged: bool,
+    pub converged_species: usize,
 }
 
 #[derive(Serialize)]
 pub struct WorkerLoad {
     pub name: String,
     pub evaluations: u64,
-}
-
-/// `o1,…,r1,…`.
-pub fn header(inputs: usize, outputs: usize) -> String {
-    let names =
-        (1..=inputs).map(|axis| format!("o{axis}")).chain((1..=outputs).map(|axis| format!("r{axis}")));
-    names.collect::<Vec<_>>().join(",")
-}
-
-/// One line of CSV, in which NaN is an empty cell.
-pub fn write_row(out: &mut impl Write, numbers: impl Iterator<Item = f64>) -> io::Result<()> {
-    for (column, number) in numbers.enumerate() {
-        let comma = if column > 0 { "," } else { "" };
-        if number.is_nan() { write!(out, "{comma}") } else { write!(out, "{comma}{number:?}") }?;
-    }
-    writeln!(out)
 }
 
 impl Outcome {
@@ -88,7 +80,7 @@ impl Outcome {
         let learnt = progress.search.learnt().map_err(failed)?;
         Ok(Self {
             summary: summarise(progress, &learnt, took),
-            model: Model::new(progress.recipe.name(), learnt.network),
+            model: Model::new(&progress.award.name, learnt.network).named(progress.names.clone()),
             samples: learnt.samples,
             convergence: progress.convergence.clone(),
         })
@@ -98,26 +90,38 @@ impl Outcome {
     pub fn write(&self, folder: &Folder) -> Result<()> {
         let network = &self.model.network;
         folder.write(SAMPLES, |file| {
-            writeln!(file, "{},award", header(network.inputs(), network.outputs()))?;
+            writeln!(file, "{},award", header(self.model.names.all()))?;
             self.samples.iter().try_for_each(|Sample { observation, best }| {
                 let (response, award) = best.clone().unwrap_or((vec![f64::NAN; network.outputs()], f64::NAN));
                 write_row(file, observation.iter().copied().chain(response).chain([award]))
             })
         })?;
         folder.write(MODEL, |file| writeln!(file, "{}", self.model.to_json()))?;
+        // The report draws the logarithm of whatever has that scale.
+        let observation_axes = network.observation_axes();
+        let response_axes = network.response_axes();
+        let drawn = |values: &[f64], axes: &[Axis]| on_log_axes(values, axes, |value| value.log10());
+        let label = |name: &String| format!("log10 {name}");
         let shown = |sample: &Sample| {
-            let (response, award) = sample.best.clone()?;
-            Some(peakflock_view::Sample { observation: sample.observation.clone(), response, award })
+            let (response, award) = sample.best.as_ref()?;
+            let observation = drawn(&sample.observation, &observation_axes);
+            Some(peakflock_view::Sample {
+                observation,
+                response: drawn(response, &response_axes),
+                award: *award,
+            })
         };
+        let ends = |axis: &Axis| [axis.bounds.0, axis.bounds.1].map(|end| drawn(&[end], &[*axis])[0]);
         let learning = Learning {
             convergence: &self.convergence,
-            observation_bounds: &network
-                .observation_bounds()
-                .iter()
-                .map(|pair| [pair.0, pair.1])
-                .collect::<Vec<_>>(),
+            observation_bounds: &observation_axes.iter().map(ends).collect::<Vec<_>>(),
+            observation_names: &on_log_axes(&self.model.names.observation, &observation_axes, label),
+            response_names: &on_log_axes(&self.model.names.response, &response_axes, label),
             samples: &self.samples.iter().filter_map(shown).collect::<Vec<_>>(),
-            respond: &|observation| network.predict(observation),
+            respond: &|spot| {
+                let observation = on_log_axes(spot, &observation_axes, |&power| 10_f64.powf(power));
+                drawn(&network.predict(&observation), &response_axes)
+            },
             workers: &self
                 .summary
                 .workers
@@ -130,13 +134,20 @@ impl Outcome {
     }
 }
 
+fn on_log_axes<T: Clone>(items: &[T], axes: &[Axis], change: impl Fn(&T) -> T) -> Vec<T> {
+    items
+        .iter()
+        .zip(axes)
+        .map(|(item, axis)| if axis.scale == Scale::Log { change(item) } else { item.clone() })
+        .collect()
+}
+
 fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
     let problem = progress.search.problem();
-    let benchmark =
-        if let Recipe::Builtin(builtin) = &progress.recipe { Some(builtin.benchmark) } else { None };
+    let benchmark = progress.award.builtin.map(|builtin| builtin.benchmark);
     Summary {
         format: 1,
-        award: progress.recipe.name(),
+        award: progress.award.name.clone(),
         method: problem.method,
         seed: problem.seed,
         species: learnt.samples.len(),
@@ -145,7 +156,7 @@ fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
         failed_evaluations: learnt.failed,
         repeated_evaluations: progress.evaluations().saturating_sub(learnt.evaluations),
         mean_award: mean_award(&learnt.samples),
-        regret: learnt.regret.map(|regret| regret.mean),
+        regret: learnt.regret.map(|regret| regret.stated()),
         held_out: learnt.regret,
         sample_error: benchmark.and_then(|benchmark| benchmark.sample_error(&learnt.samples)),
         network_error: benchmark.and_then(|benchmark| benchmark.network_error(&learnt.network)),
@@ -158,20 +169,49 @@ fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
             .collect(),
         resumed: progress.resumed,
         seconds: took.as_secs_f64(),
+        budget: problem.budget(),
+        function: learnt.function.clone(),
+        converged: learnt.converged > 0,
+        converged_species: learnt.converged,
     }
 }
 
 impl Summary {
+    /// An error if most species found no response, since the function is then mostly a guess.
+    pub fn verdict(&self) -> Result<()> {
+        let Self { species, species_without_response: without, .. } = self;
+        match 2 * without > *species {
+            true => Err(failed(format!(
+                "{without} of {species} species found no response that the award could evaluate, so the model is \
+                 mostly a guess; check the award and the bounds"
+            ))),
+            false => Ok(()),
+        }
+    }
+
     /// The headline figures, each a label and a text.
     pub fn facts(&self) -> Facts {
         let Summary { award, species, evaluations, .. } = self;
         let each = *evaluations as f64 / *species as f64;
-        let regret = self.held_out.map_or(
-            "not measured".to_owned(),
-            |Regret { mean, worst, observations, .. }| {
-                format!("{} on average and {} at worst, over {observations}", figure(mean), figure(worst))
-            },
-        );
+        let regret =
+            self.held_out.map_or("not measured, as the budget is too small".to_owned(), |held_out| {
+                let Regret { mean, worst, observations, unseen, .. } = held_out;
+                let allowance = if unseen > 0.0 {
+                    format!(", and {} allowed for what the checks cannot see", figure(unseen))
+                } else {
+                    String::new()
+                };
+                let stated = figure(held_out.stated());
+                format!(
+                    "{stated} ({} on average and {} at worst over {observations}{allowance})",
+                    figure(mean),
+                    figure(worst)
+                )
+            });
+        let converged = match self.converged_species {
+            0 => "none; nothing has converged, so continue the job with a larger search.budget".to_owned(),
+            count => count.to_string(),
+        };
         let some = |count: u64| (count > 0).then(|| count.to_string());
         let facts = [
             ("Award", Some(award.clone())),
@@ -179,6 +219,8 @@ impl Summary {
             ("Evaluations that gave no number", some(self.failed_evaluations)),
             ("Evaluations repeated after a fault", some(self.repeated_evaluations)),
             ("Species that found no response", some(self.species_without_response as u64)),
+            ("Species that converged", Some(converged)),
+            ("Function", Some(self.function.clone())),
             ("Mean best award", self.mean_award.map(figure)),
             ("Regret at new observations", Some(regret)),
             (

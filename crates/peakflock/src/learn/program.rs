@@ -3,7 +3,6 @@
 use std::{
     collections::VecDeque,
     io::{self, Read},
-    path::PathBuf,
     process::{Command, ExitStatus, Stdio},
     sync::{
         Arc,
@@ -17,6 +16,8 @@ use peakflock_cluster::learning::Meter;
 use peakflock_learn::{Award, AwardError};
 use peakflock_net::Program;
 use serde::{Deserialize, Serialize};
+
+use super::invocation::Invocation;
 
 /// How long a program has to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -34,14 +35,6 @@ const HINT_AFTER: Duration = Duration::from_secs(10);
 /// How an error begins if the fault is in `award.command` itself.
 pub(super) const WRONG_COMMAND: &str = "award.command: ";
 
-#[derive(Clone)]
-pub(super) struct Invocation {
-    pub(super) words: Vec<String>,
-    pub(super) folder: PathBuf,
-    /// Seconds for each response.
-    pub(super) timeout: Option<f64>,
-}
-
 #[derive(Serialize)]
 struct Request<'a> {
     observation: &'a [f64],
@@ -56,6 +49,7 @@ struct Answer {
 
 pub(super) struct AwardProgram {
     invocation: Invocation,
+    fingerprint: Option<String>,
     meter: Arc<Meter>,
     running: Option<Running>,
     /// The most seconds that a response has taken.
@@ -63,8 +57,8 @@ pub(super) struct AwardProgram {
 }
 
 impl AwardProgram {
-    pub(super) fn new(invocation: Invocation, meter: Arc<Meter>) -> Self {
-        Self { invocation, meter, running: None, slowest: None }
+    pub(super) fn new(invocation: Invocation, fingerprint: Option<String>, meter: Arc<Meter>) -> Self {
+        Self { invocation, fingerprint, meter, running: None, slowest: None }
     }
 
     fn patience(&self, responses: usize, restarts: u32) -> Duration {
@@ -95,6 +89,9 @@ impl Award for AwardProgram {
             let started = Instant::now();
             let mut running = match self.running.take() {
                 Some(running) => running,
+                None if self.invocation.fingerprint() != self.fingerprint => {
+                    return Err(AwardError(format!("{WRONG_COMMAND}its script was changed during the run")));
+                }
                 None => Running::start(&self.invocation).map_err(|error| {
                     AwardError(format!("{WRONG_COMMAND}cannot start `{}`: {error}", self.invocation.words[0]))
                 })?,
@@ -102,7 +99,8 @@ impl Award for AwardProgram {
             let line = running.ask(&request, self.patience(awards.len(), restarts), self.slowest.is_none());
             let Err(fault) = line.and_then(|line| read_answer(&line, awards)) else {
                 let pace = started.elapsed().as_secs_f64() / awards.len() as f64;
-                (self.running, self.slowest) = (Some(running), Some(self.slowest.unwrap_or(pace).max(pace)));
+                self.running = Some(running);
+                self.slowest = Some(self.slowest.unwrap_or(pace).max(pace));
                 return Ok(());
             };
             let (status, output) = running.stop();
@@ -110,7 +108,8 @@ impl Award for AwardProgram {
                 .filter(|status| !status.success())
                 .map_or(fault.clone(), |status| format!("{fault} ({status})"));
             if restarts == MAX_RESTARTS {
-                let (program, request) = (self.invocation.words.join(" "), excerpt(&request));
+                let program = self.invocation.words.join(" ");
+                let request = excerpt(&request);
                 let output = if output.is_empty() { " none".to_owned() } else { format!("\n{output}") };
                 return Err(AwardError(format!(
                     "after {restarts} restarts, the award program `{program}` {fault}\nIts request: {request}\nIts error output:{output}"

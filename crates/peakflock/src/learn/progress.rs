@@ -1,29 +1,29 @@
-//! A search under way. Its stored form is `checkpoint.json`: all that a broken run needs to go on.
+//! A search under way, with its counts.
 
 use std::sync::Arc;
 
 use peakflock_cluster::learning::{Learning, Meter};
 use peakflock_core::{Error, Result, bad_input, failed};
-use peakflock_learn::{Award, AwardError, Sample, Search};
+use peakflock_learn::{Award, AwardError, Evaluations, Placement, Sample, Search};
+use peakflock_response::Names;
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Recipe, program::WRONG_COMMAND};
-use crate::Folder;
-
-const VERSION: u64 = 1;
+use super::{award::AwardIdentity, columns::header, job::Job, program::WRONG_COMMAND};
 
 #[derive(Serialize, Deserialize)]
 pub struct Progress {
-    version: u64,
-    pub(super) recipe: Recipe,
-    /// Only compared, never run. `None` after the program broke down, since the cure may be another command.
-    command: Option<Vec<String>>,
+    pub(super) award: AwardIdentity,
+    pub(super) names: Names,
     pub search: Search,
     /// The evaluations that each worker was asked for, including any whose results were lost.
     pub workers: Vec<(String, u64)>,
     /// Evaluations so far, and the mean best award of the `answered` species.
     pub convergence: Vec<[f64; 2]>,
     answered: usize,
+    /// The evaluations that the last step took in, and the count of all that steps have shown so.
+    #[serde(skip)]
+    pub latest: Vec<Evaluations>,
+    pub(super) logged: u64,
     #[serde(skip)]
     pub resumed: bool,
     /// The count of evaluations at which the convergence curve gets its next point.
@@ -33,41 +33,37 @@ pub struct Progress {
 
 impl Progress {
     pub fn start(job: &Job) -> Result<Self> {
-        Ok(Self {
-            version: VERSION,
-            recipe: job.recipe.clone(),
-            command: job.program.as_ref().map(|program| program.words.clone()),
-            search: Search::new(job.problem.clone())?,
-            workers: Vec::new(),
-            convergence: Vec::new(),
-            answered: 0,
-            resumed: false,
-            next_point: 0,
-        })
+        Ok(Self::of(job, Search::new(job.problem.clone())?, Vec::new()))
     }
 
-    /// The unfinished search in the folder, or else a new one. One that cannot continue `job` is an error.
-    pub fn resume(job: &Job, folder: &Folder) -> Result<Self> {
-        let Some(stored) = folder.state::<Self>(VERSION)? else { return Self::start(job) };
-        let command = job.program.as_ref().map(|program| program.words.clone());
-        let same_award =
-            stored.recipe == job.recipe && (stored.command.is_none() || stored.command == command);
-        if !same_award || *stored.search.problem() != job.problem {
-            return Err(
-                folder.cannot_resume("it is an unfinished run of another problem, or of other settings")
-            );
+    pub(super) fn of(job: &Job, mut search: Search, workers: Vec<(String, u64)>) -> Self {
+        Self {
+            award: job.award.clone(),
+            names: job.names.clone(),
+            latest: search.take_log(),
+            search,
+            workers,
+            convergence: Vec::new(),
+            answered: 0,
+            logged: 0,
+            resumed: false,
+            next_point: 0,
         }
-        Ok(Self { command, resumed: true, ..stored })
     }
 
     pub fn evaluations(&self) -> u64 {
-        self.workers.iter().map(|worker| worker.1).sum()
+        self.workers.iter().fold(0, |sum, worker| sum.saturating_add(worker.1))
+    }
+
+    /// That of the samples and of the log.
+    pub(super) fn header(&self) -> String {
+        header(self.names.all()) + ",award"
     }
 
     /// Runs the search to its end on this thread, and shows `observer` each step.
     pub fn advance(&mut self, job: &Job, mut observer: impl FnMut(&Self) -> Result<()>) -> Result<()> {
         let meter = Arc::<Meter>::default();
-        let mut award = job.recipe.open(job.program.as_ref(), &meter)?;
+        let (mut award, _) = job.recipe.open(job.program.as_ref(), &meter)?;
         while !self.search.is_finished() {
             let outcome = self.run_turn(&mut award, job.program.is_some());
             self.count("this process", meter.take());
@@ -88,15 +84,17 @@ impl Progress {
     }
 
     /// A mean over fewer species cannot be compared, so the curve starts again whenever more have an answer.
+    /// Placed species join until the end, so their curve goes on.
     pub(super) fn add_point(&mut self) {
         let samples = self.search.samples();
         let evaluations = self.evaluations();
         let answered = samples.iter().filter(|sample| sample.best.is_some()).count();
-        if std::mem::replace(&mut self.answered, answered) < answered {
+        let given = self.search.problem().placement != Placement::Adaptive;
+        if std::mem::replace(&mut self.answered, answered) < answered && given {
             self.convergence.clear();
         }
         self.convergence.extend(mean_award(&samples).map(|award| [evaluations as f64, award]));
-        self.next_point = evaluations + evaluations / 16 + samples.len() as u64 / 8;
+        self.next_point = evaluations.saturating_add(evaluations / 16 + samples.len() as u64 / 8);
     }
 }
 
@@ -111,18 +109,23 @@ impl Learning for Progress {
             None if evaluations > 0 => self.workers.push((worker.to_owned(), evaluations)),
             None => {}
         }
+        self.latest = self.search.take_log();
+        self.logged += self.latest.iter().map(|batch| batch.awards.len() as u64).sum::<u64>();
         if self.evaluations() >= self.next_point.max(1) {
             self.add_point();
         }
     }
 
+    fn admits(&mut self, program: Option<&str>) -> bool {
+        self.award.admits(program)
+    }
+
     fn award_broke(&mut self, message: String) -> Error {
-        self.command = None;
         if message.starts_with(WRONG_COMMAND) { bad_input(message) } else { failed(message) }
     }
 }
 
 pub(super) fn mean_award(samples: &[Sample]) -> Option<f64> {
     let awards: Vec<f64> = samples.iter().filter_map(|sample| Some(sample.best.as_ref()?.1)).collect();
-    (!awards.is_empty()).then(|| awards.iter().sum::<f64>() / awards.len() as f64)
+    (!awards.is_empty()).then(|| awards.iter().map(|award| award / awards.len() as f64).sum())
 }

@@ -1,0 +1,167 @@
+//! Choosing among candidate functions by their mean award at the same held-out observations.
+
+use peakflock_response::{Example, Interval, Kernel, Lattice, Network, Pieces, Regression};
+use serde::{Deserialize, Serialize};
+
+use super::samples::Samples;
+use crate::{
+    objective::{FAILED, Objective, Point},
+    problem::{Placement, Problem},
+    progress::{Plan, Progress},
+    transfer::Finding,
+    tuning::{PROBES, RETRIES, SELECTION_SHARE},
+};
+
+/// A function between fractions of the bounds.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Candidate {
+    pub(crate) name: String,
+    pub(crate) network: Network,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Selection {
+    candidates: Vec<Candidate>,
+    places: Vec<Vec<f64>>,
+    /// For each place, each candidate's loss.
+    losses: Vec<Vec<f64>>,
+}
+
+/// The chosen function, and its loss at each held-out place.
+pub(super) struct Winner {
+    pub(super) function: Candidate,
+    pub(super) losses: Vec<(Vec<f64>, f64)>,
+}
+
+impl Selection {
+    /// `projected` holds examples that lie on a constraint, and the margin to keep from it.
+    pub(super) fn start(
+        samples: &Samples,
+        projected: Option<(&[Example], f64)>,
+        progress: &Progress,
+    ) -> (Self, Vec<Plan<Probe>>) {
+        let networks = projected.map_or_else(
+            || candidates(samples),
+            |(examples, margin)| candidates_within(samples, examples, margin),
+        );
+        let candidates: Vec<_> = networks
+            .into_iter()
+            .map(|(name, network)| Candidate { name: name.to_owned(), network })
+            .collect();
+        let allowance = candidates.len() as u64 + if samples.is_constrained() { 2 * RETRIES } else { 0 };
+        let wanted = (SELECTION_SHARE * (progress.limit - progress.unspent) as f64) as u64 / allowance;
+        let count =
+            (wanted as usize).clamp(PROBES[0], PROBES[1]).min((progress.free / 2 / allowance) as usize);
+        let places = samples.held_out_places(count, progress);
+        let plan = |(owner, place): (usize, &Vec<f64>)| {
+            let answers =
+                candidates.iter().map(|candidate| candidate.network.predict(place).into()).collect();
+            Plan { owner, place: place.clone(), allowance, work: Probe { answers, losses: Vec::new() } }
+        };
+        let plans = places.iter().enumerate().map(plan).collect();
+        (Self { losses: vec![Vec::new(); places.len()], candidates, places }, plans)
+    }
+
+    pub(super) fn absorb(&mut self, place: usize, probe: Probe) {
+        self.losses[place] = probe.losses;
+    }
+
+    /// Under noise, the first candidate stays unless another beats it by two standard errors.
+    pub(super) fn winner(&self, samples: &Samples, failure_cost: f64) -> Winner {
+        let caution = if samples.is_noisy() { 2.0 } else { 0.0 };
+        let score = |candidate: usize| {
+            let difference = |losses: &Vec<f64>| {
+                let least = losses.iter().copied().fold(FAILED, f64::min);
+                let excess = |loss: f64| if loss == FAILED { failure_cost } else { loss - least };
+                excess(losses[candidate]) - excess(losses[0])
+            };
+            let differences = Point::from_iterator(self.losses.len(), self.losses.iter().map(difference));
+            differences.sum() + caution * (differences.variance() * differences.len() as f64).sqrt()
+        };
+        let best =
+            (0..self.candidates.len()).min_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
+        let losses = self.places.iter().cloned().zip(self.losses.iter().map(|losses| losses[best])).collect();
+        Winner { function: self.candidates[best].clone(), losses }
+    }
+}
+
+/// Past this many samples, more candidates would cost more time than the search did.
+const MAX_FOR_ALL_CANDIDATES: usize = 2000;
+
+/// The safest comes first.
+fn candidates(samples: &Samples) -> Vec<(&'static str, Network)> {
+    let examples = samples.examples(false);
+    let smooth = Pieces::smooth(&examples);
+    let split = Pieces::at_jumps(&examples);
+    let mut candidates = Vec::new();
+    let mut fit = |name, pieces: &Pieces, regression| {
+        candidates.push((name, Network::fit_scattered(pieces, regression)))
+    };
+    if samples.problem.chooses_function() {
+        if examples.len() <= MAX_FOR_ALL_CANDIDATES || split.is_none() {
+            fit("Matérn kriging", &smooth, Regression::RobustKriging(Kernel::Matern));
+        }
+        if examples.len() <= MAX_FOR_ALL_CANDIDATES {
+            fit("Gaussian kriging", &smooth, Regression::RobustKriging(Kernel::Gaussian));
+            let weighed = samples.examples(true);
+            fit(
+                "Gaussian kriging, weighed by award",
+                &Pieces::smooth(&weighed),
+                Regression::Kriging(Kernel::Gaussian),
+            );
+        }
+        if let Some(split) = &split {
+            fit("Matérn kriging, split at jumps", split, Regression::RobustKriging(Kernel::Matern));
+        }
+    }
+    match samples.problem.placement {
+        Placement::Grid => candidates.extend(svr_on_grid(samples).map(|network| ("SVR", network))),
+        _ => fit("SVR", split.as_ref().unwrap_or(&smooth), Regression::Svr(samples.problem.network)),
+    }
+    candidates
+}
+
+fn svr_on_grid(samples: &Samples) -> Option<Network> {
+    let Problem { observation, response, network, .. } = samples.problem;
+    let grid =
+        Lattice { bounds: vec![Interval::UNIT; observation.axes()], samples: observation.samples.clone() };
+    let best = |finding: &Finding| Some(finding.message.as_ref()?.best.point.as_slice().to_vec());
+    let responses: Vec<_> = samples.findings.iter().map(best).collect();
+    Network::fit(&grid, &vec![Interval::UNIT; response.len()], &responses, *network).ok()
+}
+
+/// The margin was measured for one kind of fit, so the others could break the constraint unseen.
+fn candidates_within(samples: &Samples, examples: &[Example], margin: f64) -> Vec<(&'static str, Network)> {
+    let fit = |pieces: &Pieces| Network::fit_scattered(pieces, Regression::Kriging(Kernel::Matern));
+    let [wide, narrow] = [2.5 * margin, margin].map(|margin| samples.moved_inward(examples, margin));
+    let smooth =
+        [&wide, &narrow].map(|examples| ("Matérn kriging, with a margin", fit(&Pieces::smooth(examples))));
+    let split =
+        Pieces::at_jumps(&wide).map(|split| ("Matérn kriging, split at jumps, with a margin", fit(&split)));
+    smooth.into_iter().chain(split).collect()
+}
+
+/// Evaluates every candidate's response to one observation, under one seed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Probe {
+    pub(crate) answers: Vec<Point>,
+    pub(crate) losses: Vec<f64>,
+}
+
+impl Probe {
+    pub(crate) fn run(&mut self, objective: &mut Objective) {
+        self.losses = objective.batch(&self.answers).unwrap_or_default();
+        for (answer, loss) in self.answers.iter().zip(&mut self.losses).filter(|pair| *pair.1 == FAILED) {
+            *loss = try_until_evaluated(answer, objective).unwrap_or(FAILED);
+        }
+    }
+}
+
+/// Some awards fail at random, which is no fault of the response.
+pub(super) fn try_until_evaluated(point: &Point, objective: &mut Objective) -> Option<f64> {
+    let mut loss = objective.one(point)?;
+    for _ in 0..RETRIES {
+        loss = if loss == FAILED { objective.one(point)? } else { loss };
+    }
+    Some(loss)
+}

@@ -1,0 +1,36 @@
+//! The bumps that a response function is a sum of.
+
+use serde::{Deserialize, Serialize};
+
+/// The shape of the bump round each centre.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kernel {
+    /// The most accurate where the response is smooth.
+    #[default]
+    Gaussian,
+    /// Matérn's, with ν = 5/2. It rings less where the response has a corner.
+    Matern,
+}
+
+impl Kernel {
+    pub(crate) fn at(self, point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
+        match self {
+            Self::Gaussian => gaussian(point, centre, widths),
+            Self::Matern => {
+                let reach = (5.0 * squared_widths_apart(point, centre, widths)).sqrt();
+                (1.0 + reach + reach * reach / 3.0) * (-reach).exp()
+            }
+        }
+    }
+}
+
+pub(crate) fn gaussian(point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
+    (-0.5 * squared_widths_apart(point, centre, widths)).exp()
+}
+
+fn squared_widths_apart(point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
+    let offsets =
+        point.iter().zip(centre).zip(widths).map(|((point, centre), width)| (point - centre) / width);
+    offsets.map(|offset| offset * offset).sum()
+}
