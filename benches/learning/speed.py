@@ -74,16 +74,22 @@ def learn(*arguments: str) -> tuple[float, float, int]:
 def workers() -> None:
     print("| Method | Evaluations | 1 worker | 8 workers | Speed-up |\n|---|---|---|---|---|")
     command = json.dumps([sys.executable, "-S", str(Path(__file__).with_name("slow_award.py"))])
-    for method, responses, evaluations in [("ms-pso", 1, 45), ("transfer", 1, 200), ("transfer", 4, 50)]:
+    for method, responses, limit in [
+        ("ms-pso", 1, "evaluations = 45"),
+        ("transfer", 1, "evaluations = 200"),
+        ("transfer", 4, "evaluations = 50"),
+        ("transfer", 4, "budget = 2000"),
+        ("transfer", 4, "budget = 20000"),
+    ]:
         settings = [
             f"award.command={command}",
             "observation.bounds=[[0, 1], [0, 1]]",
             f"response.bounds={[[0, 1]] * responses}",
-            f"search={{method = '{method}', evaluations = {evaluations}}}",
+            f"search={{method = '{method}', {limit}}}",
         ]
         one, eight = (learn(*(f"--set={each}" for each in settings), f"--workers={count}") for count in (1, 8))
         times = f"{one[0]:.2f} s | {eight[0]:.2f} s | {one[0] / eight[0]:.1f}x"
-        print(f"| {method}, {responses} responses | {one[2]} | {times} |", flush=True)
+        print(f"| {method}, {responses} responses, {limit} | {one[2]} | {times} |", flush=True)
 
 
 def species() -> None:
