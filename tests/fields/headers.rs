@@ -30,6 +30,7 @@ fn times_are_read_however_they_are_named_and_spelt() {
         ("TimeUS", 0.0, 1e6),
         ("epoch_ms", 1.7e12, 1e3),
         ("Elapsed (min)", 0.0, 1.0 / 60.0),
+        ("DOY", 31.0, 1.0 / 86_400.0),
         ("date", 45_000.0, 1.0 / 86_400.0),
     ] {
         let line = |reading: &Reading| {
@@ -101,6 +102,17 @@ fn positions_are_read_however_they_are_written() {
     }
     assert_rows(&read(log(&format!("{HEADER}\nUTC,deg S,deg W,ug/L"), Reading::line)), [-1.0; 2], |_| true);
     assert_mentions(&refused("lat,lon,chl\n55100000,20100000,1\n"), &["10^7 or 10^6"]);
+}
+
+#[test]
+fn scale_factors_above_the_header_apply_to_what_is_not_a_marker() {
+    let preamble = "14, 1001\nName\nInstitute\nSonde\nMission\n1, 1\n2024, 01, 31, 2024, 02, 01\n1\nUTC, s\n3\n\
+                    0.5, 1, 0.25\n-9999, -9999, -9999\n0";
+    let samples = read(format!(
+        "{preamble}\nUTC, lat, lon, chl\n1, 110, 10, 8\n2, 110, 10.001, -9999\n3, 110.002, 10, 12\n"
+    ));
+    assert_eq!(samples.values, [2.0, 3.0]);
+    assert_eq!(samples.positions[0].y, 55.0);
 }
 
 #[test]

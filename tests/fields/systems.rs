@@ -30,6 +30,18 @@ fn codes_and_both_dialects_of_text_agree_with_pyproj() {
 }
 
 #[test]
+fn a_datum_with_no_shift_of_its_own_goes_by_way_of_another() {
+    for (code, given, by_pyproj) in [
+        ("EPSG:4745", [13.0, 51.0], [12.998_343, 50.998_767]),
+        ("EPSG:4741", [-7.0, 62.0], [-7.005_594, 62.000_819]),
+    ] {
+        let mut points = [given.into()];
+        code.parse::<Crs>().unwrap().convert(&Crs::LonLat, &mut points).unwrap();
+        assert!(metres_between(points[0], by_pyproj.into()) < 2.0, "{code}: {points:?}");
+    }
+}
+
+#[test]
 fn a_peak_is_put_on_earth_and_the_results_keep_the_system() {
     let folder = folder_with(&[]);
     for name in

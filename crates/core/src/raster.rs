@@ -87,7 +87,8 @@ impl Mask {
     }
 
     fn cell(&self, in_cells: Vec2) -> [usize; 2] {
-        [0, 1].map(|axis| (in_cells[axis] as usize).min(self.counts[axis].saturating_sub(1)))
+        let index = |axis: usize| (in_cells[axis] as usize).min(self.counts[axis].saturating_sub(1));
+        [index(0), index(1)]
     }
 
     fn blocks_cell(&self, [column, row]: [usize; 2]) -> bool {

@@ -1,5 +1,7 @@
 //! Moves points from one system to another.
 
+use std::{cmp::Ordering, ops::Range};
+
 use peakflock_core::Vec2;
 use proj_core::{AreaOfUse, Coord, CoordinateOperation, CrsDef, GeographicCrsDef, OperationMethod};
 use proj4rs::{Proj, adaptors::transform_xy};
@@ -9,6 +11,11 @@ use crate::{Error, Result, refuse};
 
 /// Within a metre of WGS 84, and the only system to which some European datums have a shift.
 const ETRS89: u16 = 4258;
+/// The codes of the geographic systems through which a datum with no shift of its own may reach WGS 84.
+const OLDER_SYSTEMS: Range<u16> = 4120..4770;
+
+/// Three translations, three rotations and a scale.
+type Terms = [f64; 7];
 
 fn wgs84() -> Proj {
     Proj::from_proj_string("+proj=longlat +datum=WGS84").expect("the library knows WGS 84")
@@ -34,26 +41,50 @@ pub(super) fn shifted_near(definition: &Definition, place: Vec2) -> String {
 }
 
 fn shift_of(datum: u32, place: Vec2) -> Option<String> {
-    let own = CrsDef::Geographic(GeographicCrsDef::new(0, proj_core::lookup_datum_epsg(datum)?, ""));
-    let towards =
-        |code: u16| Some(proj_core::operations_between(&own, &proj_core::lookup_epsg(code.into())?));
-    let operations = towards(WGS84).filter(|direct| !direct.is_empty()).or_else(|| towards(ETRS89))?;
-    let shift = |operation: &CoordinateOperation| match operation.method {
+    let place = Coord::new(place.x - 360.0 * (place.x / 360.0).round(), place.y);
+    // The rotations are tiny, so two shifts in a row are their sum.
+    let by_way_of = |code: u16| {
+        let first = best(&shifts(datum, code), place)?;
+        let second = best(&shifts(proj_core::lookup_datum_code_for_crs(code.into())?, WGS84), place)?;
+        Some(std::array::from_fn(|term| first[term] + second[term]))
+    };
+    let written = |terms: Terms| format!("+towgs84={}", terms.map(|term| term.to_string()).join(","));
+    match [WGS84, ETRS89].into_iter().map(|code| shifts(datum, code)).find(|direct| !direct.is_empty()) {
+        Some(direct) => Some(best(&direct, place).map(written).unwrap_or_default()),
+        None => OLDER_SYSTEMS.into_iter().find_map(by_way_of).map(written),
+    }
+}
+
+/// The registry's shifts of seven parameters from a datum to a geographic system.
+fn shifts(datum: u32, code: u16) -> Vec<(CoordinateOperation, Terms)> {
+    let own = proj_core::lookup_datum_epsg(datum)
+        .map(|datum| CrsDef::Geographic(GeographicCrsDef::new(0, datum, "")));
+    let ends = own.zip(proj_core::lookup_epsg(code.into()));
+    let with_terms = |operation: CoordinateOperation| match operation.method {
         OperationMethod::Helmert { params: by } if !operation.deprecated => {
-            let terms = [by.dx(), by.dy(), by.dz(), by.rx(), by.ry(), by.rz(), by.ds()];
-            Some(format!("+towgs84={}", terms.map(|term| term.to_string()).join(",")))
+            Some((operation, [by.dx(), by.dy(), by.dz(), by.rx(), by.ry(), by.rz(), by.ds()]))
         }
         _ => None,
     };
-    operations.iter().find_map(shift)?;
-    let place = Coord::new(place.x - 360.0 * (place.x / 360.0).round(), place.y);
+    ends.iter()
+        .flat_map(|(own, other)| proj_core::operations_between(own, other))
+        .filter_map(with_terms)
+        .collect()
+}
+
+fn best(shifts: &[(CoordinateOperation, Terms)], place: Coord) -> Option<Terms> {
     let size = |area: &AreaOfUse| (area.east - area.west).rem_euclid(360.0) * (area.north - area.south);
-    let ranked = operations.iter().filter_map(|operation| {
+    let ranked = shifts.iter().filter_map(|(operation, terms)| {
         let area = operation.areas_of_use.iter().find(|area| area.contains_point(place))?;
         let error = operation.accuracy.map_or(f64::MAX, |accuracy| accuracy.meters);
-        Some(([f64::from(operation.superseded), error, size(area)].map(f64::to_bits), shift(operation)?))
+        Some(
+            [f64::from(operation.superseded), error, size(area)]
+                .into_iter()
+                .chain(*terms)
+                .collect::<Vec<_>>(),
+        )
     });
-    Some(ranked.min().map(|(_, shift)| shift).unwrap_or_default())
+    ranked.min_by(|a, b| a.partial_cmp(b).unwrap_or(Ordering::Equal))?.last_chunk().copied()
 }
 
 pub(crate) struct Conversion {

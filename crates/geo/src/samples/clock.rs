@@ -49,7 +49,7 @@ pub(super) fn find(table: &Layout, columns: &[usize]) -> Option<Clock> {
         let name = words(&table.names[column]);
         let is_named = mentions(&table.labels[column], WORDS)
             || (name.iter().all(is_unit)
-                && mentions(&table.labels[column], "t julian jday sec secs")
+                && mentions(&table.labels[column], "t julian jday doy sec secs")
                 && name != ["t"]);
         let falls = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
         is_named && times.first() != times.last() && falls <= times.len() / 50

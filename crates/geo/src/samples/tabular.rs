@@ -43,6 +43,8 @@ impl Log {
         let mut wanted = coordinates.wanted();
         wanted.push((value, Kind::Reading));
         wanted.extend(depth.map(|at| (others[at], Kind::Optional)));
+        let scales: Vec<_> =
+            wanted.iter().map(|&(column, _)| layout.scales.get(column).copied().unwrap_or(1.0)).collect();
         let Rows { columns: mut read, lines, timeline, faults, limited, .. } =
             table.read(&wanted, coordinates.clock.as_ref())?;
         notes.extend(
@@ -50,11 +52,16 @@ impl Log {
                 .then(|| format!("{limited} values beyond a detection limit are taken as that limit")),
         );
 
-        let mut values = read.remove(read.len() - 1 - usize::from(depth.is_some()));
-        let found =
-            listed(markers::blank(&mut values, Some(&declared)).iter().map(|marker| format!("{marker:?}")));
-        notes.extend((!found.is_empty()).then(|| format!("took {found} for a logger's marker of no data")));
-        read.iter_mut().for_each(|column| drop(markers::blank(column, None)));
+        let value_at = read.len() - 1 - usize::from(depth.is_some());
+        for (at, (column, scale)) in read.iter_mut().zip(scales).enumerate() {
+            let found = markers::blank(column, (at == value_at).then_some(&declared));
+            if at == value_at && !found.is_empty() {
+                let found = listed(found.iter().map(|marker| format!("{marker:?}")));
+                notes.push(format!("took {found} for a logger's marker of no data"));
+            }
+            column.iter_mut().for_each(|number| *number *= scale);
+        }
+        let values = read.remove(value_at);
         let depths =
             depth.map(|at| Depths { label: labels[at].clone(), values: read.pop().unwrap_or_default() });
         let mut position = coordinates.signed(read);

@@ -36,6 +36,8 @@ pub(crate) struct Layout {
     least_width: usize,
     /// The numbers that the lines above the data declare to mean no data.
     pub(crate) markers: Vec<f64>,
+    /// What those lines say that each column is to be multiplied by.
+    pub(crate) scales: Vec<f64>,
 }
 
 /// A row that holds something.
@@ -181,12 +183,20 @@ impl Layout {
                 .min(names.len()),
             sample: under.iter().map(|row| row.cells.clone()).collect(),
             markers: Vec::new(),
+            scales: vec![1.0; names.len()],
             names,
         })
     }
 
-    /// Takes up lines like `missing value: -1`, and Sea-Bird's `# name 3 = t090C: Temperature [deg C]`.
+    /// Takes up lines like `missing value: -1`, Sea-Bird's `# name 3 = t090C: Temperature [deg C]`, and scale factors.
     fn read_preamble(&mut self, head: &str) {
+        let numbers = |line: usize| -> Vec<f64> {
+            head.lines().nth(line).unwrap_or_default().split([',', ' ', '\t']).flat_map(str::parse).collect()
+        };
+        // ICARTT and NASA Ames files of format 1001 scale each column but the first, on their eleventh line.
+        if numbers(0).get(1) == Some(&1001.0) && numbers(10).len() + 1 == self.scales.len() {
+            self.scales[1..].copy_from_slice(&numbers(10));
+        }
         let mut named = 0;
         for line in head.lines().take(self.lines_above_data as usize) {
             let last = line.split([' ', '\t', ',', ';', ':', '=', '"']).rfind(|word| !word.is_empty());
