@@ -190,15 +190,22 @@ impl Layout {
 
     /// Takes up lines like `missing value: -1`, Sea-Bird's `# name 3 = t090C: Temperature [deg C]`, and scale factors.
     fn read_preamble(&mut self, head: &str) {
+        let preamble = head.lines().take(self.lines_above_data as usize);
         let numbers = |line: usize| -> Vec<f64> {
-            head.lines().nth(line).unwrap_or_default().split([',', ' ', '\t']).flat_map(str::parse).collect()
+            preamble
+                .clone()
+                .nth(line)
+                .unwrap_or_default()
+                .split([',', ' ', '\t'])
+                .flat_map(str::parse)
+                .collect()
         };
         // ICARTT and NASA Ames files of format 1001 scale each column but the first, on their eleventh line.
         if numbers(0).get(1) == Some(&1001.0) && numbers(10).len() + 1 == self.scales.len() {
             self.scales[1..].copy_from_slice(&numbers(10));
         }
         let mut named = 0;
-        for line in head.lines().take(self.lines_above_data as usize) {
+        for line in preamble {
             let last = line.split([' ', '\t', ',', ';', ':', '=', '"']).rfind(|word| !word.is_empty());
             // A small number after those words is more likely a count.
             let marker =
