@@ -1,6 +1,6 @@
 //! The processes that `run` starts.
 
-use std::{fs, path::Path};
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
 use rustix::process::Signal;
 use tempfile::tempdir;
@@ -65,8 +65,19 @@ fn a_run_outlives_some_of_its_agents_but_not_all() {
 #[test]
 fn an_agent_stays_under_15_megabytes() {
     let folder = tempdir().unwrap();
+    // The kernel caches a file in blocks as large as it was written in, and counts a whole block as resident once any
+    // of it has run. A copy that is written a page at a time is counted by what the agent uses, whatever the linker did.
+    let copy = folder.path().join("peakflock");
+    let from = concat!("if=", env!("CARGO_BIN_EXE_peakflock"));
+    let mut dd = Command::new("dd");
+    assert!(
+        dd.args([from, "of=peakflock", "bs=4096"]).current_dir(&folder).output().unwrap().status.success()
+    );
+    fs::set_permissions(&copy, fs::Permissions::from_mode(0o755)).unwrap();
     let (server, address) = Role::server(folder.path(), "");
-    let mut agents = Role::agents(folder.path(), &address, 9);
+    let mut agents =
+        vec![Role::spawn(folder.path(), Command::new(copy).args(["agent", "--server", &address]))];
+    agents.extend(Role::agents(folder.path(), &address, 8));
     let mut peak: u64 = 0;
     wait_for("the agent to end", || match status(agents[0].pid(), "VmHWM") {
         Some(kilobytes) => {

@@ -3,7 +3,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -20,8 +20,11 @@ pub(crate) struct Role {
 
 impl Role {
     pub(crate) fn start(folder: &Path, args: &str) -> Self {
+        Self::spawn(folder, &mut peakflock(folder, args))
+    }
+
+    pub(crate) fn spawn(folder: &Path, command: &mut Command) -> Self {
         let (file, log) = NamedTempFile::new_in(folder).unwrap().keep().unwrap();
-        let mut command = peakflock(folder, args);
         command.stdout(Stdio::null()).stderr(file);
         Self { process: Running(command.spawn().unwrap()), log }
     }
