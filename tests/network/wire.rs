@@ -64,7 +64,7 @@ fn field_server() -> Vec<String> {
         message("draw", Order::Draw { tick: 7, grid }),
         message("save", Order::Save { mark: 9, rewindable: true }),
         message("end", Order::End),
-        message("maps", Delivery::Maps(7, Maps { grid, mean: vec![1.0, 2.0], variance: vec![3.0, 4.0] })),
+        message("maps", Delivery::Maps(7, Maps::normal(grid, vec![1.0, 2.0], vec![3.0, 4.0]))),
         message("snapshot", Delivery::Snapshot(9, vec![1, 2].into())),
         message("here", Call::Here),
         message("sense", Call::Sense { stamp: 5, incarnation: 1, sense: sense(7) }),

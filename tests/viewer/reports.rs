@@ -57,7 +57,7 @@ fn a_report_stays_bounded_for_200_agents_and_10000_ticks() {
                 continue;
             };
             let values = vec![1.0; wanted.grid.point_count()];
-            let maps = Maps { grid: wanted.grid, mean: values.clone(), variance: values };
+            let maps = Maps::normal(wanted.grid, values.clone(), values);
             wanted.agents.iter().for_each(|&id| recorder.add_maps(tick, id, &maps));
         }
         let html = recorder.report(&Vec::new()).to_html();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentId, Command, Grid, Pose, Tick, Vec2};
+use crate::{Command, Pose, Tick, Vec2};
 
 /// The largest broadcast, chosen so that it fits one datagram with its envelope.
 pub const MAX_BROADCAST_BYTES: usize = 1024;
@@ -44,7 +44,7 @@ impl Peak {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub estimate: Peak,
-    /// The agent's own probability that the field at `estimate` is within a tenth of its range of the maximum.
+    /// The agent's own probability that its answer to the goal is right.
     pub confidence: f64,
     pub max_variance: f64,
     pub mode: Mode,
@@ -79,19 +79,4 @@ pub struct Counts {
     pub distrusted: u64,
     /// Broadcasts that were damaged or implausible.
     pub malformed: u64,
-}
-
-/// Asks these agents for their [`Maps`] over a grid.
-#[derive(Clone, Debug)]
-pub struct MapRequest {
-    pub grid: Grid,
-    pub agents: Vec<AgentId>,
-}
-
-/// A posterior over a grid, in the grid's order and the field's units.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Maps {
-    pub grid: Grid,
-    pub mean: Vec<f64>,
-    pub variance: Vec<f64>,
 }

@@ -7,22 +7,26 @@ mod error;
 mod exchange;
 pub mod figures;
 mod grid;
+mod maps;
 pub mod motion;
 pub mod random;
 mod raster;
 mod region;
 mod setting;
+mod sites;
 mod statistics;
 pub mod stored;
 mod zone;
 
 pub use error::{Error, Result, bad_input, failed};
-pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, MapRequest, Maps, Mode, Peak, Report, Sense};
+pub use exchange::{Action, Counts, MAX_BROADCAST_BYTES, Mode, Peak, Report, Sense};
 pub use grid::{Bounds, Grid};
+pub use maps::{Above, Findings, HotSpot, MapRequest, Maps};
 pub use motion::{Command, Pose};
 pub use raster::{Layer, Mask, Raster};
 pub use region::Region;
 pub use setting::{InvalidSetting, require};
+pub use sites::Sites;
 pub use statistics::{Z_95, mean_and_sd, median, quantile};
 pub use zone::{Zone, Zones, polygon_of};
 

@@ -226,7 +226,7 @@ impl Estimator {
             Some((_, refined)) => {
                 let [mean, variance] =
                     [&refined.mean, &refined.variance].map(|map| refined.grid.resample(map, grid));
-                Maps { grid: *grid, mean, variance }
+                Maps::normal(*grid, mean, variance)
             }
             None => self.filter.maps(grid),
         };

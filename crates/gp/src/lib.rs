@@ -19,6 +19,7 @@
 mod archive;
 mod basis;
 mod belief;
+mod calibration;
 mod covariance;
 mod detail;
 mod estimator;
@@ -36,6 +37,7 @@ mod warp;
 pub use archive::Sample;
 pub use basis::Basis;
 pub use belief::{Belief, Surprise};
+pub use calibration::{Calibration, Crossing};
 pub use estimator::Estimator;
 pub use filter::{Filter, Reading};
 pub use fit::fit_model;

@@ -112,7 +112,7 @@ impl Mapper {
             mean: Table::zeros(rows, columns),
             variance: Table::zeros(rows, columns),
             residual: Residual::default(),
-            maps: Maps { grid: *grid, mean: blank.clone(), variance: blank },
+            maps: Maps::normal(*grid, blank.clone(), blank),
         }
     }
 

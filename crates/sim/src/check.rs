@@ -6,7 +6,7 @@ use peakflock_core::{Bounds, InvalidSetting, MAX_BROADCAST_BYTES, Tick, require}
 use peakflock_swarm::MIN_BUDGET_BYTES;
 use peakflock_world::{MAX_AGENTS, Radio, faults::Fault};
 
-use crate::{FieldKind, Obstacle, Scenario};
+use crate::{FieldKind, Obstacle, Scenario, scenario::SensorTable};
 
 const MAX_TICKS: Tick = 10_000_000;
 const MAX_DELAY: Tick = 100;
@@ -63,6 +63,7 @@ impl Scenario {
         }
         radio("radio", &self.radio)?;
         self.check_faults()?;
+        self.goal.check()?;
         self.model.check()?;
         self.navigation.check()
     }
@@ -81,9 +82,15 @@ impl Scenario {
                 ));
             }
         }
-        if let Some(noise_sd) = self.sensor.noise_sd {
-            require(noise_sd >= 0.0, "sensor.noise_sd", format_args!("must be 0 or more, not {noise_sd}"))?;
-            value("sensor.noise_sd", Some(noise_sd))?;
+        let SensorTable { noise_sd, lag, offset_sd, step } = self.sensor;
+        for (name, size) in [("noise_sd", noise_sd), ("lag", lag), ("offset_sd", offset_sd), ("step", step)] {
+            let Some(size) = size else { continue };
+            require(
+                size >= 0.0,
+                format_args!("sensor.{name}"),
+                format_args!("must be 0 or more, not {size}"),
+            )?;
+            value(format_args!("sensor.{name}"), Some(size))?;
         }
         within("field.pace", self.field.pace, 0.0..=MAX_PACE)
     }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use peakflock_core::{AgentId, Bounds, InvalidSetting, require};
+use peakflock_goal::GoalKind;
 use peakflock_swarm::{Agent, Mission, Policy, Strategy, StrategyName};
-use peakflock_world::{Field, Setup};
+use peakflock_world::{Field, Flaws, Setup};
 
 use crate::{Scenario, Site, site::USUAL_BOUNDS};
 
@@ -48,6 +49,7 @@ impl Scenario {
         };
         let defaults = Mission::new(region.clone(), swarm.agents, range, max_speed, noise_sd);
         let mission = Mission {
+            goal: self.goal,
             ticks: Some(self.ticks),
             start: site.start,
             strategy,
@@ -65,6 +67,12 @@ impl Scenario {
             field: site.field.clone(),
             pace: self.field.pace,
             noise_sd,
+            flaws: Flaws {
+                lag: self.sensor.lag.unwrap_or(0.0),
+                offset_sd: self.sensor.offset_sd.unwrap_or(0.0),
+                step: self.sensor.step.unwrap_or(0.0),
+            },
+            seeks_minimum: self.goal.kind == GoalKind::Minimum,
             agents: swarm.agents,
             start: site.start,
             spacing: mission.spacing(),

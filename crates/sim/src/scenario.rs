@@ -3,6 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use peakflock_core::{Bounds, Tick, Vec2};
+use peakflock_goal::GoalSettings;
 use peakflock_gp::ModelSettings;
 use peakflock_swarm::{StrategyName, Tuning};
 use peakflock_world::{Faults, Radio};
@@ -13,6 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub struct Scenario {
     pub seed: u64,
     pub ticks: Tick,
+    pub goal: GoalSettings,
     pub region: RegionTable,
     pub field: FieldTable,
     pub sensor: SensorTable,
@@ -28,6 +30,7 @@ impl Default for Scenario {
         Self {
             seed: 1,
             ticks: 300,
+            goal: GoalSettings::default(),
             region: RegionTable::default(),
             field: FieldTable::default(),
             sensor: SensorTable::default(),
@@ -125,6 +128,12 @@ impl Default for FieldTable {
 #[serde(default, deny_unknown_fields)]
 pub struct SensorTable {
     pub noise_sd: Option<f64>,
+    /// The time constant of a first-order lag, in seconds. A simulated tick is one second.
+    pub lag: Option<f64>,
+    /// Each sensor's own steady offset is drawn with this.
+    pub offset_sd: Option<f64>,
+    /// Readings are rounded to this.
+    pub step: Option<f64>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

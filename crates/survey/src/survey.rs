@@ -74,7 +74,7 @@ impl<'a> Survey<'a> {
         match &self.posterior {
             Posterior::Kriging(kriging) => {
                 let (mean, variance) = kriging.at(&grid.points().collect::<Vec<_>>()).into_iter().unzip();
-                Maps { grid: *grid, mean, variance }
+                Maps::normal(*grid, mean, variance)
             }
             Posterior::Filter(filtered) => filtered.filter.maps(grid),
         }

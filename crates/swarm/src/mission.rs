@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use peakflock_core::{MAX_BROADCAST_BYTES, Region, Tick, Vec2};
+use peakflock_goal::GoalSettings;
 use peakflock_gp::{Estimator, ModelSettings};
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 
@@ -11,6 +12,7 @@ use crate::{Policy, Tuning};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mission {
     pub region: Region,
+    pub goal: GoalSettings,
     /// How many agents are expected.
     pub agents: u32,
     /// The time allowed, if it is known.
@@ -37,6 +39,7 @@ impl Mission {
         Self {
             start: region.bounds.at(Vec2::new(0.1, 0.1)),
             region,
+            goal: GoalSettings::default(),
             agents,
             ticks: None,
             range,

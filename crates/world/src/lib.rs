@@ -21,5 +21,5 @@ pub use radio::{Radio, RadioCounts};
 pub use record::{Record, Tally, Trace};
 pub use score::{Accuracy, FOUND_REGRET, Score};
 pub use sensor::SensorCounts;
-pub use setup::Setup;
+pub use setup::{Flaws, Setup};
 pub use world::{MAX_AGENTS, Prompt, State, World};

@@ -1,9 +1,9 @@
 //! How close the swarm's beliefs are to the truth.
 
-use peakflock_core::{AgentId, Grid, Maps, Peak, Region, Report, Vec2, Z_95, median};
+use peakflock_core::{AgentId, Grid, Maps, Peak, Report, Vec2, median};
 use serde::{Deserialize, Serialize};
 
-use crate::field::Truth;
+use crate::{Setup, field::Truth};
 
 /// The peak counts as found while the regret is at or under this.
 pub const FOUND_REGRET: f64 = 0.1;
@@ -28,14 +28,17 @@ impl Score {
     pub(crate) fn new(
         reports: &[(AgentId, Report)],
         truth: &Truth,
-        region: &Region,
+        setup: &Setup,
         candidates: usize,
     ) -> Self {
-        let peak = truth.extremes.peak;
+        let region = &setup.region;
+        let (peak, sign) =
+            if setup.seeks_minimum { (truth.extremes.lowest, -1.0) } else { (truth.extremes.peak, 1.0) };
         let range = truth.extremes.range();
         let regret = |point: Vec2| {
             let point = region.bounds.clamp(point);
-            let shortfall = if region.is_free(point) { peak.value - truth.value(point) } else { f64::NAN };
+            let shortfall =
+                if region.is_free(point) { sign * (peak.value - truth.value(point)) } else { f64::NAN };
             if shortfall <= 0.0 || (range == 0.0 && shortfall.is_finite()) {
                 0.0
             } else {
@@ -70,19 +73,17 @@ pub struct Accuracy {
 impl Accuracy {
     /// `truth` is NaN where it does not count. Maps on another grid are left out.
     pub(crate) fn new<'a>(grid: &Grid, truth: &[f64], maps: impl Iterator<Item = &'a Maps>) -> Option<Self> {
-        let fits = |maps: &&Maps| {
-            maps.grid == *grid && [&maps.mean, &maps.variance].map(Vec::len) == [truth.len(); 2]
-        };
+        let fits = |maps: &&Maps| maps.grid == *grid && maps.is_whole();
         let judge = |maps: &Maps| {
             let mut points = 0.0;
             let mut squares = 0.0;
             let mut covered = 0.0;
-            for ((truth, mean), variance) in truth.iter().zip(&maps.mean).zip(&maps.variance) {
+            for (index, (truth, mean)) in truth.iter().zip(&maps.mean).enumerate() {
                 if !truth.is_nan() {
-                    let square = (truth - mean).powi(2);
+                    let [low, high] = maps.interval(index);
                     points += 1.0;
-                    squares += square;
-                    covered += f64::from(square <= Z_95 * Z_95 * variance);
+                    squares += (truth - mean).powi(2);
+                    covered += f64::from((low..=high).contains(truth));
                 }
             }
             Self { rmse: (squares / points).sqrt(), coverage: covered / points }

@@ -25,10 +25,24 @@ pub(crate) struct Sensors<'a> {
 }
 
 impl Sensors<'_> {
-    pub(crate) fn read(&mut self, id: AgentId, truth: f64, previous: Option<f64>) -> Option<f64> {
-        let Setup { seed, noise_sd, faults, .. } = self.setup;
+    /// `element` is what the sensing element has settled to, which trails the truth by the lag.
+    pub(crate) fn read(
+        &mut self,
+        id: AgentId,
+        truth: f64,
+        element: &mut Option<f64>,
+        previous: Option<f64>,
+    ) -> Option<f64> {
+        let Setup { seed, noise_sd, flaws, faults, .. } = self.setup;
+        let kept = (-flaws.lag.recip()).exp();
+        let sensed = element.map_or(truth, |before| truth + kept * (before - truth));
+        *element = Some(sensed).filter(|sensed| sensed.is_finite());
+        let offset = flaws.offset_sd * stream(*seed, "offset", &[id.into()]).sample::<f64, _>(StandardNormal);
         let mut random = stream(*seed, "sensor", &[id.into(), self.tick]);
-        let mut value = truth + noise_sd * random.sample::<f64, _>(StandardNormal);
+        let mut value = sensed + offset + noise_sd * random.sample::<f64, _>(StandardNormal);
+        if flaws.step > 0.0 {
+            value = (value / flaws.step).round() * flaws.step;
+        }
         if let Some(stuck) = faults.stuck.iter().find(|stuck| stuck.strikes(id, self.tick)) {
             self.counts.stuck += 1;
             value = stuck.value.or(previous).unwrap_or(value);

@@ -14,6 +14,9 @@ pub struct Setup {
     /// How fast a changing field changes; 1 is usual.
     pub pace: f64,
     pub noise_sd: f64,
+    pub flaws: Flaws,
+    /// Whether estimates are scored as the lowest place, and not the highest.
+    pub seeks_minimum: bool,
     /// How many agents are expected. More or fewer may come.
     pub agents: u32,
     /// A free point, around which agents appear `spacing` apart.
@@ -23,4 +26,15 @@ pub struct Setup {
     pub max_speed: f64,
     pub radio: Radio,
     pub faults: Faults,
+}
+
+/// How every sensor departs from the truth, apart from its noise.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Flaws {
+    /// The time constant of a first-order lag, in ticks.
+    pub lag: f64,
+    /// Each sensor's own steady offset is drawn with this.
+    pub offset_sd: f64,
+    /// Readings are rounded to this, unless it is zero.
+    pub step: f64,
 }

@@ -36,6 +36,9 @@ struct Vehicle {
     incarnation: u32,
     pose: Pose,
     last_reading: Option<f64>,
+    /// What its sensing element has settled to.
+    #[serde(default)]
+    element: Option<f64>,
     has_run: bool,
     is_crashed: bool,
 }
@@ -132,8 +135,15 @@ impl World {
                     placement::start_points(&self.setup.region, self.setup.start, self.setup.spacing, count);
             }
             let pose = Pose::at_rest(self.start_points[id as usize]);
-            let vehicle =
-                Vehicle { id, incarnation: 0, pose, last_reading: None, has_run: false, is_crashed: false };
+            let vehicle = Vehicle {
+                id,
+                incarnation: 0,
+                pose,
+                last_reading: None,
+                element: None,
+                has_run: false,
+                is_crashed: false,
+            };
             vehicles.insert(at, vehicle);
             at
         });
@@ -168,7 +178,7 @@ impl World {
             }
             if !is_crashed {
                 let Vehicle { id, incarnation, pose, last_reading, .. } = *vehicle;
-                let value = sensors.read(id, field(pose.position), last_reading);
+                let value = sensors.read(id, field(pose.position), &mut vehicle.element, last_reading);
                 (vehicle.last_reading, vehicle.has_run) = (value, true);
                 self.prompts.push(Prompt { id, incarnation, sense: Sense { tick, pose, value } });
             }
@@ -236,7 +246,7 @@ impl World {
         let record = Record {
             tick: *tick,
             agents,
-            score: Score::new(&reports, &self.truth, &setup.region, candidates),
+            score: Score::new(&reports, &self.truth, setup, candidates),
             offered: tally.radio.offered - self.radio_before.offered,
             dropped: tally.radio.dropped() - self.radio_before.dropped(),
         };
@@ -254,6 +264,11 @@ impl World {
     /// The truth in the latest tick, and NaN where agents may not be.
     pub fn true_map(&self, grid: &Grid) -> Vec<f64> {
         self.truth.map(&self.setup.region, grid)
+    }
+
+    /// The truth at one point in the latest tick, and NaN if agents may not be there.
+    pub fn true_value(&self, point: Vec2) -> f64 {
+        if self.setup.region.is_free(point) { self.truth.value(point) } else { f64::NAN }
     }
 
     /// The grid that [`World::accuracy`] takes maps on.

@@ -17,6 +17,8 @@ fn setup() -> Setup {
         region: Region::open([0.0, 0.0, 100.0, 100.0].into()),
         field: Field::BuiltIn(Shape::DriftingPeaks),
         pace: 1.0,
+        flaws: Default::default(),
+        seeks_minimum: false,
         noise_sd: 0.05,
         agents: AGENTS,
         start: Vec2::new(50.0, 50.0),
@@ -216,10 +218,8 @@ fn scores_follow_their_definitions() {
     assert_eq!(world.tally().ticks_to_peak, Some(3));
     assert!((world.tally().mean_regret - regrets.iter().sum::<f64>() / 5.0).abs() < 1e-12);
 
-    let maps = [0.1, 0.3, 5.0].map(|bias| Maps {
-        grid,
-        mean: truth.iter().map(|value| value + bias).collect(),
-        variance: vec![0.04; truth.len()],
+    let maps = [0.1, 0.3, 5.0].map(|bias| {
+        Maps::normal(grid, truth.iter().map(|value| value + bias).collect(), vec![0.04; truth.len()])
     });
     let accuracy = world.accuracy(&maps).unwrap();
     assert!((accuracy.rmse - 0.3).abs() < 1e-12 && accuracy.coverage == 1.0);

@@ -77,7 +77,8 @@ impl ExtremesSearch {
             })
             .map(|(index, _)| climb(index, 1.0));
         let peak = summits.max_by(|a, b| a.value.total_cmp(&b.value)).expect("the highest point is a summit");
-        Extremes { peak, minimum: -climb(lowest, -1.0).value }
+        let lowest = climb(lowest, -1.0);
+        Extremes { peak, lowest: Peak { value: -lowest.value, ..lowest } }
     }
 
     fn is_summit(&self, index: usize) -> bool {

@@ -33,7 +33,7 @@ impl Cells {
             cells.contenders.push([highest?, lowest?]);
             for weight in [0.0, 1.0] {
                 let extremes = cells.extremes(Moment { earlier, later, weight });
-                (low, high) = (low.min(extremes.minimum), high.max(extremes.peak.value));
+                (low, high) = (low.min(extremes.lowest.value), high.max(extremes.peak.value));
             }
         }
         Some(Self { range: high - low, ..cells })
@@ -82,10 +82,11 @@ impl Cells {
 
     pub(super) fn extremes(&self, moment: Moment) -> Extremes {
         let [highest, lowest] = &self.contenders[moment.earlier];
-        let peaks = highest.iter().map(|&cell| Peak::new(self.raster.centre(cell), self.cell(moment, cell)));
+        let at = |&cell: &usize| Peak::new(self.raster.centre(cell), self.cell(moment, cell));
+        let by_value = |a: &Peak, b: &Peak| a.value.total_cmp(&b.value);
         Extremes {
-            peak: peaks.max_by(|a, b| a.value.total_cmp(&b.value)).unwrap_or_default(),
-            minimum: lowest.iter().map(|&cell| self.cell(moment, cell)).fold(f64::MAX, f64::min),
+            peak: highest.iter().map(at).max_by(by_value).unwrap_or_default(),
+            lowest: lowest.iter().map(at).min_by(by_value).unwrap_or_default(),
         }
     }
 

@@ -5,12 +5,12 @@ use peakflock_core::{Grid, Peak, Region};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Extremes {
     pub(crate) peak: Peak,
-    pub(crate) minimum: f64,
+    pub(crate) lowest: Peak,
 }
 
 impl Extremes {
     pub(crate) fn range(&self) -> f64 {
-        self.peak.value - self.minimum
+        self.peak.value - self.lowest.value
     }
 }
 

@@ -151,7 +151,8 @@ mod tests {
                 let mut truth = Truth::new(&Field::BuiltIn(shape), seed, &region, 1.0, 300);
                 truth.advance_to(7 * seed, &region);
                 let (low, high) = brute_force(&truth, &region, Grid::about(region.bounds, 201).points());
-                let Extremes { peak, minimum } = truth.extremes;
+                let Extremes { peak, lowest } = truth.extremes;
+                let minimum = lowest.value;
                 assert!(region.is_free(peak.position()));
                 assert_eq!(peak.value, truth.value(peak.position()));
                 assert!(peak.value >= high - 0.003 * (high - low), "{shape:?} {seed}: {peak:?} {high}");
@@ -178,7 +179,7 @@ mod tests {
             truth.advance_to(tick, &region);
             let (low, high) = brute_force(&truth, &region, (0..600).map(|cell| raster.centre(cell)));
             assert!((truth.extremes.peak.value - high).abs() < 1e-9, "tick {tick}");
-            assert!((truth.extremes.minimum - low).abs() < 1e-9, "tick {tick}");
+            assert!((truth.extremes.lowest.value - low).abs() < 1e-9, "tick {tick}");
             // Each layer is its time plus a number under 1, so the values show the moment.
             let time = 2.0 + tick as f64 / 20.0;
             assert!(time <= low && high <= time + 1.0, "tick {tick}");

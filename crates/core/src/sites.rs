@@ -1,0 +1,67 @@
+//! What is believed of a field at a list of places, which is all that a goal needs to know.
+
+use crate::{Grid, Maps, Peak, Vec2, Z_95};
+
+/// The first sites are the points of a grid. Any after them lie off it, where the field may have a narrow top.
+#[derive(Clone, Debug)]
+pub struct Sites {
+    pub grid: Grid,
+    pub positions: Vec<Vec2>,
+    /// NaN where a site is outside the free region.
+    pub median: Vec<f64>,
+    /// The standard deviations of the lower and the upper half of each distribution.
+    pub below: Vec<f64>,
+    pub above: Vec<f64>,
+    /// The distance to the nearest reading.
+    pub gap: Vec<f64>,
+}
+
+impl Sites {
+    /// The points of some maps, each with a gap of zero.
+    pub fn of_maps(maps: &Maps, is_free: impl Fn(Vec2) -> bool) -> Self {
+        let mut sites = Self::blank(maps.grid, 0);
+        for (site, &median) in maps.mean.iter().enumerate() {
+            let position = sites.positions[site];
+            sites.set(site, position, if is_free(position) { median } else { f64::NAN }, maps.interval(site));
+        }
+        sites
+    }
+
+    /// The points of `grid` and `extra` more sites, none of them free yet.
+    pub fn blank(grid: Grid, extra: usize) -> Self {
+        let count = grid.point_count() + extra;
+        Self {
+            grid,
+            positions: grid.points().chain(std::iter::repeat(grid.bounds.min)).take(count).collect(),
+            median: vec![f64::NAN; count],
+            below: vec![0.0; count],
+            above: vec![0.0; count],
+            gap: vec![0.0; count],
+        }
+    }
+
+    /// Sets one site from its median and its 95% interval.
+    pub fn set(&mut self, site: usize, position: Vec2, median: f64, [low, high]: [f64; 2]) {
+        self.positions[site] = position;
+        self.median[site] = median;
+        self.below[site] = ((median - low) / Z_95).max(0.0);
+        self.above[site] = ((high - median) / Z_95).max(0.0);
+    }
+
+    /// Adds a site off the grid, with a gap of zero.
+    pub fn push(&mut self, position: Vec2, median: f64, interval: [f64; 2]) {
+        self.positions.push(position);
+        for list in [&mut self.median, &mut self.below, &mut self.above, &mut self.gap] {
+            list.push(0.0);
+        }
+        self.set(self.positions.len() - 1, position, median, interval);
+    }
+
+    pub fn interval(&self, site: usize) -> [f64; 2] {
+        [self.median[site] - Z_95 * self.below[site], self.median[site] + Z_95 * self.above[site]]
+    }
+
+    pub fn peak(&self, site: usize) -> Peak {
+        Peak::new(self.positions[site], self.median[site])
+    }
+}

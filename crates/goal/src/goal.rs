@@ -1,0 +1,129 @@
+//! The seam between a belief and the question that is asked of it.
+
+use std::fmt::Debug;
+
+use peakflock_core::{Findings, Grid, HotSpot, Peak, Sites, Vec2};
+use peakflock_gp::vectorised;
+
+/// An answer is right while its loss is at most this.
+pub const TOLERANCE: f64 = 0.1;
+
+/// A question about a field.
+pub trait Goal: Debug + Send + Sync {
+    /// −1 for a goal about low values. Every other method sees the field multiplied by this.
+    fn sign(&self) -> f64 {
+        1.0
+    }
+
+    /// What the answer holds besides the best place and the map.
+    fn findings(&self, _sites: &Sites) -> Findings {
+        Findings::default()
+    }
+
+    /// The part of the findings that [`Goal::loss`] and [`Goal::worth`] need, since it is asked for every tick.
+    fn hot_spots(&self, _sites: &Sites) -> Vec<HotSpot> {
+        Vec::new()
+    }
+
+    /// How wrong an answer is, if the field is as given: 0 for perfect, and about 1 for useless.
+    fn loss(&self, answer: &Answer, field: &Field) -> f64;
+
+    /// Writes how far a reading at each site is expected to lower the loss. NaN marks a site that is not free.
+    fn worth(&self, sites: &Sites, answer: &Answer, outlook: Outlook, worth: &mut [f64]);
+
+    /// The chance that the field has a source which lies between all readings, and is no narrower than the goal
+    /// allows for.
+    fn chance_of_unseen_source(&self, _sites: &Sites) -> f64 {
+        0.0
+    }
+}
+
+/// What someone says of a field.
+#[derive(Clone, Copy, Debug)]
+pub struct Answer<'a> {
+    /// The highest place.
+    pub estimate: Peak,
+    /// The value at each point of the field's grid.
+    pub map: &'a [f64],
+    pub hot_spots: &'a [HotSpot],
+}
+
+/// One whole field: the true one, or a draw from a belief. It is laid out as [`Sites`] are.
+#[derive(Clone, Copy, Debug)]
+pub struct Field<'a> {
+    pub grid: Grid,
+    pub positions: &'a [Vec2],
+    /// NaN outside the free region.
+    pub values: &'a [f64],
+}
+
+impl Field<'_> {
+    /// The value at a site off the grid, or else at the nearest point of the grid.
+    pub fn at(&self, position: Vec2) -> f64 {
+        let cells = self.grid.point_count();
+        let mut extras = self.positions[cells..].iter().zip(&self.values[cells..]);
+        let extra = extras.rfind(|(site, value)| **site == position && !value.is_nan());
+        extra.map_or_else(|| self.values[self.grid.nearest(position)], |(_, value)| *value)
+    }
+
+    /// The free points of the grid, each with its value in `map` and in this field.
+    pub(crate) fn beside(&self, map: &[f64]) -> impl Iterator<Item = (f64, f64)> + Clone {
+        let pairs = map.iter().copied().zip(self.values.iter().copied()).take(self.grid.point_count());
+        pairs.filter(|(_, value)| !value.is_nan())
+    }
+}
+
+/// What a planner expects of its next reading.
+#[derive(Clone, Copy, Debug)]
+pub struct Outlook {
+    pub noise_sd: f64,
+    /// The factor by which it takes the belief's doubts to be understated.
+    pub widening: f64,
+}
+
+impl Outlook {
+    /// How far one reading is expected to move the belief at a site that has this standard deviation.
+    #[inline(always)]
+    pub(crate) fn movement(self, sd: f64) -> f64 {
+        let variance = (self.widening * sd).powi(2);
+        variance / (variance + self.noise_sd.powi(2) + f64::MIN_POSITIVE).sqrt() + f64::MIN_POSITIVE
+    }
+}
+
+/// The standard deviations taken off a median, so that a known place beats a guess of the same height.
+const CAUTION: f64 = 0.5;
+
+/// The site that is most surely high. `None` if no site is free.
+pub fn best_site(sites: &Sites) -> Option<usize> {
+    let mut best = (f64::NEG_INFINITY, None);
+    for (site, (median, below)) in sites.median.iter().zip(&sites.below).enumerate() {
+        let height = median - CAUTION * below;
+        if height > best.0 {
+            best = (height, Some(site));
+        }
+    }
+    best.1
+}
+
+/// The least and the greatest of some values, without those that are NaN.
+pub(crate) fn extremes(values: &[f64]) -> [f64; 2] {
+    const LANES: usize = 16;
+    let widen = |[least, greatest]: [f64; 2], [low, high]: [f64; 2]| {
+        [if low < least { low } else { least }, if high > greatest { high } else { greatest }]
+    };
+    vectorised(
+        #[inline(always)]
+        || {
+            let (chunks, rest) = values.as_chunks::<LANES>();
+            let mut least = [f64::INFINITY; LANES];
+            let mut greatest = [f64::NEG_INFINITY; LANES];
+            for chunk in chunks {
+                for lane in 0..LANES {
+                    [least[lane], greatest[lane]] = widen([least[lane], greatest[lane]], [chunk[lane]; 2]);
+                }
+            }
+            let lanes = least.into_iter().zip(greatest).map(<[f64; 2]>::from);
+            lanes.chain(rest.iter().map(|&value| [value; 2])).fold([f64::INFINITY, f64::NEG_INFINITY], widen)
+        },
+    )
+}
