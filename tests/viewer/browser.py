@@ -5,104 +5,19 @@ Usage: browser.py PEAKFLOCK SCREENSHOT_FOLDER
 
 import json
 import math
-import re
-import shutil
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from selenium import webdriver
-from selenium.webdriver.common.action_chains import ActionChains
-from selenium.webdriver.common.by import By
+from chromium import Browser, wait_for
+from maps import check_skewed_survey, check_zoom
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.remote.webelement import WebElement
 
 BINARY, SCREENSHOTS = (Path(argument).resolve() for argument in sys.argv[1:3])
 FIXTURES = Path(__file__).resolve().parent
 MARKUP = "<img src=x onerror=document.title='run'>"
 TRUTH, MEAN = 0, 1
-
-# For each figure, how many colours it has and a checksum of its pixels.
-PIXELS = """
-return [...document.querySelectorAll("figure > canvas")].map((canvas) => {
-  const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-  const pixels = new Uint32Array(data.buffer);
-  return [new Set(pixels).size, pixels.reduce((sum, pixel) => (sum * 31 + pixel) % 2147483647, 0)];
-});
-"""
-
-
-def wait_for(what: str, ready: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 60
-    while not ready():
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
-
-
-class Browser:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        options = webdriver.ChromeOptions()
-        for flag in ["headless", "no-sandbox", "disable-dev-shm-usage", "disable-background-networking"]:
-            options.add_argument(f"--{flag}")
-        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        service = webdriver.ChromeService(shutil.which("chromedriver"))
-        self.driver = webdriver.Chrome(options, service)
-
-    def script(self, source: str) -> Any:
-        return self.driver.execute_script(source)
-
-    def find(self, selector: str) -> WebElement:
-        return self.driver.find_element(By.CSS_SELECTOR, selector)
-
-    def press(self, *keys: str) -> None:
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def resize(self, width: int) -> None:
-        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-
-    def tick(self) -> int:
-        return int((re.findall(r"\d+", self.find("#clock").text) or ["-1"])[0])
-
-    def picture(self, figure: int) -> int:
-        return int(self.script(PIXELS)[figure][1])
-
-    def open(self, address: str, figures: int, width: int = 1400) -> None:
-        """Opens a page, and waits until it has drawn that many figures."""
-        self.resize(width)
-        self.driver.get(address if "://" in address else (self.folder / address / "report.html").as_uri())
-        wait_for(f"{address} to draw", lambda: sum(colours > 20 for colours, _ in self.script(PIXELS)) >= figures)
-
-    def finish(self, name: str) -> None:
-        """Saves a screenshot, and checks what must hold on every page."""
-        self.driver.save_screenshot(SCREENSHOTS / f"{name}.png")
-        messages = self.driver.execute("getLog", {"type": "browser"})["value"]
-        assert not [message for message in messages if message["level"] == "SEVERE"], messages
-        assert self.script("const page = document.documentElement; return page.scrollWidth <= page.clientWidth")
-        assert self.script("return document.images.length") == 0
-
-    def peakflock(self, *arguments: str) -> Any:
-        command = [str(BINARY), *arguments, "--json"]
-        return json.loads(subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.PIPE).stdout)
-
-    @contextmanager
-    def serving(self, *arguments: str) -> Iterator[str]:
-        """Runs a command that serves a page, and gives the address that it prints."""
-        pipe, command = subprocess.PIPE, [str(BINARY), *arguments]
-        with subprocess.Popen(command, cwd=self.folder, stdout=pipe, stderr=subprocess.STDOUT, text=True) as server:
-            try:
-                assert server.stdout
-                yield next(found[0] for line in server.stdout if (found := re.search(r"http://\S+", line)))
-            finally:
-                server.terminate()
-                server.communicate()
 
 
 def check_report(browser: Browser) -> None:
@@ -111,6 +26,7 @@ def check_report(browser: Browser) -> None:
     browser.peakflock("run", "--in-process", "--out", "run", *faults, *obstacle)
     browser.open("run", figures=8)
     assert browser.tick() == 299
+    assert not browser.find("#stretch").is_displayed(), "an ordinary field keeps an even scale"
     assert browser.script("return performance.getEntriesByType('resource').length") == 0
 
     # All by keyboard: the button, the slider and the picker come first, in that order.
@@ -143,9 +59,11 @@ def check_live_view(browser: Browser) -> None:
         assert browser.find("#status").text == "live" and browser.tick() < 59
         browser.find("#agent").send_keys("3")
         wait_for("another agent's map", lambda: "agent 3, tick" in browser.find(".maps").text)
+        browser.find("#zoom-in").click()
         browser.finish("live")
         wait_for("the end", lambda: browser.find("#status").text == "finished" and browser.tick() == 59)
         wait_for("the summary", (browser.folder / "watched/summary.json").exists)
+        assert browser.find("#zoom").text == "2×" and "10 units" in browser.texts(TRUTH)
         browser.finish("live-finished")
     assert json.loads((browser.folder / "watched/summary.json").read_text())["digest"] == unwatched["digest"]
 
@@ -154,6 +72,13 @@ def check_stored_reports(browser: Browser) -> None:
     with browser.serving("view", str(FIXTURES / "report-1.html")) as address:
         browser.open(address, figures=8)
         browser.finish("stored")
+    with browser.serving("view", str(FIXTURES.parent / "stored/v0.1/finished-run")) as address:
+        browser.open(address, figures=8)
+        whole = browser.picture(TRUTH)
+        browser.find("#zoom-in").click()
+        browser.settle()
+        assert browser.picture(TRUTH) != whole
+        browser.finish("first-release")
 
 
 def check_map(browser: Browser) -> None:
@@ -164,8 +89,7 @@ def check_map(browser: Browser) -> None:
     browser.peakflock("map", f"{MARKUP}.csv", "--out", "map")
     browser.open("map", figures=2)
     assert MARKUP in browser.find("h1").text
-    ActionChains(browser.driver).move_to_element_with_offset(browser.find("canvas"), 30, -37).perform()
-    lon, lat, value = (float(number) for number in re.findall(r"[\d.]+", browser.find(".readout").text))
+    lon, lat, value = browser.readout(30, -41)
     assert abs(lon - 10.02) < 0.002 and abs(lat - 60.01) < 0.001 and value > 0.9, (lon, lat, value)
     browser.finish("map")
 
@@ -184,13 +108,15 @@ def check_compare_and_learn(browser: Browser) -> None:
 def main() -> None:
     SCREENSHOTS.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
-        browser = Browser(Path(folder))
+        browser = Browser(BINARY, Path(folder), SCREENSHOTS)
         with browser.driver:
             for check in [
                 check_report,
                 check_live_view,
                 check_stored_reports,
                 check_map,
+                check_zoom,
+                check_skewed_survey,
                 check_compare_and_learn,
             ]:
                 check(browser)

@@ -76,8 +76,8 @@ fn view_reopens_a_stored_report_without_its_scripts_and_refuses_what_it_cannot_r
     let folder = tempfile::tempdir().unwrap();
     let (stored, path) = (include_str!("report-1.html"), folder.path().join("report.html"));
     assert!(refusal(folder.path(), "view .").contains("report.html"));
-    fs::write(&path, stored.replacen("\"format\":1", "\"format\":2", 1)).unwrap();
-    assert!(refusal(folder.path(), "view .").contains("version 2"));
+    fs::write(&path, stored.replacen("\"format\":1", "\"format\":3", 1)).unwrap();
+    assert!(refusal(folder.path(), "view .").contains("version 3"));
     fs::write(&path, &stored[..stored.len() / 2]).unwrap();
     assert!(refusal(folder.path(), "view .").contains("cut short"));
 

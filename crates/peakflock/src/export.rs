@@ -5,14 +5,25 @@ use std::io::Write;
 
 use peakflock_core::{Maps, Peak, Region, Result};
 use peakflock_geo::{Frame, Sheet, write_peaks};
+use peakflock_goal::GoalSettings;
 use peakflock_view::{Backdrop, Page};
 
 use crate::{Folder, folder::names::*};
 
-pub(crate) fn maps(folder: &Folder, frame: &Frame, region: &Region, maps: &Maps) -> Result<()> {
+pub(crate) fn maps(
+    folder: &Folder,
+    frame: &Frame,
+    region: &Region,
+    goal: GoalSettings,
+    maps: &Maps,
+) -> Result<()> {
     let sheet = Sheet::new(frame, region, maps);
     for (name, values) in [(MEAN, &sheet.mean), (SD, &sheet.sd)] {
         folder.write(name, |file| sheet.write_geotiff(values, file))?;
+    }
+    if let Some(chances) = &sheet.p_above {
+        folder.write(P_ABOVE, |file| sheet.write_geotiff(chances, file))?;
+        folder.write(ABOVE, |file| sheet.write_outline(chances, goal.threshold, file))?;
     }
     folder.write(MAP, |file| sheet.write_csv(file))
 }
@@ -26,5 +37,7 @@ pub(crate) fn report(folder: &Folder, page: &Page) -> Result<()> {
 }
 
 pub(crate) fn backdrop(title: &str, quantity: &str, region: &Region, frame: &Frame) -> Backdrop {
-    Backdrop::new(title, quantity, region).located(frame.is_lon_lat(), |point| frame.to_file(point))
+    Backdrop::new(title, quantity, region)
+        .located(frame.is_lon_lat(), |point| frame.to_file(point))
+        .in_units_of(frame.crs().metres_per_unit())
 }

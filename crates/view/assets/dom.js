@@ -21,6 +21,14 @@ export function showFacts(facts) {
   document.querySelector("dl")?.replaceChildren(...items);
 }
 
+/** @param {string[]} header @param {(Node | string)[][]} rows */
+export function table(header, rows) {
+  const head = element("tr", {}, ...header.map((text) => element("th", { scope: "col" }, text)));
+  const body = rows.map((row) => element("tr", {}, ...row.map((cell) => element("td", {}, cell))));
+  const whole = element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
+  return element("div", { class: "table", tabindex: "0" }, whole);
+}
+
 /** A canvas under a caption, which draws itself again when its width changes. */
 export class Panel {
   /** @param {string} title */
@@ -31,11 +39,12 @@ export class Panel {
     this.element = element("figure", {}, element("figcaption", {}, this.title, this.note), this.canvas);
     this.width = 0;
     this.paint = () => {};
+    this.frame = 0;
     new ResizeObserver(([{ contentRect }]) => {
       if (Math.floor(contentRect.width) === this.width) return;
       this.width = Math.floor(contentRect.width);
       // Painting sets the height, which an observer may not do while it is being called.
-      requestAnimationFrame(() => this.show(this.paint));
+      this.repaint();
     }).observe(this.element);
   }
 
@@ -43,6 +52,12 @@ export class Panel {
   show(paint) {
     this.paint = paint;
     if (this.width > 0) paint();
+  }
+
+  /** Paints again before the screen is next drawn, and only once however often it is asked. */
+  repaint() {
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => this.show(this.paint));
   }
 
   /** Clears the canvas, and gives a pen that works in CSS pixels. @param {number} height */

@@ -1,23 +1,48 @@
-// The page of a map, a comparison or a learnt response: figures that stand still.
+// Figures that stand still: the page of a map, a comparison or a learnt response, and the answer of a run.
 import { drawBars, drawLines, drawStrips } from "./charts.js";
-import { colourOf, INK, seriesColour } from "./colour.js";
-import { element, Panel } from "./dom.js";
+import { seriesColour } from "./colour.js";
+import { MapControls } from "./controls.js";
+import { element, Panel, table } from "./dom.js";
+import { drawSources, goalLegend, LIKELY, markEstimate, placeName } from "./goals.js";
 import { surfaceOf } from "./image.js";
-import { legend, MapPanel, markEstimate } from "./map.js";
+import { legend } from "./legend.js";
+import { MapPanel } from "./map.js";
 import { dot, line, spanOf } from "./plot.js";
-
-/** Above this many, outlines would hide the dots' colours. */
-const MOST_OUTLINED_DOTS = 600;
+import { Readings } from "./readings.js";
+import { sourcesElement } from "./sources.js";
 
 /** @param {Figure[]} figures */
 export function figuresPage(figures) {
-  return [element("section", { class: "figures" }, ...figures.map(figureElement))];
+  const controls = new MapControls();
+  const section = figuresSection(figures, controls);
+  if (!figures.some((figure) => figure.is === "map")) return [section];
+  return [element("div", { class: "controls" }, ...controls.elements), section];
 }
 
-/** @param {Figure} figure */
-function figureElement(figure) {
-  if (figure.is === "table") return tableElement(figure.header, figure.rows);
-  if (figure.is === "map") return mapElement(figure);
+/** @param {Figure[]} figures @param {MapControls} controls */
+export function figuresSection(figures, controls) {
+  const maps = figures.filter((figure) => figure.is === "map");
+  const chance = maps.find(({ palette }) => palette === "chance");
+  const outlined = chance?.setting.goal?.kind === "threshold";
+  const marks = {
+    sources: figures.find((figure) => figure.is === "sources")?.sources ?? [],
+    outline: outlined ? { surface: surfaceOf(chance.image), level: LIKELY } : undefined,
+  };
+  const draw = (/** @type {Figure} */ figure) => {
+    if (figure.is === "table") return table(figure.header, figure.rows);
+    if (figure.is === "map") return mapElement(figure, marks, controls);
+    if (figure.is !== "sources") return chartElement(figure);
+    return sourcesElement(figure, maps[0].setting, layerOf(maps[0]), controls.viewport);
+  };
+  return element(
+    "section",
+    { class: figures[0] === maps[0] ? "figures rows" : "figures" },
+    ...figures.map(draw),
+  );
+}
+
+/** @param {ChartFigure} figure */
+function chartElement(figure) {
   const panel = new Panel(figure.title);
   if (figure.is === "strips") panel.show(() => drawStrips(panel, figure.rows));
   if (figure.is === "bars") panel.show(() => drawBars(panel, figure.rows));
@@ -36,40 +61,32 @@ function curveLegend(curves) {
   }]));
 }
 
-/** @param {string[]} header @param {string[][]} rows */
-function tableElement(header, rows) {
-  const head = element("tr", {}, ...header.map((text) => element("th", { scope: "col" }, text)));
-  const body = rows.map((row) => element("tr", {}, ...row.map((text) => element("td", {}, text))));
-  const table = element("table", {}, element("thead", {}, head), element("tbody", {}, ...body));
-  return element("div", { class: "table", tabindex: "0" }, table);
+/** @param {MapFigure} figure @returns {Layer} */
+function layerOf({ title, setting: { quantity, goal }, palette, image, samples }) {
+  const ends = { value: [image.low, image.high], doubt: [0, image.high], chance: [0, 1] }[palette];
+  const label = {
+    value: quantity,
+    doubt: `standard deviation of ${quantity}`,
+    chance: `chance that ${quantity} exceeds ${goal?.threshold}`,
+  }[palette];
+  const span = spanOf([...ends, ...samples.map(([, value]) => value)]);
+  return { key: title, surface: surfaceOf(image), palette, span, bend: image.bend, label };
 }
 
-/** @param {MapFigure} figure */
-function mapElement({ title, setting, labels, palette, image, samples, peak }) {
-  const panel = new MapPanel(title, setting, labels);
-  const doubt = palette === "doubt";
-  const span = spanOf([doubt ? 0 : image.low, image.high, ...samples.map(([, value]) => value)]);
-  // The highest readings go on top, since a track passes over itself.
-  samples.sort(([, a], [, b]) => (a ?? 0) - (b ?? 0));
-  const label = doubt ? `standard deviation of ${setting.quantity}` : setting.quantity;
-  const layer = { key: title, surface: surfaceOf(image), palette, span, label };
-  const few = samples.length <= MOST_OUTLINED_DOTS;
-  panel.draw(layer, (pen, project) => {
-    for (const [spot, value] of samples) {
-      if (value === null) dot(pen, project(spot), few ? 1.6 : 0.8, INK, few ? "#fff" : "transparent", 0.6);
-      else if (few) dot(pen, project(spot), 3, `rgb(${colourOf(layer, value)})`, "#fff", 0.7);
-      else dot(pen, project(spot), 1.8, "#fff5");
-    }
-    for (const [spot, value] of few ? [] : samples) {
-      if (value !== null) dot(pen, project(spot), 1.2, `rgb(${colourOf(layer, value)})`);
-    }
-    if (peak) markEstimate(pen, project(peak));
+/** @param {MapFigure} figure @param {Pick<Layer, "outline"> & {sources: Source[]}} marks @param {MapControls} controls */
+function mapElement(figure, { sources, outline }, controls) {
+  const { title, setting, labels, palette, samples, peak, caption } = figure;
+  const panel = new MapPanel(title, setting, controls, labels);
+  const layer = { ...layerOf(figure), outline };
+  const readings = new Readings(samples, layer, setting.goal?.kind === "minimum");
+  panel.draw(layer, (pen, project, styled) => {
+    readings.draw(pen, project, styled, controls.viewport.zoom);
+    if (palette !== "doubt") drawSources(pen, project, sources, panel.box);
+    if (peak && placeName(setting)) markEstimate(pen, project(peak));
   });
-  if (peak && !doubt) {
-    panel.element.append(legend([
-      ["reading, coloured by its value", (pen, at) => dot(pen, at, 3, "#21918c", INK, 0.7)],
-      ["estimated peak", markEstimate],
-    ]));
+  if (!labels && palette !== "doubt") {
+    panel.element.append(legend([...readings.legendItems, ...goalLegend(setting, "chance of one half")]));
   }
+  if (caption) panel.element.append(element("p", { class: "caption" }, caption));
   return panel.element;
 }

@@ -1,16 +1,18 @@
 // From stored grids to smooth surfaces, and from surfaces to pixels.
-import { colourOf } from "./colour.js";
+import { colourAt } from "./colour.js";
 import { element } from "./dom.js";
+import { sharesOf, valueAt } from "./scale.js";
 
 const MISSING = 255;
 
 /** @param {StoredImage} image @returns {Surface} */
-export function surfaceOf({ counts, low, high, bytes }) {
+export function surfaceOf({ counts, low, high, bend, bytes }) {
+  const scale = { span: /** @type {Span} */ ([low, high]), bend };
+  const meanings = Array.from({ length: MISSING }, (_, level) => valueAt(scale, level / (MISSING - 1)));
   const levels = atob(bytes);
   const values = new Float64Array(levels.length);
   for (let index = 0; index < values.length; index++) {
-    const level = levels.charCodeAt(index);
-    values[index] = level === MISSING ? NaN : low + (high - low) * level / (MISSING - 1);
+    values[index] = meanings[levels.charCodeAt(index)] ?? NaN;
   }
   return bilinear(counts, values);
 }
@@ -36,13 +38,15 @@ export function bilinear([columns, rows], values) {
   };
 }
 
-/** @param {Pick<Layer, "surface" | "palette" | "span">} layer @param {number} width @param {number} height */
+/** @param {Pick<Layer, "surface" | "palette" | "span" | "bend">} layer @param {number} width @param {number} height */
 export function picture(layer, width, height) {
   const pixels = new ImageData(Math.ceil(width), Math.ceil(height));
   const { data, width: columns, height: rows } = pixels;
+  const shareOf = sharesOf(layer);
   for (let row = 0, at = 0; row < rows; row++) {
     for (let column = 0; column < columns; column++, at += 4) {
-      const colour = colourOf(layer, layer.surface((column + 0.5) / columns, 1 - (row + 0.5) / rows));
+      const value = layer.surface((column + 0.5) / columns, 1 - (row + 0.5) / rows);
+      const colour = colourAt(layer.palette, shareOf(value));
       data[at] = colour[0];
       data[at + 1] = colour[1];
       data[at + 2] = colour[2];

@@ -1,5 +1,7 @@
 // The controls of a run's page: time, the chosen agent, and news from a run that is still going.
+import { MapControls } from "./controls.js";
 import { element, showFacts } from "./dom.js";
+import { figuresSection } from "./figures.js";
 import { RunHistory } from "./history.js";
 import { SwarmView } from "./swarm.js";
 
@@ -11,7 +13,8 @@ export class Player {
     this.recording = recording;
     this.history = new RunHistory(recording.setting);
     this.history.keep(recording.entries);
-    this.view = new SwarmView(recording, this.history, (agent) => this.choose(agent));
+    this.mapControls = new MapControls();
+    this.view = new SwarmView(recording, this.history, this.mapControls, (agent) => this.choose(agent));
     this.live = recording.live;
     this.playing = recording.live;
     this.index = Math.max(this.history.frames.length - 1, 0);
@@ -32,6 +35,7 @@ export class Player {
       element("div", { class: "time" }, this.button, this.slider, this.clock, this.status),
       element("label", {}, "Agent", this.picker, this.mode),
       ...Object.entries(this.boxes).map(([name, input]) => element("label", {}, input, name)),
+      ...this.mapControls.elements,
     );
     this.elements = [controls, ...this.view.elements];
 
@@ -41,12 +45,20 @@ export class Player {
     for (const input of Object.values(this.boxes)) input.onchange = () => this.draw();
     document.onkeydown = (event) => this.press(event);
     setInterval(() => this.step(), FRAME_MILLISECONDS);
+    this.showAnswer(recording.answer ?? []);
     if (this.live) this.follow();
     this.draw();
   }
 
   get last() {
     return Math.max(this.history.frames.length - 1, 0);
+  }
+
+  /** @param {Figure[]} figures */
+  showAnswer(figures) {
+    if (figures.length === 0) return;
+    const heading = element("h2", {}, "The swarm's answer at the end");
+    this.view.answer.replaceChildren(heading, figuresSection(figures, this.mapControls));
   }
 
   toggle() {
@@ -75,9 +87,10 @@ export class Player {
     this.draw();
   }
 
-  /** Keys that work while no control has the focus. @param {KeyboardEvent} event */
+  /** Keys that work while no control has the focus, unless a map has used them. @param {KeyboardEvent} event */
   press(event) {
-    if (event.target !== document.body || event.altKey || event.ctrlKey || event.metaKey) return;
+    const free = event.target === document.body || event.target instanceof HTMLCanvasElement;
+    if (!free || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key === " ") this.toggle();
     else if (event.key === "ArrowLeft") this.seek(this.index - 1);
     else if (event.key === "ArrowRight") this.seek(this.index + 1);
@@ -95,7 +108,10 @@ export class Player {
       history.keep(news?.kept ?? []);
       history.glimpse(news?.passing ?? [], agent);
       if (atFront) this.index = this.last;
-      if (news?.outcome) showFacts(news.outcome);
+      if (news?.outcome) {
+        showFacts(news.outcome);
+        this.showAnswer(news.answer);
+      }
       this.live = news?.outcome === null;
       if (!this.live) this.status.textContent = news ? "finished" : "connection lost";
       this.draw();

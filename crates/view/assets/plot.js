@@ -53,7 +53,10 @@ export function ticksOf([start, end], count, format = formatNumber) {
 
 /** Ticks that have room for their labels along a level axis. @param {Span} span @param {number} width */
 export function levelTicks(span, width, format = formatNumber) {
-  return ticksOf(span, width / (labelRoom(ticksOf(span, 5, format)) + 32), format);
+  const ticks = ticksOf(span, width / (labelRoom(ticksOf(span, 5, format)) + 32), format);
+  // Finer ticks can have a digit more than was allowed for.
+  const crowded = ticks.length > 2 && Math.abs(ticks[1][0] - ticks[0][0]) * width < labelRoom(ticks) + 10;
+  return crowded ? ticksOf(span, ticks.length / 2, format) : ticks;
 }
 
 /** The width that the longest label needs, near enough. @param {Tick[]} ticks */

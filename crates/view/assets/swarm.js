@@ -2,10 +2,14 @@
 import { drawLines } from "./charts.js";
 import { INK } from "./colour.js";
 import { element, Panel } from "./dom.js";
+import { drawSources, goalLegend, markEstimate, placeName } from "./goals.js";
 import { surfaceOf } from "./image.js";
-import { aspectOf, legend, MapPanel, markEstimate, STEPS } from "./map.js";
+import { legend } from "./legend.js";
+import { aspectOf, MapPanel, STEPS } from "./map.js";
 import { dot, line, roundSpan, spanOf, spiked } from "./plot.js";
 
+/** The place of the mean among the maps. */
+const MEAN = 1;
 const CHOSEN = "#ff7a1a";
 const LINK = "#5fd4ff";
 /** Above this many agents, marks shrink, and only the chosen agent's links and target are drawn. */
@@ -32,12 +36,17 @@ const MARKS = {
 /** @typedef {{trails: boolean, links: boolean, targets: boolean}} Shown */
 
 export class SwarmView {
-  /** @param {Recording} recording @param {import("./history.js").RunHistory} history @param {(agent: number) => void} choose */
-  constructor(recording, history, choose) {
+  /**
+   * @param {Recording} recording @param {import("./history.js").RunHistory} history
+   * @param {import("./controls.js").MapControls} controls @param {(agent: number) => void} choose
+   */
+  constructor(recording, history, controls, choose) {
     const { setting } = recording;
     this.recording = recording;
     this.history = history;
-    this.maps = ["True field", "Mean", "Uncertainty", "Error"].map((title) => new MapPanel(title, setting));
+    this.maps = ["True field", "Mean", "Uncertainty", "Error"].map((title) =>
+      new MapPanel(title, setting, controls)
+    );
     this.charts = {
       regret: new Panel("Regret"),
       error: new Panel("Map error (RMS)"),
@@ -53,14 +62,16 @@ export class SwarmView {
           return Math.hypot(x - offsetX, y - offsetY);
         };
         const [nearest] = this.markers.toSorted((a, b) => distance(a) - distance(b));
-        if (nearest && distance(nearest) < 16) choose(nearest[0]);
+        if (map.gestures.clicked && nearest && distance(nearest) < 16) choose(nearest[0]);
       };
     }
+    this.answer = element("div", { id: "answer" });
     const row = (/** @type {string} */ name, /** @type {Panel[]} */ panels) =>
       element("section", { class: name }, ...panels.map((panel) => panel.element));
     this.elements = [
       row(aspectOf(setting) > 1.7 ? "maps wide" : "maps", this.maps),
       swarmLegend(setting),
+      this.answer,
       row("charts", Object.values(this.charts)),
     ];
   }
@@ -71,7 +82,8 @@ export class SwarmView {
     this.markers = frame.agents;
     const scene = new Scene(this.recording, frames, agent);
     const layers = this.layers(frame.tick, agent);
-    const estimates = [frame.estimate, scene.chosen?.[2]?.[1]];
+    const estimates = placeName(this.recording.setting) ? [frame.estimate, scene.chosen?.[2]?.[1]] : [];
+    const sources = this.history.beliefAt(agent, frame.tick)?.sources ?? [];
     /** What each map shows beside the agents: the whole swarm on the truth, and then what bears on each map. */
     const extras = [
       { ...shown, everyone: true, estimate: estimates[0] },
@@ -80,7 +92,10 @@ export class SwarmView {
       { estimate: estimates[1] },
     ];
     this.maps.forEach((map, at) =>
-      map.draw(layers[at], (pen, project) => scene.draw(pen, project, extras[at]))
+      map.draw(layers[at], (pen, project) => {
+        scene.draw(pen, project, extras[at]);
+        if (at === MEAN) drawSources(pen, project, sources, map.box);
+      })
     );
 
     const { series } = this.history;
@@ -94,26 +109,34 @@ export class SwarmView {
 
   /** The four maps' layers. Also notes on each which tick it is from. @param {number} tick @param {number} agent */
   layers(tick, agent) {
-    const { history } = this, { quantity } = this.recording.setting;
+    const { history } = this, { quantity, goal } = this.recording.setting;
     const truth = history.truthAt(tick), belief = history.beliefAt(agent, tick);
     const from = belief ? `agent ${agent}, tick ${belief.tick}` : `no map from agent ${agent} yet`;
     const notes = [history.truths.length > 1 ? `tick ${truth?.tick}` : "", from, from, from];
     this.maps.forEach((map, at) => map.note.textContent = notes[at]);
     const span = spanOf(truth ? [truth.field.low, truth.field.high] : []);
+    const bend = truth?.field.bend;
     const blank = () => NaN, reach = (span[1] - span[0]) / 2;
+    const [field, mean] = [truth?.field, belief?.mean].map((image) => image ? surfaceOf(image) : blank);
+    const outline = (/** @type {Surface} */ surface) =>
+      goal?.kind === "threshold" ? { surface, level: goal.threshold } : undefined;
     return /** @type {Layer[]} */ ([
       {
         key: `${truth?.tick}`,
-        surface: truth ? surfaceOf(truth.field) : blank,
+        surface: field,
+        outline: outline(field),
         palette: "value",
         span,
+        bend,
         label: quantity,
       },
       {
         key: from,
-        surface: belief ? surfaceOf(belief.mean) : blank,
+        surface: mean,
+        outline: outline(mean),
         palette: "value",
         span,
+        bend,
         label: quantity,
       },
       {
@@ -121,6 +144,7 @@ export class SwarmView {
         surface: belief ? surfaceOf(belief.deviation) : blank,
         palette: "doubt",
         span: roundSpan(spanOf([0, belief?.deviation.high ?? 0])),
+        bend: belief?.deviation.bend,
         label: `standard deviation of ${quantity}`,
       },
       {
@@ -128,6 +152,7 @@ export class SwarmView {
         surface: belief ? history.errorSurface(belief) : blank,
         palette: "error",
         span: [-reach, reach],
+        bend: bend && { centre: 0, width: bend.width },
         label: `mean − true ${quantity}`,
       },
     ]);
@@ -187,10 +212,11 @@ class Scene {
 }
 
 /** @param {Setting} setting */
-function swarmLegend({ obstacles }) {
+function swarmLegend(setting) {
+  const place = placeName(setting);
   const stroke = (/** @type {string} */ colour) => (/** @type {Pen} */ pen) =>
     line(pen, [[2, 10], [18, 10]], colour, 1.6);
-  /** @type {Parameters<typeof legend>[0]} */
+  /** @type {LegendItem[]} */
   const items = [
     ["agent", MARKS.agent],
     ["chosen agent", MARKS.chosen],
@@ -198,9 +224,9 @@ function swarmLegend({ obstacles }) {
     ["trail", stroke(CHOSEN)],
     ["in radio range", stroke(LINK)],
     ["target", MARKS.target],
-    ["true peak", MARKS.truth],
-    ["estimated peak", markEstimate],
   ];
-  if (obstacles.length > 0) items.push(["obstacle", (pen, at) => dot(pen, at, 6, "#8b929b", INK)]);
+  if (place) items.push([`true ${place}`, MARKS.truth]);
+  items.push(...goalLegend(setting, `where the map crosses ${setting.goal?.threshold}`));
+  if (setting.obstacles.length > 0) items.push(["obstacle", (pen, at) => dot(pen, at, 6, "#8b929b", INK)]);
   return legend(items);
 }

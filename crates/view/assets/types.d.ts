@@ -9,17 +9,28 @@ type Pen = CanvasRenderingContext2D;
 /** A value at fractions of the region's width and height, or NaN. */
 type Surface = (u: number, v: number) => number;
 
+/** Values are spaced as asinh((value − centre) / width). */
+interface Bend {
+  centre: number;
+  width: number;
+}
+
 interface StoredImage {
   counts: [number, number];
   low: number;
   high: number;
+  bend?: Bend;
   bytes: string;
 }
 
 interface Setting {
   quantity: string;
+  /** Absent from format 1, whose goal is the peak. */
+  goal?: { kind: "peak" | "minimum" | "hot-spots" | "threshold" | "map"; threshold: number | null };
   bounds: [number, number, number, number];
   geographic: boolean;
+  /** In one unit of x and y, if they are lengths of a known unit. */
+  metres?: number | null;
   lattice: [number, number][];
   fence: Spot[][][];
   obstacles: Spot[][][];
@@ -27,6 +38,8 @@ interface Setting {
 }
 
 type Marker = [id: number, position: Spot, mind: [target: Spot, estimate: Spot, mode: string] | null];
+
+type Source = [position: Spot, value: number, probability: number];
 
 interface Frame {
   is: "frame";
@@ -51,6 +64,7 @@ interface Belief {
   agent: number;
   mean: StoredImage;
   deviation: StoredImage;
+  sources?: Source[];
 }
 
 type Entry = Frame | Truth | Belief;
@@ -62,12 +76,14 @@ interface Recording {
   range: number;
   live: boolean;
   entries: Entry[];
+  answer?: Figure[];
 }
 
 interface News {
   kept: Entry[];
   passing: Entry[];
   outcome: Facts | null;
+  answer: Figure[];
 }
 
 interface Curve {
@@ -82,18 +98,25 @@ interface MapFigure {
   title: string;
   setting: Setting;
   labels: [string, string] | null;
-  palette: "value" | "doubt";
+  palette: "value" | "doubt" | "chance";
   image: StoredImage;
   samples: [Spot, number | null][];
   peak: Spot | null;
+  caption?: string | null;
 }
 
-type Figure =
-  | MapFigure
+interface SourcesFigure {
+  is: "sources";
+  sources: Source[];
+  count: number;
+}
+
+type ChartFigure =
   | { is: "lines"; title: string; labels: [string, string]; curves: Curve[] }
   | { is: "strips"; title: string; rows: [string, (number | null)[]][] }
-  | { is: "bars"; title: string; rows: [string, number][] }
-  | { is: "table"; header: string[]; rows: string[][] };
+  | { is: "bars"; title: string; rows: [string, number][] };
+
+type Figure = MapFigure | SourcesFigure | ChartFigure | { is: "table"; header: string[]; rows: string[][] };
 
 type PageData = { title: string; facts: Facts } & (Recording | { kind: "figures"; figures: Figure[] });
 
@@ -109,12 +132,20 @@ interface Box {
 /** A label, at a fraction of an axis's length. */
 type Tick = [number, string];
 
+type LegendItem = [name: string, mark: (pen: Pen, at: number[]) => void];
+
+/** Which values a colour bar covers, and how they are spaced along it. */
+interface Scale {
+  span: Span;
+  bend?: Bend;
+}
+
 /** A surface and how to colour it. Equal keys mean equal pictures. */
-interface Layer {
+interface Layer extends Scale {
   key: string;
   surface: Surface;
-  palette: "value" | "doubt" | "error";
-  span: Span;
+  palette: "value" | "doubt" | "chance" | "error";
+  outline?: { surface: Surface; level: number };
   label: string;
 }
 

@@ -1,8 +1,9 @@
 //! Where a map lies: its outline, its obstacles and its real coordinates.
 
-use std::f64::consts::TAU;
+use std::{f64::consts::TAU, sync::Arc};
 
 use peakflock_core::{Bounds, Grid, Region, Vec2, Zone};
+use peakflock_goal::GoalSettings;
 use serde::Serialize;
 
 use crate::image::Image;
@@ -24,9 +25,13 @@ pub(crate) type Spot = [i32; 2];
 pub struct Backdrop {
     #[serde(skip)]
     pub(crate) title: String,
-    quantity: String,
+    pub(crate) quantity: String,
+    pub(crate) goal: GoalSettings,
+    #[serde(skip)]
+    pub(crate) region: Arc<Region>,
     pub(crate) bounds: Bounds,
     geographic: bool,
+    metres: Option<f64>,
     lattice: Vec<Vec2>,
     fence: Vec<Vec<Vec<Spot>>>,
     obstacles: Vec<Vec<Vec<Spot>>>,
@@ -42,13 +47,16 @@ impl Backdrop {
             let grid = Grid::about(bounds, GAPS_SIDE);
             let blocked: Vec<_> =
                 grid.points().map(|point| f64::from(u8::from(mask.blocks(point)))).collect();
-            Image::new(grid.counts, &blocked)
+            Image::new(grid.counts, &blocked, None)
         });
         Self {
             title: title.to_owned(),
             quantity: quantity.to_owned(),
+            goal: GoalSettings::default(),
+            region: Arc::new(region.clone()),
             bounds,
             geographic: false,
+            metres: None,
             lattice: lattice(bounds).collect(),
             fence: outlines(&region.fence),
             obstacles: outlines(&region.obstacles),
@@ -59,6 +67,21 @@ impl Backdrop {
     /// Labels the maps with the coordinates that `to_field` gives: longitude and latitude if `geographic`.
     pub fn located(self, geographic: bool, to_field: impl Fn(Vec2) -> Vec2) -> Self {
         Self { geographic, lattice: lattice(self.bounds).map(to_field).collect(), ..self }
+    }
+
+    /// States how many metres are in one unit of those coordinates, if they are lengths and that is known.
+    pub fn in_units_of(self, metres: Option<f64>) -> Self {
+        Self { metres, ..self }
+    }
+
+    /// Says which question the maps answer. Without this, it is where the peak is.
+    pub fn with_goal(self, goal: GoalSettings) -> Self {
+        Self { goal, ..self }
+    }
+
+    /// The metres in one unit of the local frame, if that is known.
+    pub(crate) fn local_metres(&self) -> Option<f64> {
+        if self.geographic { Some(1.0) } else { self.metres }
     }
 
     pub(crate) fn spot(&self, point: Vec2) -> Spot {

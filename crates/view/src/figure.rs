@@ -1,5 +1,6 @@
 //! The figures that reports other than a run's are made of. `assets/types.d.ts` describes the same data.
 
+use peakflock_core::{HotSpot, Maps, Vec2};
 use serde::Serialize;
 
 use crate::{Backdrop, Facts, Page, backdrop::Spot, image::Image};
@@ -33,6 +34,11 @@ pub(crate) enum Figure {
         rows: Vec<(String, u64)>,
     },
     Table(Table),
+    /// The highest of `count` sources.
+    Sources {
+        sources: Vec<Source>,
+        count: usize,
+    },
 }
 
 #[derive(Serialize)]
@@ -46,6 +52,19 @@ pub(crate) struct MapFigure {
     /// Dots, coloured like the image if they have a value.
     pub(crate) samples: Vec<(Spot, Option<f32>)>,
     pub(crate) peak: Option<Spot>,
+    pub(crate) caption: Option<String>,
+}
+
+/// A hot spot's position, value and probability.
+#[derive(Serialize)]
+pub(crate) struct Source(Spot, f64, f32);
+
+/// The first `most` hot spots of some maps.
+pub(crate) fn sources(backdrop: &Backdrop, maps: &Maps, most: usize) -> Vec<Source> {
+    let source = |&HotSpot { x, y, value, probability }| {
+        Source(backdrop.spot(Vec2::new(x, y)), value, probability as f32)
+    };
+    maps.findings.hot_spots.iter().flatten().take(most).map(source).collect()
 }
 
 #[derive(Serialize)]
@@ -53,6 +72,7 @@ pub(crate) struct MapFigure {
 pub(crate) enum Palette {
     Value,
     Doubt,
+    Chance,
 }
 
 #[derive(Default, Serialize)]

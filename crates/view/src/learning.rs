@@ -118,9 +118,11 @@ impl Learning<'_> {
                 image: Image::new(
                     grid.counts,
                     &learnt.iter().map(|response| response[output]).collect::<Vec<_>>(),
+                    None,
                 ),
                 samples: self.samples_shown().filter(|_| !slice).map(dot).collect(),
                 peak: None,
+                caption: None,
                 setting,
             }))
         };

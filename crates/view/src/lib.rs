@@ -4,7 +4,10 @@
 //! turn the results of other jobs into figures. Each ends as a [`Page`]: data for the one set of scripts in
 //! `assets/` to draw.
 
+mod answer;
 mod backdrop;
+mod bend;
+mod captions;
 mod comparison;
 mod figure;
 mod image;

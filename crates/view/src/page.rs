@@ -4,7 +4,7 @@ use peakflock_core::{Result, bad_input, stored};
 use serde::{Serialize, de::IgnoredAny};
 
 /// The version of the data inside a report. Raise it when an older page could not draw the data.
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 const DATA_START: &str = r#"<script type="application/json" id="data">"#;
 const DATA_END: &str = "</script>";
@@ -12,12 +12,22 @@ const DATA_END: &str = "</script>";
 const HEAD: &str = include_str!("../assets/head.html");
 const STYLE: &str = include_str!("../assets/style.css");
 /// Each module comes after those that it imports.
-const MODULES: [&str; 11] = [
+const MODULES: &[&str] = &[
     include_str!("../assets/dom.js"),
     include_str!("../assets/colour.js"),
-    include_str!("../assets/image.js"),
     include_str!("../assets/plot.js"),
+    include_str!("../assets/scale.js"),
+    include_str!("../assets/image.js"),
+    include_str!("../assets/viewport.js"),
+    include_str!("../assets/gestures.js"),
+    include_str!("../assets/controls.js"),
+    include_str!("../assets/coordinates.js"),
+    include_str!("../assets/legend.js"),
     include_str!("../assets/map.js"),
+    include_str!("../assets/readings.js"),
+    include_str!("../assets/outline.js"),
+    include_str!("../assets/goals.js"),
+    include_str!("../assets/sources.js"),
     include_str!("../assets/charts.js"),
     include_str!("../assets/figures.js"),
     include_str!("../assets/history.js"),
@@ -59,7 +69,7 @@ impl Page {
     pub fn to_html(&self) -> String {
         // Without `<`, no text in the data can end the element that holds it.
         let data = self.json.replace('<', "\\u003c");
-        let script: String = MODULES.map(without_imports).concat();
+        let script: String = MODULES.iter().copied().map(without_imports).collect();
         format!(
             "{HEAD}<style>\n{STYLE}</style>\n{DATA_START}{data}{DATA_END}\n\
              <script type=\"module\">\n{script}</script>\n"

@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use peakflock_core::{AgentId, Grid, MapRequest, Maps, Report, Tick};
+use peakflock_goal::GoalKind;
 use peakflock_world::{Record, Setup, Trace};
 
 use crate::{
     Backdrop, Facts, Page,
+    answer::Answer,
+    bend::{Bend, Distribution},
+    figure::{Figure, sources},
     image::Image,
     recording::{Entry, Frame, Marker, Recording},
 };
@@ -22,6 +26,8 @@ const MOST_MAP_TICKS: u64 = 30;
 const TICKS_PER_MAP: u64 = 15;
 /// Swarms above this size get coarser maps, and so more of them.
 const SMALL_SWARM: usize = 30;
+/// Hot spots that are kept with one agent's maps, at about 50 bytes each.
+const MOST_SOURCES: usize = 12;
 
 /// A bounded account of a run. What it keeps does not depend on who watches.
 pub struct Recorder {
@@ -31,9 +37,13 @@ pub struct Recorder {
     /// For a small swarm, and for a large one.
     belief_grids: [Grid; 2],
     truth_grid: Grid,
+    /// That of the last true field that was kept. Agents' means are drawn on its scale.
+    bend: Option<Bend>,
     pub(crate) kept: Vec<Entry>,
     /// What only watchers see of the latest tick.
     pub(crate) passing: Vec<Entry>,
+    /// The swarm's answer, once the run is over.
+    pub(crate) answer: Vec<Figure>,
     packets: [u64; 2],
     markers_spent: f64,
     points_spent: f64,
@@ -53,8 +63,10 @@ impl Recorder {
             backdrop,
             setup,
             changing,
+            bend: None,
             kept: Vec::new(),
             passing: Vec::new(),
+            answer: Vec::new(),
             packets: [0; 2],
             markers_spent: 0.0,
             points_spent: 0.0,
@@ -94,7 +106,11 @@ impl Recorder {
             self.markers_spent += if keeps_frame { markers } else { 0.0 };
         }
         if first || self.changing && (map_tick || !watched.is_empty()) {
-            let field = Image::new(self.truth_grid.counts, &truth(&self.truth_grid));
+            let values = truth(&self.truth_grid);
+            if map_tick {
+                self.bend = Distribution::of(&values).and_then(|all| all.bend(self.setup.noise_sd));
+            }
+            let field = Image::new(self.truth_grid.counts, &values, self.bend);
             self.shelf(map_tick).push(Entry::Truth { tick, field });
         }
         if keeps_maps {
@@ -109,9 +125,24 @@ impl Recorder {
     pub fn add_maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
         let fits = |grid: &Grid| [maps.mean.len(), maps.variance.len()] == [grid.point_count(); 2];
         if let Some(Grid { counts, .. }) = self.belief_grids.into_iter().find(fits) {
-            let mean = Image::new(counts, &maps.mean);
+            let mean = Image::new(counts, &maps.mean, self.bend);
             let deviation = Image::of_deviation(counts, &maps.variance);
-            self.shelf(self.map_ticks.contains(&tick)).push(Entry::Belief { tick, agent, mean, deviation });
+            let sources = sources(&self.backdrop, maps, MOST_SOURCES);
+            self.shelf(self.map_ticks.contains(&tick)).push(Entry::Belief {
+                tick,
+                agent,
+                mean,
+                deviation,
+                sources,
+            });
+        }
+    }
+
+    /// Takes the swarm's last maps. An answer that is one place needs no figures, since the frames hold it.
+    pub fn conclude(&mut self, maps: &Maps) {
+        let Self { backdrop, bend, .. } = &*self;
+        if !matches!(backdrop.goal.kind, GoalKind::Peak | GoalKind::Minimum) {
+            self.answer = Answer { backdrop, maps, bend: *bend, readings: &[], estimate: None }.figures();
         }
     }
 
@@ -130,7 +161,7 @@ impl Recorder {
         Page::new(
             &self.backdrop.title,
             facts,
-            Recording { setting: &self.backdrop, ticks, range, live, entries },
+            Recording { setting: &self.backdrop, ticks, range, live, entries, answer: &self.answer },
         )
     }
 

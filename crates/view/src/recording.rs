@@ -3,7 +3,12 @@
 use peakflock_core::{AgentId, Mode, Tick};
 use serde::Serialize;
 
-use crate::{Backdrop, backdrop::Spot, image::Image};
+use crate::{
+    Backdrop,
+    backdrop::Spot,
+    figure::{Figure, Source},
+    image::Image,
+};
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "run")]
@@ -14,14 +19,25 @@ pub(crate) struct Recording<'a> {
     /// Whether the page should ask its server for more entries.
     pub(crate) live: bool,
     pub(crate) entries: &'a [Entry],
+    pub(crate) answer: &'a [Figure],
 }
 
 #[derive(Serialize)]
 #[serde(tag = "is", rename_all = "lowercase")]
 pub(crate) enum Entry {
     Frame(Frame),
-    Truth { tick: Tick, field: Image },
-    Belief { tick: Tick, agent: AgentId, mean: Image, deviation: Image },
+    Truth {
+        tick: Tick,
+        field: Image,
+    },
+    Belief {
+        tick: Tick,
+        agent: AgentId,
+        mean: Image,
+        deviation: Image,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        sources: Vec<Source>,
+    },
 }
 
 #[derive(Serialize)]

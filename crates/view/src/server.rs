@@ -26,7 +26,7 @@ use peakflock_net::serve_newest;
 use serde::{Deserialize, Serialize};
 use tokio::sync::oneshot;
 
-use crate::{Facts, Page, Recorder, recording::Entry};
+use crate::{Facts, Page, Recorder, figure::Figure, recording::Entry};
 
 /// A page that has not asked for news in this long is taken to be closed.
 const ATTENTION: Duration = Duration::from_millis(1500);
@@ -124,6 +124,7 @@ async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(query): Query<NewsQu
         kept: &'a [Entry],
         passing: &'a [Entry],
         outcome: &'a Option<Facts>,
+        answer: &'a [Figure],
     }
     let mut live = Live::lock(&shared);
     if live.watched().len() < MOST_WATCHED || live.last_asked.contains_key(&query.agent) {
@@ -131,7 +132,8 @@ async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(query): Query<NewsQu
     }
     live.outcome_seen = live.outcome.is_some();
     let kept = live.recorder.kept.get(query.from..).unwrap_or_default();
-    let news = News { kept, passing: &live.recorder.passing, outcome: &live.outcome };
+    let Recorder { passing, answer, .. } = &live.recorder;
+    let news = News { kept, passing, outcome: &live.outcome, answer };
     let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")];
     (headers, serde_json::to_vec(&news).expect("entries have a JSON form")).into_response()
 }

@@ -1,42 +1,35 @@
 //! The report of a map made from readings.
 
-use peakflock_core::{Grid, Maps, Peak};
+use peakflock_core::{Maps, Peak};
 
 use crate::{
     Backdrop, Facts, Page,
-    figure::{self, Figure, MapFigure, Palette, spread},
-    image::Image,
+    answer::Answer,
+    bend::Distribution,
+    figure::{self, spread},
 };
 
 const MOST_SAMPLES: usize = 10_000;
-const MOST_POINTS_ALONG_AXIS: usize = 500;
+/// How many of those are the highest of all, and how many the lowest.
+const EXTREME_SAMPLES: usize = 250;
 
-/// The mean with its samples and its peak, beside the uncertainty.
+/// The mean with its samples, the answer to the backdrop's goal, and the uncertainty.
 pub fn map_report(backdrop: &Backdrop, facts: Facts, maps: &Maps, samples: &[Peak], estimate: Peak) -> Page {
-    let grid = Grid {
-        bounds: backdrop.bounds,
-        counts: maps.grid.counts.map(|count| count.min(MOST_POINTS_ALONG_AXIS)),
-    };
-    let resampled =
-        |values: &[f64]| -> Vec<_> { grid.points().map(|point| values[maps.grid.nearest(point)]).collect() };
-    let shown = spread(samples.len(), MOST_SAMPLES).map(|index| samples[index]);
-    let figure = |title: &str, palette, image, coloured: bool| {
-        let dot = |sample: Peak| (backdrop.spot(sample.position()), coloured.then_some(sample.value as f32));
-        Figure::Map(Box::new(MapFigure {
-            title: title.to_owned(),
-            setting: backdrop.clone(),
-            labels: None,
-            palette,
-            image,
-            samples: shown.clone().map(dot).collect(),
-            peak: Some(backdrop.spot(estimate.position())),
-        }))
-    };
-    let mean = Image::new(grid.counts, &resampled(&maps.mean));
-    let deviation = Image::of_deviation(grid.counts, &resampled(&maps.variance));
-    let figures = vec![
-        figure("Mean, with the readings", Palette::Value, mean, true),
-        figure("Uncertainty (standard deviation)", Palette::Doubt, deviation, false),
-    ];
-    figure::page(&backdrop.title, &facts, figures)
+    let read = Distribution::of(&samples.iter().map(|sample| sample.value).collect::<Vec<_>>());
+    let bend = Distribution::of(&maps.mean).and_then(|mean| mean.with(read).bend(0.0));
+    let answer = Answer { backdrop, maps, bend, readings: &thinned(samples), estimate: Some(estimate) };
+    figure::page(&backdrop.title, &facts, answer.figures())
+}
+
+/// An even choice from a long log, and its extremes, so that a leak that was passed once is not lost.
+fn thinned(samples: &[Peak]) -> Vec<Peak> {
+    if samples.len() <= MOST_SAMPLES {
+        return samples.to_vec();
+    }
+    let by_value = |a: &Peak, b: &Peak| a.value.total_cmp(&b.value);
+    let mut rest = samples.to_vec();
+    let (lowest, _, others) = rest.select_nth_unstable_by(EXTREME_SAMPLES, by_value);
+    let (_, _, highest) = others.select_nth_unstable_by(others.len() - EXTREME_SAMPLES - 1, by_value);
+    let even = spread(samples.len(), MOST_SAMPLES - 2 * EXTREME_SAMPLES).map(|index| samples[index]);
+    even.chain(lowest.iter().chain(highest.iter()).copied()).collect()
 }

@@ -20,11 +20,11 @@ pub fn write_peaks(frame: &Frame, peaks: &[(&str, Peak)], file: impl Write) -> i
 /// Writes a line for each agent's positions, given in the local frame.
 pub fn write_tracks(frame: &Frame, tracks: &[(AgentId, Vec<Vec2>)], file: impl Write) -> io::Result<()> {
     let feature = |(agent, track): &(AgentId, Vec<Vec2>)| {
-        let (mut points, in_degrees) = on_earth(frame, track);
+        let (mut points, is_placed) = on_earth(frame, track);
         if let [only] = points[..] {
             points.push(only);
         }
-        let geometry = match &if in_degrees { cut_at_antimeridian(&points) } else { vec![points] }[..] {
+        let geometry = match &if is_placed { cut_at_antimeridian(&points) } else { vec![points] }[..] {
             [line] => json!({"type": "LineString", "coordinates": line}),
             lines => json!({"type": "MultiLineString", "coordinates": lines}),
         };
@@ -34,7 +34,10 @@ pub fn write_tracks(frame: &Frame, tracks: &[(AgentId, Vec<Vec2>)], file: impl W
 }
 
 /// Writes features one at a time, from their properties and geometries.
-fn write_features(features: impl Iterator<Item = (Value, Value)>, mut file: impl Write) -> io::Result<()> {
+pub(super) fn write_features(
+    features: impl Iterator<Item = (Value, Value)>,
+    mut file: impl Write,
+) -> io::Result<()> {
     write!(file, r#"{{"type":"FeatureCollection","features":["#)?;
     for (index, (properties, geometry)) in features.enumerate() {
         writeln!(file, "{}", if index > 0 { "," } else { "" })?;
@@ -49,11 +52,14 @@ fn write_features(features: impl Iterator<Item = (Value, Value)>, mut file: impl
 /// The points in degrees if they can be converted, and otherwise in the file's coordinates; and which of the two.
 fn on_earth(frame: &Frame, local: &[Vec2]) -> (Vec<Vec2>, bool) {
     let own: Vec<_> = local.iter().map(|&point| frame.to_file(point)).collect();
-    let mut degrees = own.clone();
-    match frame.crs().convert(&Crs::LonLat, &mut degrees) {
-        Ok(()) => (degrees.iter().map(|point| Vec2::new(wrapped(point.x, -180.0), point.y)).collect(), true),
-        Err(_) => (own, false),
-    }
+    in_degrees(frame.crs(), &own).map_or((own, false), |degrees| (degrees, true))
+}
+
+/// Longitudes from −180 to 180 and latitudes, if the points of this system have a place on Earth.
+pub(super) fn in_degrees(crs: &Crs, points: &[Vec2]) -> Option<Vec<Vec2>> {
+    let mut degrees = points.to_vec();
+    crs.convert(&Crs::LonLat, &mut degrees).ok()?;
+    Some(degrees.iter().map(|point| Vec2::new(wrapped(point.x, -180.0), point.y)).collect())
 }
 
 fn cut_at_antimeridian(points: &[Vec2]) -> Vec<Vec<Vec2>> {

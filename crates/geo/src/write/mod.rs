@@ -1,5 +1,6 @@
 //! Results as files that GIS tools open.
 
+mod areas;
 mod features;
 mod sheet;
 

@@ -12,6 +12,8 @@ pub(crate) mod names {
     pub(crate) const CHECKPOINT: &str = "checkpoint.json";
     pub(crate) const MEAN: &str = "mean.tif";
     pub(crate) const SD: &str = "sd.tif";
+    pub(crate) const P_ABOVE: &str = "p_above.tif";
+    pub(crate) const ABOVE: &str = "above.geojson";
     pub(crate) const MAP: &str = "map.csv";
     pub(crate) const PEAKS: &str = "peak.geojson";
     pub(crate) const TRACKS: &str = "tracks.csv";
@@ -41,11 +43,11 @@ pub enum JobKind {
 impl JobKind {
     pub(super) fn files(self) -> impl Iterator<Item = &'static str> {
         let own: &[_] = match self {
-            Self::Run | Self::FieldServer => &[TRACKS, PATHS, MEAN, SD, MAP, PEAKS],
+            Self::Run | Self::FieldServer => &[TRACKS, PATHS, MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
             Self::Compare => &[CASES, RUNS],
-            Self::Map => &[MEAN, SD, MAP, PEAKS],
+            Self::Map => &[MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
             Self::Learn => &[MODEL, SAMPLES, EVALUATIONS, SEARCH],
-            Self::Vehicle => &[READINGS, MEAN, SD, MAP, PEAKS],
+            Self::Vehicle => &[READINGS, MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
         };
         [SUMMARY, REPORT].into_iter().chain(self.state()).chain(own.iter().copied())
     }

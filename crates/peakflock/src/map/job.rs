@@ -22,7 +22,7 @@ pub struct Job {
     pub(super) positions: Vec<Vec2>,
     pub(super) region: Region,
     choice: Choice,
-    scenario: Scenario,
+    pub(super) scenario: Scenario,
     /// Where to predict: as given, and in the local frame.
     points: Option<[Vec<Vec2>; 2]>,
 }

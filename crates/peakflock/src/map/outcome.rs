@@ -26,10 +26,13 @@ pub fn map(job: &Job) -> Result<Outcome> {
 impl Outcome {
     /// Writes the maps, the peak, the report and the summary.
     pub fn write(&self, job: &Job, folder: &Folder) -> Result<()> {
-        export::maps(folder, &job.frame, &job.region, &self.maps)?;
+        export::maps(folder, &job.frame, &job.region, job.scenario.goal, &self.maps)?;
         export::peaks(folder, &job.frame, &[("estimate", self.peak)])?;
         let title = format!("Map of {}", job.path.file_name().unwrap_or_default().display());
-        let backdrop = export::backdrop(&title, &job.samples.name, &job.region, &job.frame);
+        let name = &job.samples.name;
+        let quantity = job.samples.units.as_ref().map_or(name.clone(), |units| format!("{name} ({units})"));
+        let backdrop =
+            export::backdrop(&title, &quantity, &job.region, &job.frame).with_goal(job.scenario.goal);
         let samples = job.positions.iter().zip(&job.samples.values).map(|(&at, &value)| Peak::new(at, value));
         let facts = self.summary.facts(job);
         export::report(

@@ -38,7 +38,8 @@ impl<'a> Writer<'a> {
             Some(_) => folder.cannot_resume(format_args!("{TRACKS}: {error}")),
             None => cannot_write(error),
         })?;
-        let backdrop = export::backdrop(&job.title(), &job.quantity, &setup.region, &job.frame);
+        let backdrop = export::backdrop(&job.title(), &job.quantity, &setup.region, &job.frame)
+            .with_goal(job.scenario.goal);
         let live = Live::new(Recorder::new(backdrop, setup.clone()));
         Ok(Self { live, job, folder, tracks, identity: None })
     }
@@ -54,11 +55,12 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(&mut self, Outcome { summary, maps, score }: &Outcome) -> Result<()> {
-        let Self { folder, job: Job { frame, plan, .. }, .. } = *self;
+        let Self { folder, job: Job { frame, plan, scenario, .. }, .. } = *self;
         self.tracks.flush().map_err(cannot_write)?;
         folder.write(PATHS, |file| write_tracks(frame, &self.tracks.paths(), file))?;
         if let Some(maps) = maps {
-            export::maps(folder, frame, &plan.setup.region, maps)?;
+            export::maps(folder, frame, &plan.setup.region, scenario.goal, maps)?;
+            Live::lock(&self.live).recorder.conclude(maps);
         }
         if let Some(score) = score {
             let estimate = score.estimate.map(|(_, peak)| ("estimate", peak));

@@ -49,7 +49,7 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
     let readings = flight.store.readings()?;
     let estimate = Peak::new(frame.to_file(report.estimate.position()), report.estimate.value);
     let peak = format!("{} at {}", figure(estimate.value), place(estimate.position(), terms.region.scale()));
-    export::maps(folder, frame, &mission.region, &maps)?;
+    export::maps(folder, frame, &mission.region, mission.goal, &maps)?;
     export::peaks(folder, frame, &[("estimate", report.estimate)])?;
     let facts = [
         ("Estimated peak", peak.clone()),
@@ -57,7 +57,8 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
         ("Peers heard", flight.peers_heard().len().to_string()),
     ];
     let facts = facts.map(|(label, text)| (label.to_owned(), text)).to_vec();
-    let backdrop = export::backdrop(&format!("Vehicle {id}"), quantity, &mission.region, frame);
+    let backdrop =
+        export::backdrop(&format!("Vehicle {id}"), quantity, &mission.region, frame).with_goal(mission.goal);
     export::report(folder, &map_report(&backdrop, facts, &maps, &readings, report.estimate))?;
     Ok(Summary {
         format: FORMAT,
