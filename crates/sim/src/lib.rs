@@ -12,6 +12,7 @@
 //! ```
 
 mod check;
+mod loss;
 mod observer;
 mod plan;
 mod scenario;
@@ -19,6 +20,7 @@ mod simulation;
 mod site;
 mod trial;
 
+pub use loss::loss;
 pub use observer::Observer;
 pub use plan::Plan;
 pub use scenario::{FieldKind, FieldTable, Label, Obstacle, RegionTable, Scenario, SensorTable, SwarmTable};

@@ -79,6 +79,10 @@ impl Backdrop {
         Self { goal, ..self }
     }
 
+    pub fn goal(&self) -> GoalSettings {
+        self.goal
+    }
+
     /// The metres in one unit of the local frame, if that is known.
     pub(crate) fn local_metres(&self) -> Option<f64> {
         if self.geographic { Some(1.0) } else { self.metres }

@@ -11,12 +11,12 @@ use crate::Backdrop;
 const LARGE_AREA: f64 = 1e5;
 
 /// The threshold, with every digit that the user gave.
-pub(crate) fn threshold(backdrop: &Backdrop) -> String {
+pub fn threshold(backdrop: &Backdrop) -> String {
     let exact = |level: f64| format!("{level:?}").trim_end_matches(".0").to_owned();
     backdrop.goal.threshold.map_or("the threshold".to_owned(), exact)
 }
 
-pub(crate) fn area_above(backdrop: &Backdrop, Above { share, low, high, area }: Above) -> String {
+pub fn area_above(backdrop: &Backdrop, Above { share, low, high, area }: Above) -> String {
     let (per_unit, unit) = match backdrop.local_metres().map(|metres| metres * metres) {
         Some(square_metres) if area * square_metres >= LARGE_AREA => (square_metres / 1e6, "km²"),
         Some(square_metres) => (square_metres, "m²"),
@@ -33,7 +33,7 @@ pub(crate) fn area_above(backdrop: &Backdrop, Above { share, low, high, area }: 
 }
 
 /// The error that the belief itself expects, over the free region.
-pub(crate) fn expected_error(backdrop: &Backdrop, maps: &Maps) -> String {
+pub fn expected_error(backdrop: &Backdrop, maps: &Maps) -> String {
     let cells = maps.grid.points().zip(&maps.variance);
     let free: Vec<_> =
         cells.filter(|(at, _)| backdrop.region.is_free(*at)).map(|(_, &variance)| variance).collect();

@@ -7,7 +7,7 @@
 mod answer;
 mod backdrop;
 mod bend;
-mod captions;
+pub mod captions;
 mod comparison;
 mod figure;
 mod image;

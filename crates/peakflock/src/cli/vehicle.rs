@@ -83,6 +83,6 @@ pub(super) fn execute(mut args: Args) -> Result<()> {
     args.destination.announce(
         &folder,
         &summary,
-        format_args!("Vehicle {id} finds a peak of {}", summary.peak),
+        summary.findings.words.clone().unwrap_or(format!("Vehicle {id} finds a {}", summary.peak)),
     )
 }

@@ -79,4 +79,9 @@ impl Job {
         let Scenario { swarm, seed, .. } = &self.scenario;
         format!("{}: {} agents, {}, seed {seed}", self.field_name, swarm.agents, self.strategy_name)
     }
+
+    pub(super) fn backdrop(&self) -> peakflock_view::Backdrop {
+        crate::export::backdrop(&self.title(), &self.quantity, &self.plan.setup.region, &self.frame)
+            .with_goal(self.scenario.goal)
+    }
 }

@@ -38,7 +38,7 @@ impl Outcome {
         let best =
             world.scored_maps().agents.into_iter().find_map(|id| maps.iter().find(|(owner, _)| *owner == id));
         Self {
-            summary: Summary::new(job, world, accuracy, transport),
+            summary: Summary::new(job, world, best.map(|(_, maps)| maps), accuracy, transport),
             maps: best.map(|(_, maps)| maps.clone()),
             score: world.tally().score,
         }

@@ -4,14 +4,16 @@ use std::fmt::{self, Display};
 
 use peakflock_cluster::field_server::Transport;
 use peakflock_core::{
-    AgentId, Counts, Peak, Tick,
+    AgentId, Counts, Maps, Peak, Tick,
     figures::{beside, figure, place},
 };
+use peakflock_goal::{GoalKind, TOLERANCE};
 use peakflock_view::Facts;
 use peakflock_world::{Accuracy, RadioCounts, World};
 use serde::Serialize;
 
 use super::Job;
+use crate::{Findings, findings::best_place};
 
 const FORMAT: u32 = 1;
 
@@ -43,6 +45,10 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transport: Option<Transport>,
     pub digest: String,
+    /// How wrong the final answer to the goal is: right up to 0.1, and useless at 1.
+    pub loss: f64,
+    #[serde(flatten)]
+    pub findings: Findings,
     #[serde(skip)]
     style: Style,
 }
@@ -60,6 +66,7 @@ pub struct FaultCounts {
 
 /// How to print numbers so that they are as fine as the region and the field call for.
 struct Style {
+    goal: GoalKind,
     is_lon_lat: bool,
     /// The region's size, in the local frame and in the file's coordinates.
     scale: f64,
@@ -71,6 +78,7 @@ impl Summary {
     pub(super) fn new(
         job: &Job,
         world: &World,
+        maps: Option<&Maps>,
         accuracy: Option<Accuracy>,
         transport: Option<Transport>,
     ) -> Self {
@@ -122,7 +130,10 @@ impl Summary {
             },
             transport,
             digest: tally.digest(),
+            loss: peakflock_sim::loss(&job.scenario.goal, world, maps),
+            findings: maps.map(|maps| Findings::new(&job.backdrop(), frame, maps)).unwrap_or_default(),
             style: Style {
+                goal: job.scenario.goal.kind,
                 is_lon_lat: frame.is_lon_lat(),
                 scale: setup.region.bounds.scale(),
                 extent: frame.file_bounds(setup.region.bounds).scale(),
@@ -133,16 +144,22 @@ impl Summary {
 
     pub(super) fn facts(&self) -> Facts {
         let or_none = |text: Option<String>| text.unwrap_or_else(|| "none".to_owned());
+        let best = best_place(self.style.goal);
+        let [estimated, true_one] = ["Estimated", "True"].map(|which| format!("{which} {best}"));
         let facts = [
-            ("Estimated peak", or_none(self.estimate.map(|peak| self.style.peak(peak)))),
+            (estimated.as_str(), or_none(self.estimate.map(|peak| self.style.peak(peak)))),
             ("Confidence", percent(self.confidence)),
-            ("True peak", or_none(self.truth.map(|peak| self.style.peak(peak)))),
+            (true_one.as_str(), or_none(self.truth.map(|peak| self.style.peak(peak)))),
             ("Found at tick", self.ticks_to_peak.map_or("never".to_owned(), |tick| tick.to_string())),
             ("Mean regret", format!("{:.3}", self.mean_regret)),
             ("Map error", or_none(self.rmse.map(figure))),
             ("Agents finished", format!("{} of {}", self.agents_finished, self.agents)),
         ];
-        facts.map(|(label, text)| (label.to_owned(), text)).into()
+        let mut facts: Facts = facts.map(|(label, text)| (label.to_owned(), text)).into();
+        if self.findings.words.is_some() {
+            facts.splice(3..5, [("Loss of the answer".to_owned(), format!("{:.3}", self.loss))]);
+        }
+        facts
     }
 
     /// A sentence for each kind of thing that went wrong.
@@ -172,27 +189,46 @@ let ticks = faults.unanswered_ticks;
 
 impl Display for Summary {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.findings.words {
+            Some(words) => {
+                let verdict = if self.loss <= TOLERANCE { "right" } else { "wrong" };
+                writeln!(out, "{words}\nThe swarm is {} sure that this is right.", percent(self.confidence))?;
+                write!(
+                    out,
+                    "It is {verdict}: its loss on the true field is {:.3}, and up to {TOLERANCE} is right.",
+                    self.loss
+                )?;
+            }
+            None => self.write_best_place(out)?,
+        }
+        self.troubles().iter().try_for_each(|trouble| write!(out, "\n{trouble}"))
+    }
+}
+
+impl Summary {
+    fn write_best_place(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let style = &self.style;
+        let best = best_place(style.goal);
         match self.estimate {
             Some(estimate) => {
                 let peak = style.peak(estimate);
                 let sure = percent(self.confidence);
-                writeln!(out, "The swarm thinks the peak is {peak}, and is {sure} sure.")?;
+                writeln!(out, "The swarm thinks the {best} is {peak}, and is {sure} sure.")?;
             }
-            None => writeln!(out, "No agent was left to say where the peak is.")?,
+            None => writeln!(out, "No agent was left to say where the {best} is.")?,
         }
         if let Some(truth) = self.truth {
             let away = self.distance.map(|distance| format!(", {} away", style.length(distance)));
-            writeln!(out, "The true peak is {}{}.", style.peak(truth), away.unwrap_or_default())?;
+            writeln!(out, "The true {best} is {}{}.", style.peak(truth), away.unwrap_or_default())?;
         }
         let ticks = self.ticks;
         let shortfall = 100.0 * self.regret;
         match self.ticks_to_peak {
-            Some(tick) => write!(out, "The swarm had the peak from tick {tick} of {ticks}")?,
-            None => write!(out, "The swarm did not have the peak after {ticks} ticks")?,
+            Some(tick) => write!(out, "The swarm had the {best} from tick {tick} of {ticks}")?,
+            None => write!(out, "The swarm did not have the {best} after {ticks} ticks")?,
         }
-        write!(out, ": the field at its estimate is {shortfall:.1}% of the range under the maximum.")?;
-        self.troubles().iter().try_for_each(|trouble| write!(out, "\n{trouble}"))
+        let side = if style.goal == GoalKind::Minimum { "over the minimum" } else { "under the maximum" };
+        write!(out, ": the field at its estimate is {shortfall:.1}% of the range {side}.")
     }
 }
 

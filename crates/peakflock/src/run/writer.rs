@@ -38,9 +38,7 @@ impl<'a> Writer<'a> {
             Some(_) => folder.cannot_resume(format_args!("{TRACKS}: {error}")),
             None => cannot_write(error),
         })?;
-        let backdrop = export::backdrop(&job.title(), &job.quantity, &setup.region, &job.frame)
-            .with_goal(job.scenario.goal);
-        let live = Live::new(Recorder::new(backdrop, setup.clone()));
+        let live = Live::new(Recorder::new(job.backdrop(), setup.clone()));
         Ok(Self { live, job, folder, tracks, identity: None })
     }
 

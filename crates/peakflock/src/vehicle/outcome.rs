@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use peakflock_core::{
-    AgentId, Counts, Peak, Result, failed,
+    AgentId, Counts, Grid, Peak, Result, failed,
     figures::{figure, place},
 };
 use peakflock_net::Dropped;
@@ -12,9 +12,11 @@ use peakflock_view::map_report;
 use serde::Serialize;
 
 use super::{FolderStore, Job};
-use crate::export;
+use crate::{Findings, export, findings::best_place};
 
 const FORMAT: u32 = 1;
+/// Points along each side of the final map, unless `model.grid` says. A simulated run has as many.
+const MAP_SIDE: usize = 101;
 
 /// What `summary.json` holds, as the manual describes it.
 #[derive(Serialize)]
@@ -28,7 +30,9 @@ pub struct Summary {
     pub heard: Counts,
     pub flight: FlightCounts,
     pub transport: Dropped,
-    /// The estimate in words.
+    #[serde(flatten)]
+    pub findings: Findings,
+    /// The estimate in words, such as "peak of 3 at (1, 2)".
     #[serde(skip)]
     pub peak: String,
 }
@@ -45,14 +49,18 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
     let report = flight
         .report
         .ok_or_else(|| failed("the mission ended before the vehicle had a position inside the fence"))?;
-    let maps = flight.agent.maps(&mission.model.grid_over(mission.region.bounds));
+    let bounds = mission.region.bounds;
+    let maps = flight
+        .agent
+        .maps(&mission.model.grid.map_or(Grid::about(bounds, MAP_SIDE), |counts| Grid { bounds, counts }));
     let readings = flight.store.readings()?;
     let estimate = Peak::new(frame.to_file(report.estimate.position()), report.estimate.value);
     let peak = format!("{} at {}", figure(estimate.value), place(estimate.position(), terms.region.scale()));
     export::maps(folder, frame, &mission.region, mission.goal, &maps)?;
     export::peaks(folder, frame, &[("estimate", report.estimate)])?;
+    let best = best_place(mission.goal.kind);
     let facts = [
-        ("Estimated peak", peak.clone()),
+        (&*format!("Estimated {best}"), peak.clone()),
         ("Own readings", readings.len().to_string()),
         ("Peers heard", flight.peers_heard().len().to_string()),
     ];
@@ -70,6 +78,7 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
         heard: report.counts,
         flight: flight.counts.clone(),
         transport: Dropped::default(),
-        peak,
+        findings: Findings::new(&backdrop, frame, &maps),
+        peak: format!("{best} of {peak}"),
     })
 }
