@@ -30,15 +30,37 @@ fn codes_and_both_dialects_of_text_agree_with_pyproj() {
 }
 
 #[test]
-fn a_datum_with_no_shift_of_its_own_goes_by_way_of_another() {
+fn a_shift_may_go_by_way_of_another_datum_or_backwards_or_in_steps() {
     for (code, given, by_pyproj) in [
         ("EPSG:4745", [13.0, 51.0], [12.998_343, 50.998_767]),
         ("EPSG:4741", [-7.0, 62.0], [-7.005_594, 62.000_819]),
+        ("EPSG:6990", [35.0, 31.5], [35.000_695, 31.500_372]),
+        ("EPSG:4131", [108.5, 10.0], [108.495_810, 10.002_119]),
+        ("EPSG:4805", [34.6, 44.5], [16.932_277, 44.499_937]),
+        ("EPSG:4805", [31.2, 47.5], [13.532_567, 47.499_488]),
+        ("EPSG:5132", [127.0, 37.0], [127.000_793, 37.002_862]),
+        ("EPSG:4806", [0.5, 42.0], [12.952_333, 42.000_000]),
+        ("EPSG:4903", [1.0, 40.0], [-2.687_375, 40.000_000]),
+        ("EPSG:9354", [500_000.0, 2_500_000.0], [11.309_932, -66.379_793]),
     ] {
         let mut points = [given.into()];
         code.parse::<Crs>().unwrap().convert(&Crs::LonLat, &mut points).unwrap();
         assert!(metres_between(points[0], by_pyproj.into()) < 2.0, "{code}: {points:?}");
     }
+}
+
+#[test]
+fn a_datum_that_cannot_be_shifted_is_refused_and_one_with_no_shift_is_named() {
+    let folder = folder_with(&[("log.csv", "lon,lat,value\n107.5,37,1\n107.6,37,2\n")]);
+    for code in [4120, 4600, 4815] {
+        assert_mentions(&refusal(folder.path(), &format!("map log.csv --crs EPSG:{code}")), &["+towgs84"]);
+    }
+    // Xian 1980 has no shift, and ED50 has none in China. CGCS2000 needs none, and Beijing 1954 has one there.
+    let is_doubted = |code: u16| {
+        let notes = &summary(folder.path(), &format!("inspect log.csv --crs EPSG:{code}"))["notes"];
+        notes.to_string().contains("no shift to WGS 84")
+    };
+    assert_eq!([4610, 4230, 4490, 4214].map(is_doubted), [true, true, false, false]);
 }
 
 #[test]

@@ -90,7 +90,7 @@ impl Dataset {
         let sifted = |log: Log| {
             log.sift(choice.level.as_deref()).map(|(samples, question)| (Source::Samples(samples), question))
         };
-        let stack = match self.format {
+        let mut stack = match self.format {
             Format::Table(table) => return sifted(Log::read(table, sidecars, choice)?),
             Format::Ascii(text) => {
                 choice.variable_among(&["value".into()]).and_then(|_| ascii::read(text, sidecars, choice))?
@@ -114,6 +114,7 @@ impl Dataset {
                 "the grid covers {bounds:?}, which cannot be degrees; name its system with --crs, or pass --crs none"
             );
         }
+        stack.notes.extend(stack.crs.doubt_at(stack.centre(last / 2)));
         Ok((Source::Grid(stack), None))
     }
 }

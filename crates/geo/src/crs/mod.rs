@@ -2,6 +2,7 @@
 
 pub(crate) mod cf;
 mod conversion;
+mod datum;
 pub(crate) mod keys;
 mod system;
 mod text;

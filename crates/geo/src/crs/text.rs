@@ -9,12 +9,18 @@ use proj4wkt::{Builder, builder::Node};
 
 use super::{
     conversion::moved,
+    datum::has_own_shift,
     system::{Crs, Definition, WGS84, unknown_system},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, narrow};
 
 /// Real texts have under a hundred, and the parser goes a level deeper for each.
 const MAX_BRACKETS: usize = 400;
+/// A rotated pole would pass for plain longitude and latitude, and this atlas's sphere for an ellipsoid.
+const UNREAD: [&str; 3] = ["DERIVINGCONVERSION", "NAD27 / US National Atlas", "NAD27_US_National_Atlas"];
+/// What the parser misreads in ESRI's dialect, with the term that mends it: an old meridian, and Michigan's scale.
+const MISREAD: [(&str, &str); 2] =
+    [("\"Paris_RGS\"", "+pm=2.33720833333333 "), ("\"Scale_Factor\",1.0000382]", "+k_0=1.0000382 ")];
 
 impl FromStr for Crs {
     type Err = Error;
@@ -38,8 +44,7 @@ impl FromStr for Crs {
 }
 
 fn from_wkt(text: &str) -> Option<Crs> {
-    // A rotated pole would pass for plain longitude and latitude.
-    if text.matches(['[', '(']).count() > MAX_BRACKETS || text.contains("DERIVINGCONVERSION") {
+    if text.matches(['[', '(']).count() > MAX_BRACKETS || UNREAD.iter().any(|sign| text.contains(sign)) {
         return None;
     }
     // The system's own code comes last, just inside the outermost brackets.
@@ -79,12 +84,17 @@ fn bound_by(text: &str) -> Option<Definition> {
 fn defined_by(text: &str) -> Option<Definition> {
     let extension = text.split_once("EXTENSION[\"PROJ4\",\"").and_then(|(_, rest)| rest.split('"').next());
     let projection = extension.map(str::to_owned).or_else(|| proj4wkt::wkt_to_projstring(text).ok())?;
-    // Of a compound system, the horizontal part comes first. A datum's name ends with any meridian of its own.
+    // The first of two terms with one name counts.
+    let mends = MISREAD.iter().filter(|(sign, _)| text.contains(sign)).map(|(_, term)| *term);
+    let projection = mends.collect::<String>() + &projection;
+    // Of a compound system, the horizontal part comes first. A datum's name may end with its meridian.
     let start = ["GEOGCS[", "GEOGCRS[", "GEODCRS["].iter().find_map(|key| text.find(key))?;
     let name = text[start..].split('"').nth(3)?.trim_end_matches(" ensemble");
-    let name =
-        name.rsplit_once(['_', ' ']).filter(|_| projection.contains("+pm")).map_or(name, |(name, _)| name);
-    let datum = proj_core::lookup_datum_code_for_name(name).filter(|_| !text.contains("TOWGS84"));
+    let without_meridian = name.rsplit_once(['_', ' ']).filter(|_| projection.contains("+pm"));
+    let names = [name].into_iter().chain(without_meridian.map(|(name, _)| name));
+    let mut datums = names.filter_map(proj_core::lookup_datum_code_for_name).collect();
+    narrow(&mut datums, |&datum| has_own_shift(datum));
+    let datum = datums.first().copied().filter(|_| !text.contains("TOWGS84"));
     let is_in_grads = matches!(Builder::new().parse(text), Ok(Node::GEOGCRS(system))
         if system.unit.as_ref().is_some_and(|unit| (unit.factor.to_degrees() - 1.0).abs() > 1e-6));
     Definition::new(&projection, datum).filter(|_| !is_in_grads)

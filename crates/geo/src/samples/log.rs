@@ -68,6 +68,7 @@ impl Log {
         if usable == 0 {
             refuse!("no row has all of {} and {}", listed(&all.columns), quoted(&all.name));
         }
+        all.notes.extend(all.crs.doubt_at(all.positions[0]));
         all.skipped = total - usable;
         if usable < total {
             all.notes
