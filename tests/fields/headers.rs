@@ -105,6 +105,34 @@ fn positions_are_read_however_they_are_written() {
 }
 
 #[test]
+fn degrees_and_minutes_may_have_columns_of_their_own() {
+    type Spelling = fn(f64) -> String;
+    let minutes: Spelling = |angle| format!("{},{:.5}", angle.trunc(), 60.0 * angle.fract());
+    let seconds: Spelling = |angle| {
+        let minutes = 60.0 * angle.fract();
+        format!("{},{},{:.4}", angle.trunc(), minutes.trunc(), 60.0 * minutes.fract())
+    };
+    for (names, spelling, [before, after], signs) in [
+        ("lat_deg,lat_min,lon_deg,lon_min", minutes, ["", ""], [1.0, 1.0]),
+        ("Lat,Lat (min),Long,Long (min)", minutes, ["-", ""], [-1.0, 1.0]),
+        ("Latitude,Minutes,NS,Longitude,Minutes,EW", minutes, ["", ",N|,W"], [-1.0, 1.0]),
+        ("lat deg,lat min (S),lon deg,lon min (E)", minutes, ["", ""], [1.0, -1.0]),
+        ("LatD,LatM,LatS,LonD,LonM,LonS", seconds, ["", ""], [1.0, 1.0]),
+    ] {
+        let (north, east) = after.split_once('|').unwrap_or_default();
+        let line = |at: &Reading| {
+            let [lat, lon] = [at.lat, at.lon].map(spelling);
+            format!("{},{lat}{north},{before}{lon}{east},{}", at.cells()[0], at.chl)
+        };
+        assert_rows(&read(log(&format!("time,{names},chl"), line)), signs, |_| true);
+    }
+    let near_zero = read("lat_deg,lat_min,lon_deg,lon_min,chl\n51,30,-0,30,1\n51,30,0,-15,2\n51,75,0,15,3\n");
+    assert_eq!(near_zero.positions, [[-0.5, 51.5], [-0.25, 51.5]].map(peakflock_core::Vec2::from));
+    let with_least = log(&format!("{HEADER},lat_min,lon_min"), |at| at.line() + ",55,20");
+    assert_rows(&read(with_least), [1.0; 2], |_| true);
+}
+
+#[test]
 fn scale_factors_above_the_header_apply_to_what_is_not_a_marker() {
     let preamble = "14, 1001\nName\nInstitute\nSonde\nMission\n1, 1\n2024, 01, 31, 2024, 02, 01\n1\nUTC, s\n3\n\
                     0.5, 1, 0.25\n-9999, -9999, -9999\n0";

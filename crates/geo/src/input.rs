@@ -83,13 +83,13 @@ pub(crate) fn whole(bytes: impl Read, limit: u64) -> Result<Vec<u8>> {
     Ok(all)
 }
 
-/// The text of a file, with its byte-order mark obeyed and dropped.
+/// The text of a file as valid UTF-8, with its byte-order mark obeyed and dropped.
 pub(crate) fn decoded(bytes: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+    DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(bytes)
 }
 
 pub(crate) fn text_of(bytes: impl Read, limit: u64) -> Result<String> {
-    Ok(String::from_utf8_lossy(&whole(decoded(bytes), limit)?).into_owned())
+    Ok(io::read_to_string(decoded(&whole(bytes, limit)?[..]))?)
 }
 
 /// The files beside one, in which GIS tools keep what its format has no room for.

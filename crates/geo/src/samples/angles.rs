@@ -3,8 +3,12 @@
 use peakflock_core::{Vec2, median};
 
 use super::strays::thinned;
-use crate::{Layout, Result, could_be_degrees, mentions, refuse};
+use crate::{Kind, Layout, Result, could_be_degrees, mentions, refuse, words};
 
+/// The words that name a longitude, and a latitude.
+pub(super) const AXES: [&str; 2] = ["lon long longitude lng", "lat latitude"];
+/// The words for the minutes of an angle, and for its seconds.
+const FRACTIONS: [&str; 2] = ["m mm min mins minute minutes", "s ss sec secs second seconds"];
 /// For the longitude and the latitude, the words for the positive side and the negative one.
 const SIDES: [[&str; 2]; 2] = [["e east", "w west"], ["n north", "s south"]];
 /// How headers name a power of ten, or Garmin's unit, with the degrees in one step.
@@ -15,8 +19,75 @@ const STEPS: [(&str, f64); 4] = [
     ("semicircles", 180.0 / 2_147_483_648.0),
 ];
 
+/// The columns that make up one coordinate.
+pub(super) struct Spelt {
+    /// The whole coordinate, or its degrees and then its minutes and any seconds.
+    pub(super) parts: Vec<usize>,
+    pub(super) hemisphere: Option<usize>,
+}
+
+impl Spelt {
+    /// The longitude and the latitude that start in these columns.
+    pub(super) fn angles(table: &Layout, position: [usize; 2]) -> [Self; 2] {
+        let parts = part_columns(table, position);
+        let hemispheres = hemisphere_columns(table, parts.each_ref().map(|parts| parts[parts.len() - 1]));
+        [0, 1].map(|axis| Self { parts: parts[axis].clone(), hemisphere: hemispheres[axis] })
+    }
+
+    /// What the header says of it, without the words that name its finer parts.
+    pub(super) fn label(&self, table: &Layout) -> String {
+        let finer = self.parts[1..].iter().zip(FRACTIONS).flat_map(|(&column, unit)| {
+            words(&table.labels[column]).into_iter().filter(move |word| !mentions(word, unit))
+        });
+        finer.fold(table.labels[self.parts[0]].clone(), |label, word| label + " " + &word)
+    }
+
+    pub(super) fn wanted(&self) -> impl Iterator<Item = (usize, Kind)> {
+        let parts = self.parts.iter().map(|&column| (column, Kind::Coordinate));
+        parts.chain(self.hemisphere.map(|column| (column, Kind::Hemisphere)))
+    }
+
+    /// The signed coordinates, from the columns that were [`Spelt::wanted`].
+    pub(super) fn joined(&self, read: &mut impl Iterator<Item = Vec<f64>>) -> Vec<f64> {
+        let mut angles = read.next().unwrap_or_default();
+        for (per_degree, parts) in [60.0, 3600.0].into_iter().take(self.parts.len() - 1).zip(&mut *read) {
+            for (angle, part) in angles.iter_mut().zip(parts) {
+                // Within a degree of zero, the minus sign is on `-0` or on the minutes.
+                let size = if part.abs() <= 60.0 { angle.abs() + part.abs() / per_degree } else { f64::NAN };
+                *angle = size.copysign(if part < 0.0 { part } else { *angle });
+            }
+        }
+        for signs in read.take(usize::from(self.hemisphere.is_some())) {
+            angles.iter_mut().zip(signs).for_each(|(angle, sign)| *angle = angle.abs() * sign);
+        }
+        angles
+    }
+}
+
+/// Each of these columns, followed by those of its minutes and seconds. Only a whole number is followed by such a
+/// part, which tells the minutes in `lat_min` from a minimum.
+pub(super) fn part_columns(table: &Layout, position: [usize; 2]) -> [Vec<usize>; 2] {
+    let mut parts = position.map(|column| vec![column]);
+    for unit in FRACTIONS {
+        let finer = |axis: usize| {
+            let last = *parts[axis].last()?;
+            let is_whole =
+                table.mostly(last, |cell| cell.parse::<f64>().is_ok_and(|part| part.fract() == 0.0));
+            (last + 1..table.names.len()).filter(|_| is_whole).find(|&column| {
+                let name = &table.names[column];
+                let is_of_axis = mentions(name, AXES[axis]) || (column == last + 1 && words(name).len() == 1);
+                is_of_axis && table.numeric[column] && mentions(&table.labels[column], unit)
+            })
+        };
+        let Some((x, y)) = finer(0).zip(finer(1)) else { break };
+        parts[0].push(x);
+        parts[1].push(y);
+    }
+    parts
+}
+
 /// The columns that say E or W and N or S, where there are such.
-pub(super) fn hemisphere_columns(table: &Layout, position: [usize; 2]) -> [Option<usize>; 2] {
+fn hemisphere_columns(table: &Layout, position: [usize; 2]) -> [Option<usize>; 2] {
     let found = [0, 1].map(|axis| {
         let is_side =
             |cell: &str| SIDES[axis].join(" ").split(' ').any(|side| cell.eq_ignore_ascii_case(side));

@@ -21,9 +21,8 @@ fn numbers(table: &Layout, column: usize) -> Vec<f64> {
 }
 
 /// The time among these columns.
-pub(super) fn find(table: &Layout, columns: &[usize]) -> Option<Clock> {
-    let columns: Vec<_> =
-        columns.iter().copied().filter(|&column| table.sample(column).next().is_some()).collect();
+pub(super) fn find(table: &Layout, columns: impl Iterator<Item = usize>) -> Option<Clock> {
+    let columns: Vec<_> = columns.filter(|&column| table.sample(column).next().is_some()).collect();
     let called = |any: &[&str]| {
         let is = |name: &str, column: usize| words(&table.names[column]).join(" ") == name;
         any.iter().find_map(|name| columns.iter().copied().find(|&column| is(name, column)))

@@ -1,84 +1,83 @@
 //! Which columns of a table hold the position, the time and the value.
 
 use super::{
-    angles::hemisphere_columns,
+    angles::{AXES, Spelt, part_columns},
     clock::{self, VALUES},
 };
-use crate::{Choice, Clock, Kind, Layout, Result, could_be_degrees, listed, narrow, quoted, refuse, words};
+use crate::{
+    Choice, Clock, Kind, Layout, Result, could_be_degrees, listed, mentions, narrow, quoted, refuse, words,
+};
 
-const LONGITUDE: [&str; 4] = ["lon", "long", "longitude", "lng"];
-const LATITUDE: [&str; 2] = ["lat", "latitude"];
 /// Words that mark a pair of columns as the position, among others such as lateral and longitudinal wind.
-const POSITIONING: [&str; 4] = ["gps", "gnss", "position", "pos"];
-const PLANE: [[&[&str]; 2]; 2] = [[&["x"], &["y"]], [&["easting", "east"], &["northing", "north"]]];
+const POSITIONING: &str = "gps gnss position pos";
+const PLANE: [[&str; 2]; 2] = [["x", "y"], ["easting east", "northing north"]];
 /// Words that may go with those, as in `utm_x` or `x (m)`. With others, as in `accel_x`, the columns are not a
 /// position.
-const LENGTHS: [&str; 12] =
-    ["m", "km", "cm", "mm", "ft", "metres", "meters", "utm", "coord", "coordinate", "point", "local"];
+const LENGTHS: &str = "m km cm mm ft metres meters utm coord coordinate point local";
 /// Words in which the names of a longitude and its latitude may differ.
-const SIDES: [&str; 8] = ["n", "s", "e", "w", "north", "south", "east", "west"];
+const SIDES: &str = "n s e w north south east west";
 /// Names of numbers that are not measurements.
 const LABELS: [&str; 6] = ["", "id", "index", "fid", "agent", "row"];
 
 /// The columns that say where and when.
 pub(crate) struct Coordinates {
-    pub(crate) position: [usize; 2],
+    position: [Spelt; 2],
     pub(super) labels: [String; 2],
-    hemispheres: [Option<usize>; 2],
     pub(super) is_lon_lat: bool,
     pub(super) clock: Option<Clock>,
 }
 
 impl Coordinates {
     pub(crate) fn find(table: &Layout, choice: &Choice) -> Result<Self> {
-        let (position, clock) = match &choice.columns {
-            Some(names) => named(table, names)?,
-            None => {
-                let position = position(table)?;
-                let value = choice.variable.as_ref().and_then(|name| table.find(name));
-                let is_free = |column: &usize| !position.contains(column) && Some(*column) != value;
-                (position, clock::find(table, &(0..table.names.len()).filter(is_free).collect::<Vec<_>>()))
-            }
-        };
-        let holds = |column: usize, any: &[&str]| without(&table.names[column], any).is_some();
-        if holds(position[0], &LATITUDE) && holds(position[1], &LONGITUDE) {
+        let named = choice.columns.as_deref().map(|names| named(table, names)).transpose()?;
+        let [x, y] = named.as_ref().map_or_else(|| position(table), |named| Ok([named[0], named[1]]))?;
+        let are_angles =
+            |x: usize, y: usize| mentions(&table.names[x], AXES[0]) && mentions(&table.names[y], AXES[1]);
+        if are_angles(y, x) {
             refuse!("--columns takes x and then y, so the longitude comes before the latitude");
         }
-        let is_named = holds(position[0], &LONGITUDE) && holds(position[1], &LATITUDE);
-        let hemispheres =
-            if is_named || !table.has_header { hemisphere_columns(table, position) } else { [None; 2] };
-        let is_lon_lat = is_named || hemispheres.iter().all(Option::is_some);
-        let labels = position.map(|column| table.labels[column].clone());
-        Ok(Self { position, labels, hemispheres, is_lon_lat, clock })
+        let position = match are_angles(x, y) || !table.has_header {
+            true => Spelt::angles(table, [x, y]),
+            false => [x, y].map(|column| Spelt { parts: vec![column], hemisphere: None }),
+        };
+        let is_lon_lat = are_angles(x, y) || position.iter().all(|axis| axis.hemisphere.is_some());
+        let labels = position.each_ref().map(|axis| axis.label(table));
+        let mut found = Self { position, labels, is_lon_lat, clock: None };
+        let value = choice.variable.as_ref().and_then(|name| table.find(name));
+        found.clock = match named {
+            Some(named) => {
+                named[2..].split_last().map(|(&time, date)| clock::of(table, date.into(), vec![time]))
+            }
+            None => clock::find(table, found.free(table).filter(|&column| Some(column) != value)),
+        };
+        Ok(found)
     }
 
     /// The columns to read for [`Coordinates::signed`].
     pub(super) fn wanted(&self) -> Vec<(usize, Kind)> {
-        let sides = self.hemispheres.into_iter().flatten().map(|column| (column, Kind::Hemisphere));
-        self.position.into_iter().map(|column| (column, Kind::Coordinate)).chain(sides).collect()
+        self.position.iter().flat_map(Spelt::wanted).collect()
     }
 
-    /// The columns of x and y, with the signs of their hemispheres.
+    /// The columns of x and y, with their minutes and the signs of their hemispheres.
     pub(super) fn signed(&self, read: Vec<Vec<f64>>) -> [Vec<f64>; 2] {
         let mut read = read.into_iter();
-        let mut position = [(); 2].map(|()| read.next().unwrap_or_default());
-        for (axis, signs) in (0..2).filter(|&axis| self.hemispheres[axis].is_some()).zip(read) {
-            position[axis].iter_mut().zip(signs).for_each(|(angle, sign)| *angle = angle.abs() * sign);
-        }
-        position
+        self.position.each_ref().map(|axis| axis.joined(&mut read))
     }
 
-    pub(super) fn time_columns(&self) -> impl Iterator<Item = usize> {
-        self.clock.iter().flat_map(|clock| clock.date.iter().chain(&clock.time)).copied()
+    /// The columns of x, y and any time.
+    pub(super) fn columns(&self) -> impl Iterator<Item = usize> {
+        let times = self.clock.iter().flat_map(|clock| clock.date.iter().chain(&clock.time));
+        self.position.iter().flat_map(|axis| &axis.parts).chain(times).copied()
+    }
+
+    fn free(&self, table: &Layout) -> impl Iterator<Item = usize> {
+        (0..table.names.len()).filter(|&column| self.columns().all(|taken| taken != column))
     }
 
     /// The columns that could hold the value.
     pub(crate) fn others(&self, table: &Layout) -> Vec<usize> {
-        let is_time = |column| self.time_columns().any(|time| time == column);
         let is_label = |column: usize| LABELS.contains(&words(&table.names[column]).join(" ").as_str());
-        let free =
-            (0..table.names.len()).filter(|&column| !self.position.contains(&column) && !is_time(column));
-        let mut others = free.filter(|&column| !is_label(column)).collect();
+        let mut others = self.free(table).filter(|&column| !is_label(column)).collect();
         narrow(&mut others, |&column| table.numeric[column]);
         others
     }
@@ -95,43 +94,36 @@ impl Coordinates {
     }
 }
 
-fn named(table: &Layout, names: &str) -> Result<([usize; 2], Option<Clock>)> {
+fn named(table: &Layout, names: &str) -> Result<Vec<usize>> {
     let find = |name: &str| match table.find(name.trim()) {
         Some(column) => Ok(column),
         None => refuse!("there is no column {}; the columns are {}", quoted(name), listed(&table.names)),
     };
-    match names.split(',').map(find).collect::<Result<Vec<_>>>()?[..] {
-        [x, y] => Ok(([x, y], None)),
-        [x, y, time] => Ok(([x, y], Some(clock::of(table, Vec::new(), vec![time])))),
-        [x, y, date, time] => Ok(([x, y], Some(clock::of(table, vec![date], vec![time])))),
-        _ => refuse!("--columns takes X,Y or X,Y,TIME or X,Y,DATE,TIME"),
+    let columns = names.split(',').map(find).collect::<Result<Vec<_>>>()?;
+    if !(2..=4).contains(&columns.len()) {
+        refuse!("--columns takes X,Y or X,Y,TIME or X,Y,DATE,TIME");
     }
+    Ok(columns)
 }
 
-/// The rest of a name's words, if it holds one of `any`.
-fn without(name: &str, any: &[&str]) -> Option<Vec<String>> {
-    let mut words = words(name);
-    words.remove(words.iter().position(|word| any.contains(&word.as_str()))?);
-    words.retain(|word| !SIDES.contains(&word.as_str()));
-    Some(words)
-}
-
-/// The pairs of columns whose names differ only by a word of `x` and a word of `y`, with the words that they share.
-fn pairs(table: &Layout, [x, y]: [&[&str]; 2]) -> Vec<([usize; 2], Vec<String>)> {
-    let holding = |any| -> Vec<_> {
-        table
-            .names
-            .iter()
-            .enumerate()
-            .filter_map(|(column, name)| Some((column, without(name, any)?)))
-            .collect()
+/// The columns whose names hold one of `any`, each with the rest of its words.
+fn holding(table: &Layout, any: &str) -> Vec<(usize, String)> {
+    let rest = |(column, name): (usize, &String)| {
+        let mut words = words(name);
+        words.remove(words.iter().position(|word| mentions(word, any))?);
+        words.retain(|word| !mentions(word, SIDES));
+        Some((column, words.join(" ")))
     };
-    let (xs, ys) = (holding(x), holding(y));
+    table.names.iter().enumerate().filter_map(rest).collect()
+}
+
+/// The pairs of columns whose names differ only by a word of x and a word of y, with the words that they share.
+fn pairs(table: &Layout, axes: [&str; 2]) -> Vec<([usize; 2], String)> {
+    let [xs, ys] = axes.map(|any| holding(table, any));
     if let ([(x, rest)], [(y, _)]) = (&xs[..], &ys[..]) {
         return Vec::from_iter((x != y).then(|| ([*x, *y], rest.clone())));
     }
-    let partner =
-        |(x, rest): (usize, Vec<String>)| Some(([x, ys.iter().find(|(_, other)| *other == rest)?.0], rest));
+    let partner = |(x, rest)| Some(([x, ys.iter().find(|(_, other)| *other == rest)?.0], rest));
     xs.into_iter().filter_map(partner).collect()
 }
 
@@ -140,14 +132,15 @@ fn position(table: &Layout) -> Result<[usize; 2]> {
         return Ok([0, 1]);
     }
     let names = |pair: [usize; 2]| pair.map(|column| table.names[column].as_str()).join(",");
-    for kind in [[&LONGITUDE[..], &LATITUDE[..]]].into_iter().chain(PLANE) {
-        let mut found = pairs(table, kind);
-        let is_known =
-            |word: &String| LENGTHS.contains(&word.as_str()) || POSITIONING.contains(&word.as_str());
-        found.retain(|(_, shared)| kind[0] == LONGITUDE || shared.is_empty() || shared.iter().any(is_known));
+    for axes in [AXES].into_iter().chain(PLANE) {
+        let mut found = pairs(table, axes);
+        let is_known = |shared: &str| mentions(shared, LENGTHS) || mentions(shared, POSITIONING);
+        found.retain(|(_, shared)| axes == AXES || shared.is_empty() || is_known(shared));
         narrow(&mut found, |(pair, _)| table.sample(pair[0]).any(|cell| cell.contains(char::is_numeric)));
+        let parts: Vec<_> = found.iter().map(|(pair, _)| part_columns(table, *pair)).collect();
+        found.retain(|(pair, _)| axes != AXES || !parts.iter().any(|[xs, _]| xs[1..].contains(&pair[0])));
         narrow(&mut found, |(_, shared)| shared.is_empty());
-        narrow(&mut found, |(_, shared)| shared.iter().any(|word| POSITIONING.contains(&word.as_str())));
+        narrow(&mut found, |(_, shared)| mentions(shared, POSITIONING));
         narrow(&mut found, |(pair, _)| {
             let [x, y] = pair.map(|column| table.sample(column).map(|cell| cell.parse().unwrap_or(0.0)));
             x.zip(y).all(|(x, y)| could_be_degrees([x, y].into()))

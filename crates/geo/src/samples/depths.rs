@@ -11,6 +11,10 @@ use crate::{Choice, Result, listed, mentions, quoted, refuse};
 const SOUNDINGS: &str = "bottom bed water total echo sounder sounding sonar secchi max seafloor optical snow";
 /// Readings are at one place if they share a cell when their area is cut into this many a side.
 const PLACES_A_SIDE: usize = 100;
+/// The same for neighbouring tracks, of which an area may have few or many.
+const NEIGHBOURHOODS_A_SIDE: [usize; 3] = [30, 10, 5];
+/// Among fewer readings, any depths leave wide gaps.
+const FEWEST_FOR_STEPS: usize = 50;
 /// Metres by which waves move a sensor, or a hand misses the depth that it meant.
 const SWELL: f64 = 0.25;
 
@@ -29,12 +33,30 @@ impl Depths {
         kinds.find_map(|kind| labels.iter().position(|label| is(label, kind)))
     }
 
-    /// Whether many places were read at several depths. An echo sounder's depth varies only from place to place.
+    /// Whether many places were read at several depths, or neighbouring tracks each keep to a depth of their own.
+    /// An echo sounder's depth varies only from place to place, and passes through all those between.
     fn are_layers(&self, positions: &[Vec2]) -> Option<bool> {
-        let [shallow, deep] = self.span().filter(|[shallow, deep]| deep > shallow)?;
+        let range = self.span().map(|[shallow, deep]| deep - shallow).filter(|&range| range > 0.0)?;
         let bounds = Bounds::around(positions.iter().copied())?;
-        let side = PLACES_A_SIDE + 1;
-        let cell = |offset: f64| (offset / bounds.size().max() * PLACES_A_SIDE as f64) as usize;
+        let mixed = |side, spread| self.share_mixed(positions, bounds, side, spread);
+        // A slope across the area spreads the depths in a cell by a twentieth of their range, and even layers by a quarter.
+        let alternate = || NEIGHBOURHOODS_A_SIDE.into_iter().any(|side| mixed(side, range / 5.0) > 0.5);
+        Some(mixed(PLACES_A_SIDE, range / 10.0) > 0.1 || (self.come_in_steps(range) && alternate()))
+    }
+
+    /// Whether most of the depths' `range` lies in gaps that hold hardly a reading.
+    fn come_in_steps(&self, range: f64) -> bool {
+        let percentile = |percent| quantile(thinned(&self.values), f64::from(percent) / 100.0);
+        let depths: Vec<_> = (5..=95).filter_map(percentile).collect();
+        let gaps = depths.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > range / 20.0);
+        self.values.len() >= FEWEST_FOR_STEPS && gaps.sum::<f64>() > 0.6 * range
+    }
+
+    /// The share of the readings in cells, so many a side, whose depths stray from their mean by more than both
+    /// `least_spread` and the swell.
+    fn share_mixed(&self, positions: &[Vec2], bounds: Bounds, cells_a_side: usize, least_spread: f64) -> f64 {
+        let side = cells_a_side + 1;
+        let cell = |offset: f64| (offset / bounds.size().max() * cells_a_side as f64) as usize;
         let place = |at: &Vec2| cell(at.y - bounds.min.y) * side + cell(at.x - bounds.min.x);
         let rows = || positions.iter().map(place).zip(&self.values).filter(|(_, depth)| !depth.is_nan());
         // For each place: its readings, the sum of their depths, and the sum of their distances from its mean.
@@ -45,10 +67,9 @@ impl Depths {
         rows().for_each(|(at, depth)| places[at][2] += (depth - places[at][1] / places[at][0]).abs());
         let is_layered = |[count, sum, spread]: &&[f64; 3]| {
             let wobble = (0.3 * (sum / count).abs()).clamp(0.05, 0.8 * SWELL);
-            spread / count > wobble.max((deep - shallow) / 10.0)
+            spread / count > wobble.max(least_spread)
         };
-        let layered: f64 = places.iter().filter(is_layered).map(|place| place[0]).sum();
-        Some(10.0 * layered > positions.len() as f64)
+        places.iter().filter(is_layered).map(|place| place[0]).sum::<f64>() / positions.len() as f64
     }
 
     /// The depths that all but the odd reading lie between.
@@ -67,7 +88,8 @@ impl Depths {
 
     /// What to ask, if the readings are in layers.
     pub(super) fn question(&self, positions: &[Vec2]) -> Option<String> {
-        let ask = "readings at one place differ by depth; pick a layer with --level";
+        let ask =
+            "readings at one place, or on neighbouring tracks, differ by depth; pick a layer with --level";
         self.are_layers(positions)?.then(|| format!("{ask} ({})", self.choices()))
     }
 

@@ -37,8 +37,7 @@ impl Log {
             }));
         }
         let name = if layout.has_header { name_of(value) } else { "value".into() };
-        let columns =
-            coordinates.position.into_iter().chain(coordinates.time_columns()).map(name_of).collect();
+        let columns = coordinates.columns().map(name_of).collect();
         let declared = layout.markers.clone();
         let mut wanted = coordinates.wanted();
         wanted.push((value, Kind::Reading));

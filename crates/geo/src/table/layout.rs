@@ -1,10 +1,10 @@
 //! How a table is laid out, judged from its first rows.
 
-use std::{collections::BTreeSet, io::Read};
+use std::collections::BTreeSet;
 
 use super::{
     number::{Decimal, is_missing, is_number},
-    text::Lines,
+    text::{Records, cell},
 };
 use crate::{mentions, position_of, words};
 
@@ -49,22 +49,6 @@ struct Row {
     is_comment: bool,
 }
 
-pub(super) fn records<R: Read>(text: R, separator: u8) -> csv::Reader<Lines<R>> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
-    builder.from_reader(Lines::new(text, separator == b' '))
-}
-
-/// A cell without its padding, or the quotes that padding hid from the parser.
-pub(super) fn bare(cell: &str) -> &str {
-    cell.trim().trim_matches('"')
-}
-
-/// The cells in a record. A space at the end of a line starts none.
-pub(super) fn width_of(record: &csv::ByteRecord, separator: u8) -> usize {
-    record.len() - usize::from(separator == b' ' && record.iter().next_back() == Some(b""))
-}
-
 impl Layout {
     /// The layout under which the header fits the rows and most cells are numbers.
     pub(super) fn detect(head: &[u8]) -> Option<Self> {
@@ -91,8 +75,7 @@ impl Layout {
     pub(crate) fn sample(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
         self.sample
             .iter()
-            .filter_map(move |row| row.get(column))
-            .map(String::as_str)
+            .filter_map(move |row| Some(row.get(column)?.as_str()))
             .filter(|cell| !is_missing(cell))
     }
 
@@ -190,19 +173,14 @@ impl Layout {
 
     /// Takes up lines like `missing value: -1`, Sea-Bird's `# name 3 = t090C: Temperature [deg C]`, and scale factors.
     fn read_preamble(&mut self, head: &str) {
-        let preamble = head.lines().take(self.lines_above_data as usize);
-        let numbers = |line: usize| -> Vec<f64> {
-            preamble
-                .clone()
-                .nth(line)
-                .unwrap_or_default()
-                .split([',', ' ', '\t'])
-                .flat_map(str::parse)
-                .collect()
-        };
+        let preamble: Vec<_> = head.lines().take(self.lines_above_data as usize).collect();
+        let numbers = |line: &str| line.split([',', ' ', '\t']).flat_map(str::parse).collect::<Vec<f64>>();
         // ICARTT and NASA Ames files of format 1001 scale each column but the first, on their eleventh line.
-        if numbers(0).get(1) == Some(&1001.0) && numbers(10).len() + 1 == self.scales.len() {
-            self.scales[1..].copy_from_slice(&numbers(10));
+        if let Some(scales) = preamble.get(10).map(|line| numbers(line))
+            && numbers(preamble[0]).get(1) == Some(&1001.0)
+            && scales.len() + 1 == self.scales.len()
+        {
+            self.scales[1..].copy_from_slice(&scales);
         }
         let mut named = 0;
         for line in preamble {
@@ -232,12 +210,11 @@ fn ranked(values: impl Iterator<Item = usize>, rank: usize) -> usize {
 
 /// A header may be written as a comment, so the mark is dropped.
 fn first_rows(head: &[u8], separator: u8) -> Vec<Row> {
-    let mut reader = records(head, separator);
-    let mut record = csv::ByteRecord::new();
+    let mut records = Records::new(head, separator);
     let mut rows = Vec::new();
-    while rows.len() < SAMPLE_ROWS && reader.read_byte_record(&mut record).unwrap_or(false) {
-        let mut cells: Vec<_> =
-            record.iter().map(|cell| bare(&String::from_utf8_lossy(cell)).to_owned()).collect();
+    while rows.len() < SAMPLE_ROWS && records.advance().unwrap_or(false) {
+        let record = &records.latest;
+        let mut cells: Vec<_> = (0..record.len()).map(|column| cell(record, column).to_owned()).collect();
         let is_comment =
             cells[0].starts_with(['#', '*']) && !is_missing(&cells[0]) && !is_number(&cells[0][1..]);
         if is_comment {
@@ -253,8 +230,7 @@ fn first_rows(head: &[u8], separator: u8) -> Vec<Row> {
             cells.pop();
         }
         if !cells.is_empty() {
-            let width = width_of(&record, separator);
-            rows.push(Row { line: reader.position().line() - 1, cells, width, is_comment });
+            rows.push(Row { line: records.line(), cells, width: records.width(), is_comment });
         }
     }
     rows

@@ -1,15 +1,17 @@
 //! The chosen columns of every row. A bad row is blanked, and listed among the faults.
 
-use std::{borrow::Cow, io::Read};
+use std::io::Read;
 
-use csv::ByteRecord;
+use csv::StringRecord;
 
 use super::{
-    layout::{Layout, bare, records, width_of},
     number::{angle, limit_in},
+    text::{Records, cell},
     time::Times,
 };
-use crate::{Clock, Decimal, Error, Faults, Result, Timeline, is_missing, listed, number, quoted, refuse};
+use crate::{
+    Clock, Decimal, Error, Faults, Layout, Result, Timeline, is_missing, listed, number, quoted, refuse,
+};
 
 const MAX_ROWS: usize = 50_000_000;
 /// Words for a reading under a limit of detection that the cell does not give.
@@ -69,44 +71,42 @@ impl Rows {
         wanted: &[(usize, Kind)],
         clock: Option<&Clock>,
     ) -> Result<Self> {
-        let mut reader = records(text, layout.separator);
-        let mut record = ByteRecord::new();
+        let mut records = Records::new(text, layout.separator);
         let mut rows = Self { columns: vec![Vec::new(); wanted.len()], ..Self::default() };
         let mut times = clock.map(|clock| (Times::new(clock), clock.time[0]));
         let used = wanted.iter().map(|(column, _)| column).chain(clock.iter().flat_map(|clock| &clock.time));
         let needed = layout.cells_needed(used.max().copied().unwrap_or(0));
         let mut widest = 0;
         let mut lacks_fraction = false;
-        while reader.read_byte_record(&mut record).map_err(|error| Error(error.to_string()))? {
-            let line = reader.position().line() - 1;
-            if line <= layout.lines_above_data || !holds_data(layout, &record, line)? {
+        while records.advance()? {
+            let record = &records.latest;
+            let line = records.line();
+            if line <= layout.lines_above_data || !holds_data(layout, record, line)? {
                 continue;
             }
             if rows.lines.len() == MAX_ROWS {
                 refuse!("the table has more than {MAX_ROWS} rows, which is the limit");
             }
             rows.lines.push(line);
-            let width = width_of(&record, layout.separator);
+            let width = records.width();
             widest = widest.max(width);
             let mut fault =
-                if width < needed { Some(CUT.into()) } else { rows.push(layout, &record, wanted)? };
+                if width < needed { Some(CUT.into()) } else { rows.push(layout, record, wanted)? };
             if let Some((times, column)) = &mut times
-                && !times.push(
-                    |at| if fault.is_none() { cell(&record, at) } else { "".into() },
-                    layout.decimals[*column],
-                )
+                && !times
+                    .push(|at| if fault.is_none() { cell(record, at) } else { "" }, layout.decimals[*column])
             {
                 let advice = "is not a time like the others (--columns X,Y leaves times out)";
-                fault = Some(about(layout, &record, *column, advice));
+                fault = Some(about(layout, record, *column, advice));
             }
-            lacks_fraction = fault.is_none() && !record[width - 1].iter().any(|byte| b".,".contains(byte));
-            if fault.is_some() && is_another_header(layout, &record, wanted) {
+            lacks_fraction = fault.is_none() && !record[width - 1].contains(['.', ',']);
+            if fault.is_some() && is_another_header(layout, record, wanted) {
                 refuse!("line {line} is a header with its columns in another order; split the file there");
             }
             fault.into_iter().for_each(|reason| rows.blank_last(reason));
         }
         // A file may end in the middle of its last number.
-        let is_unended = rows.lines.last() == Some(&(reader.position().line() - 1));
+        let is_unended = rows.lines.last() == Some(&records.line());
         if is_unended && lacks_fraction && needed == layout.names.len() && layout.ends_in_fractions() {
             rows.blank_last(CUT.into());
         }
@@ -129,7 +129,7 @@ impl Rows {
     fn push(
         &mut self,
         layout: &Layout,
-        record: &ByteRecord,
+        record: &StringRecord,
         wanted: &[(usize, Kind)],
     ) -> Result<Option<String>> {
         let [cells, names] = [record.len(), layout.names.len()];
@@ -139,15 +139,11 @@ impl Rows {
         }
         for (values, &(column, kind)) in self.columns.iter_mut().zip(wanted) {
             let text = cell(record, column);
-            let origin = || {
-                format!(
-                    "line {}, column {}",
-                    self.lines[self.lines.len() - 1],
-                    listed([&layout.names[column]])
-                )
-            };
-            let plain = number(&text, layout.decimals[column]).map_err(|error| error.at(origin()))?;
-            let Some(value) = plain.or_else(|| kind.read(&text, layout.decimals[column])) else {
+            let line = self.lines[self.lines.len() - 1];
+            let placed =
+                |error: Error| error.at(format!("line {line}, column {}", listed([&layout.names[column]])));
+            let plain = number(text, layout.decimals[column]).map_err(placed)?;
+            let Some(value) = plain.or_else(|| kind.read(text, layout.decimals[column])) else {
                 self.faults.harmless +=
                     usize::from(kind == Kind::Coordinate && !text.contains(char::is_numeric));
                 return Ok(Some(about(layout, record, column, "is not a number")));
@@ -176,12 +172,12 @@ impl Rows {
     }
 }
 
-fn about(layout: &Layout, record: &ByteRecord, column: usize, fault: &str) -> String {
-    format!(", column {}: {} {fault}", listed([&layout.names[column]]), quoted(&cell(record, column)))
+fn about(layout: &Layout, record: &StringRecord, column: usize, fault: &str) -> String {
+    format!(", column {}: {} {fault}", listed([&layout.names[column]]), quoted(cell(record, column)))
 }
 
 /// Whether a row has the name of a wanted column in another place, so that the rows under it would be misread.
-fn is_another_header(layout: &Layout, record: &ByteRecord, wanted: &[(usize, Kind)]) -> bool {
+fn is_another_header(layout: &Layout, record: &StringRecord, wanted: &[(usize, Kind)]) -> bool {
     let found_at = |column: usize| {
         (0..record.len()).find(|&at| cell(record, at).eq_ignore_ascii_case(&layout.names[column]))
     };
@@ -190,26 +186,20 @@ fn is_another_header(layout: &Layout, record: &ByteRecord, wanted: &[(usize, Kin
         && wanted.iter().any(|&(column, _)| found_at(column) != Some(column))
 }
 
-fn is_blank(cell: &[u8]) -> bool {
-    cell.trim_ascii().iter().all(|&byte| byte == b'-')
-}
-
-fn cell(record: &ByteRecord, column: usize) -> Cow<'_, str> {
-    let bytes = record.get(column).unwrap_or_default();
-    str::from_utf8(bytes)
-        .map_or_else(|_| bare(&String::from_utf8_lossy(bytes)).to_owned().into(), |text| bare(text).into())
+fn is_blank(cell: &str) -> bool {
+    cell.trim_ascii().bytes().all(|byte| byte == b'-')
 }
 
 /// Whether a row under the header is data, and not blank, a comment, a total or the header again.
-fn holds_data(layout: &Layout, record: &ByteRecord, line: u64) -> Result<bool> {
+fn holds_data(layout: &Layout, record: &StringRecord, line: u64) -> Result<bool> {
     // In the last line, that is only a row cut short.
-    if record.as_slice().ends_with(b"\n") && record.as_slice().trim_ascii_end().contains(&b'\n') {
+    if record.as_slice().ends_with('\n') && record.as_slice().trim_ascii_end().contains('\n') {
         let start = record.position().map_or(line, csv::Position::line);
         refuse!("line {start}: a quotation mark is opened and never closed");
     }
     let first = cell(record, 0);
     let is_comment = first.starts_with("```")
-        || first.strip_prefix('#').is_some_and(|rest| !is_missing(&first) && rest.parse::<u64>().is_err());
+        || first.strip_prefix('#').is_some_and(|rest| !is_missing(first) && rest.parse::<u64>().is_err());
     let is_header = layout.has_header
         && layout.names.iter().enumerate().all(|(index, name)| cell(record, index) == *name);
     let is_footer = FOOTERS.iter().any(|word| first.trim_end_matches(':').eq_ignore_ascii_case(word));

@@ -1,13 +1,53 @@
-//! Text with one kind of line end and a bounded line length.
+//! The records of a text, whatever its line ends.
 
 use std::io::{self, Read};
+
+use csv::StringRecord;
+
+use crate::{Error, Result};
 
 /// The longest line of a table.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
+/// Reads one record at a time.
+pub(super) struct Records<R> {
+    reader: csv::Reader<Lines<R>>,
+    pub(super) latest: StringRecord,
+}
+
+impl<R: Read> Records<R> {
+    pub(super) fn new(inner: R, separator: u8) -> Self {
+        let lines = Lines { inner, squeeze: separator == b' ', previous: b'\n', line_bytes: 0 };
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        Self { reader: builder.from_reader(lines), latest: StringRecord::new() }
+    }
+
+    /// Whether there was another record.
+    pub(super) fn advance(&mut self) -> Result<bool> {
+        self.reader.read_record(&mut self.latest).map_err(|error| Error(error.to_string()))
+    }
+
+    /// The last line that has been read.
+    pub(super) fn line(&self) -> u64 {
+        self.reader.position().line() - 1
+    }
+
+    /// The cells in the latest record. A space at the end of a line starts none.
+    pub(super) fn width(&self) -> usize {
+        let ends_in_space = self.reader.get_ref().squeeze && self.latest.iter().next_back() == Some("");
+        self.latest.len() - usize::from(ends_in_space)
+    }
+}
+
+/// A cell without its padding, or the quotes that padding hid from the parser.
+pub(super) fn cell(record: &StringRecord, column: usize) -> &str {
+    record.get(column).unwrap_or_default().trim().trim_matches('"')
+}
+
 /// Turns `\r\n` and `\r` into `\n`, so that line numbers are right for all of them. Drops the NUL bytes that a logger
 /// leaves when it loses power.
-pub(super) struct Lines<R> {
+struct Lines<R> {
     inner: R,
     /// Also turns each run of spaces and tabs into one space.
     squeeze: bool,
@@ -15,40 +55,22 @@ pub(super) struct Lines<R> {
     line_bytes: usize,
 }
 
-impl<R> Lines<R> {
-    pub(super) fn new(inner: R, squeeze: bool) -> Self {
-        Self { inner, squeeze, previous: b'\n', line_bytes: 0 }
-    }
-}
-
 impl<R: Read> Read for Lines<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
             let count = self.inner.read(buffer)?;
             let mut kept = 0;
-            let mut previous = self.previous;
             for index in 0..count {
-                let mut byte = buffer[index];
-                let before = std::mem::replace(&mut previous, byte);
-                if byte <= b' ' {
-                    let is_space = self.squeeze && matches!(byte, b' ' | b'\t');
-                    let repeats =
-                        (byte == b'\n' && before == b'\r') || (is_space && b" \t\n\r".contains(&before));
-                    if byte == 0 || repeats {
-                        continue;
-                    }
-                    byte = if is_space {
-                        b' '
-                    } else if byte == b'\r' {
-                        b'\n'
-                    } else {
-                        byte
-                    };
-                }
-                buffer[kept] = byte;
+                buffer[kept] = match (std::mem::replace(&mut self.previous, buffer[index]), buffer[index]) {
+                    (_, printed @ b'!'..) => printed,
+                    (_, 0) | (b'\r', b'\n') => continue,
+                    (b' ' | b'\t' | b'\n' | b'\r', b' ' | b'\t') if self.squeeze => continue,
+                    (_, b'\t') if self.squeeze => b' ',
+                    (_, b'\r') => b'\n',
+                    (_, other) => other,
+                };
                 kept += 1;
             }
-            self.previous = previous;
             close_cut_cells(&mut buffer[..kept]);
             let line_end = buffer[..kept].iter().rposition(|&byte| byte == b'\n');
             self.line_bytes = line_end.map_or(self.line_bytes + count, |end| kept - end);

@@ -92,13 +92,9 @@ impl<'a> Times<'a> {
     }
 
     /// Adds a row, and says whether its cells are a time or are empty.
-    pub(super) fn push<'b>(
-        &mut self,
-        cell: impl Fn(usize) -> Cow<'b, str>,
-        decimal: Option<Decimal>,
-    ) -> bool {
+    pub(super) fn push<'b>(&mut self, cell: impl Fn(usize) -> &'b str, decimal: Option<Decimal>) -> bool {
         let joined = |columns: &[usize], between| match columns {
-            [only] => cell(*only),
+            [only] => Cow::Borrowed(cell(*only)),
             _ => columns.iter().map(|&column| cell(column)).collect::<Vec<_>>().join(between).into(),
         };
         let [date, time] = [joined(&self.clock.date, "-"), joined(&self.clock.time, ":")];
