@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from chromium import Browser, wait_for
-from maps import check_skewed_survey, check_zoom
+from maps import check_skewed_survey, check_thin_region, check_zoom
 from selenium.webdriver.common.keys import Keys
 
 BINARY, SCREENSHOTS = (Path(argument).resolve() for argument in sys.argv[1:3])
@@ -116,6 +116,7 @@ def main() -> None:
                 check_stored_reports,
                 check_map,
                 check_zoom,
+                check_thin_region,
                 check_skewed_survey,
                 check_compare_and_learn,
             ]:

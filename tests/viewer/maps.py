@@ -104,3 +104,17 @@ def check_skewed_survey(browser: Browser) -> None:
     browser.settle()
     assert "CH4 (ppm)" in browser.texts(0)
     assert max(contrast(browser, leak, (1800, 1500)) for leak in leaks) < 25
+
+
+def check_thin_region(browser: Browser) -> None:
+    """A river 5 km long and 50 m wide, which zooming must widen."""
+    rows = [f"{1000 + x},{1000 + y},{x / 1000}" for x in range(0, 5001, 100) for y in (0, 25, 50)]
+    (browser.folder / "river.csv").write_text("\n".join(["x,y,depth", *rows]))
+    browser.peakflock("map", "river.csv", "--out", "river")
+    browser.open("river", figures=2)
+    assert len(browser.readout(30, -71)) == 2 and "no data" in browser.find(".readout").text
+    browser.finish("river")
+    browser.find("canvas").send_keys("+" * 5)
+    assert zoom(browser) == 32
+    (x, y, value), (far_x, far_y, _) = browser.readout(30, -71), browser.readout(90, -11)
+    assert abs(value - (x - 1000) / 1000) < 0.05 and abs((far_x - x) / (y - far_y) - 1) < 0.1

@@ -87,3 +87,26 @@ fn view_reopens_a_stored_report_without_its_scripts_and_refuses_what_it_cannot_r
     assert!(status == 200 && data(&page) == data(stored) && !page.contains("foreign()"));
     assert!(refusal(folder.path(), &format!("view . --listen {address}")).contains(&address));
 }
+
+#[test]
+fn a_map_states_its_units_and_bends_its_scale_only_for_skewed_values() {
+    let folder = tempfile::tempdir().unwrap();
+    for (out, leak, is_bent) in [("even", 0.0, false), ("skewed", 90.0, true)] {
+        let row = |site: u32| {
+            let [x, y] = [site % 15, site / 15].map(f64::from);
+            let value = 2.0 + 0.01 * x + leak * (-(x - 7.0).powi(2) - (y - 7.0).powi(2)).exp();
+            format!("{},{},{value}\n", 1e6 + 10.0 * x, 2e5 + 10.0 * y)
+        };
+        fs::write(
+            folder.path().join("log.csv"),
+            format!("x,y,gas\n{}", (0..225).map(row).collect::<String>()),
+        )
+        .unwrap();
+        summary(folder.path(), &format!("map log.csv --crs EPSG:2263 --out {out}"));
+        let mean = &report(folder.path(), out)["figures"][0];
+        assert_eq!(mean["image"]["bend"].is_object(), is_bent, "{out}");
+        assert!((mean["setting"]["metres"].as_f64().unwrap() - 0.3048).abs() < 1e-5, "the system is in feet");
+        let table = fs::read_to_string(folder.path().join(out).join("map.csv")).unwrap();
+        assert!(table.starts_with("x,y,mean,sd,low,high\n"));
+    }
+}

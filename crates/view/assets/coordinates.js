@@ -30,10 +30,14 @@ export class Coordinates {
     });
   }
 
-  /** The pixels that the labels of y need at any zoom, so that zooming never moves a map's frame. */
-  get room() {
+  /**
+   * The pixels that the labels of y need at any zoom, so that zooming never moves a map's frame.
+   * @param {import("./viewport.js").Viewport} viewport
+   */
+  room({ whole: [, height] }) {
     const [, y] = this.surfaces;
-    const ends = [[0, 1], [0, 1 / DEEPEST_ZOOM], [1 - 1 / DEEPEST_ZOOM, 1]];
+    const least = height / DEEPEST_ZOOM;
+    const ends = [[(1 - height) / 2, (1 + height) / 2], [0, least], [1 - least, 1]];
     return labelRoom(ends.flatMap(([from, to]) => ticksOf([y(0, from), y(0, to)], 5, this.formats[1])));
   }
 

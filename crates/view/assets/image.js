@@ -18,13 +18,14 @@ export function surfaceOf({ counts, low, high, bend, bytes }) {
 }
 
 /**
- * Interpolates a grid. Beside a missing value, it gives one of those that are there.
+ * Interpolates a grid, and carries its slopes on past its edges. Beside a missing value, it gives one of those that are there.
  * @param {[number, number]} counts @param {ArrayLike<number>} values @returns {Surface}
  */
 export function bilinear([columns, rows], values) {
   return (u, v) => {
     const x = u * (columns - 1), y = v * (rows - 1);
-    const column = Math.min(Math.floor(x), columns - 2), row = Math.min(Math.floor(y), rows - 2);
+    const column = Math.max(Math.min(Math.floor(x), columns - 2), 0);
+    const row = Math.max(Math.min(Math.floor(y), rows - 2), 0);
     const corner = row * columns + column, across = x - column;
     const below = values[corner] + across * (values[corner + 1] - values[corner]);
     const above = values[corner + columns] +

@@ -12,6 +12,8 @@ import { formatOnScale } from "./scale.js";
 /** Steps across the region in a stored position. */
 export const STEPS = 10000;
 const TALLEST_MAP = 560;
+/** No frame is longer than this many times its breadth. A thinner region gets margins, which zooming fills. */
+const THINNEST_MAP = 4;
 
 export class MapPanel extends Panel {
   /**
@@ -24,7 +26,9 @@ export class MapPanel extends Panel {
     this.controls = controls;
     this.viewport = controls.viewport;
     this.labels = labels;
-    this.aspect = labels ? 1.25 : aspectOf(setting);
+    const own = labels ? 1.25 : aspectOf(setting);
+    this.aspect = Math.min(Math.max(own, 1 / THINNEST_MAP), THINNEST_MAP);
+    this.viewport.fit([Math.max(this.aspect / own, 1), Math.max(own / this.aspect, 1)]);
     this.coordinates = new Coordinates(setting);
     this.gaps = setting.gaps && surfaceOf(setting.gaps);
     this.box = { left: 0, top: 0, width: 1, height: 1 };
@@ -47,7 +51,7 @@ export class MapPanel extends Panel {
     this.layer = layer;
     this.show(() => {
       const styled = this.controls.styled(layer);
-      const room = coordinates.room + 26;
+      const room = coordinates.room(viewport) + 26;
       const box = this.box = this.boxBeside(room);
       const { left, top, width, height } = box;
       const pen = this.pen(height + 98);
@@ -87,17 +91,17 @@ export class MapPanel extends Panel {
     return this.cached = { key, picture: colours, outline: outline ?? new Path2D() };
   }
 
-  /** A surface without its values where the field has none. @param {Surface} surface @returns {Surface} */
+  /** A surface without its values outside the region, or where the field has none. @param {Surface} surface @returns {Surface} */
   masked(surface) {
     const { gaps } = this;
-    return gaps ? (u, v) => gaps(u, v) > 0.5 ? NaN : surface(u, v) : surface;
+    return (u, v) => u < 0 || u > 1 || v < 0 || v > 1 || gaps && gaps(u, v) > 0.5 ? NaN : surface(u, v);
   }
 
   /** A surface over the region, as one over the view. @param {Surface} surface @returns {Surface} */
   inView(surface) {
-    const { corner: [west, south], zoom } = this.viewport;
+    const { corner: [west, south], size: [across, up] } = this.viewport;
     const masked = this.masked(surface);
-    return (u, v) => masked(west + u / zoom, south + v / zoom);
+    return (u, v) => masked(west + u * across, south + v * up);
   }
 
   /** @param {Spot} spot @returns {[number, number]} */

@@ -66,11 +66,11 @@ export function labelRoom(ticks) {
 
 /**
  * @param {Pen} pen @param {string} text @param {number} x @param {number} y
- * @param {CanvasTextAlign} align @param {string} colour
+ * @param {CanvasTextAlign} align @param {string} colour @param {number} [widest]
  */
-export function write(pen, text, x, y, align = "center", colour = FAINT_INK) {
+export function write(pen, text, x, y, align = "center", colour = FAINT_INK, widest) {
   Object.assign(pen, { fillStyle: colour, textAlign: align, textBaseline: "middle" });
-  pen.fillText(text, x, y);
+  pen.fillText(text, x, y, widest);
 }
 
 /** Starts a path through the points. @param {Pen} pen @param {number[][]} points */
@@ -117,7 +117,9 @@ export function axisBelow(pen, { left, top, width, height }, ticks, label = "") 
     line(pen, [[x, bottom], [x, bottom + 3]], FAINT_INK);
     write(pen, text, Math.min(x, limit - half), bottom + 11);
   }
-  write(pen, label, left + width / 2, bottom + 25, "center", INK);
+  // A long label moves left, and then narrows, so that none of it is lost.
+  const middle = Math.min(left + width / 2, limit - Math.min(pen.measureText(label).width, limit) / 2);
+  write(pen, label, middle, bottom + 25, "center", INK, limit);
 }
 
 /** Ticks and a label to the left of a box. @param {Pen} pen @param {Box} box @param {Tick[]} ticks */

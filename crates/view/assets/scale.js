@@ -19,10 +19,10 @@ function bent({ centre, width }, value) {
   return Math.asinh((value - centre) / width);
 }
 
-/** A value, with the digits that a hundredth of the bar tells apart. @param {Scale} scale @param {number} value */
-export function formatOnScale(scale, value) {
+/** A value, with the digits that this share of the bar tells apart. @param {Scale} scale @param {number} value */
+export function formatOnScale(scale, value, step = 0.01) {
   const share = sharesOf(scale)(value);
-  return formatNumber(value, valueAt(scale, share + 0.005) - valueAt(scale, share - 0.005));
+  return formatNumber(value, valueAt(scale, share + step / 2) - valueAt(scale, share - step / 2));
 }
 
 /** Round values for a bar of this many pixels. @param {Scale} scale @param {number} width @returns {Tick[]} */

@@ -23,8 +23,8 @@ export function sourcesElement({ sources, count }, setting, scale, viewport) {
     rank.onclick = () => viewport.put(place, [0.5, 0.5], Math.max(viewport.zoom, SOURCE_ZOOM));
     return [
       rank,
-      ...coordinates.format(place, SOURCE_ZOOM),
-      formatOnScale(scale, value),
+      ...coordinates.format(place, 2),
+      formatOnScale(scale, value, 0.001),
       percent(probability),
     ];
   });

@@ -9,15 +9,21 @@ export const ZOOM_STEP = 2;
 export class Viewport extends EventTarget {
   zoom = 1;
   corner = [0, 0];
+  /** The view's width and height before any zoom. One is over 1 if a thin region has margins. */
+  whole = [1, 1];
+
+  get size() {
+    return this.whole.map((length) => length / this.zoom);
+  }
 
   /** From fractions of the view to fractions of the region. @param {number[]} seen */
   toRegion(seen) {
-    return seen.map((share, axis) => this.corner[axis] + share / this.zoom);
+    return seen.map((share, axis) => this.corner[axis] + share * this.size[axis]);
   }
 
   /** The inverse of `toRegion`. @param {number[]} place */
   toView(place) {
-    return place.map((share, axis) => (share - this.corner[axis]) * this.zoom);
+    return place.map((share, axis) => (share - this.corner[axis]) / this.size[axis]);
   }
 
   /**
@@ -27,8 +33,8 @@ export class Viewport extends EventTarget {
   put(place, seen, zoom) {
     const before = this.key;
     this.zoom = Math.min(Math.max(zoom, 1), DEEPEST_ZOOM);
-    this.corner = place.map((share, axis) =>
-      Math.min(Math.max(share - seen[axis] / this.zoom, 0), 1 - 1 / this.zoom)
+    this.corner = this.size.map((size, axis) =>
+      size > 1 ? (1 - size) / 2 : Math.min(Math.max(place[axis] - seen[axis] * size, 0), 1 - size)
     );
     return this.key !== before && this.dispatchEvent(new Event("change"));
   }
@@ -41,6 +47,12 @@ export class Viewport extends EventTarget {
   /** Moves by fractions of the view. @param {number[]} offset */
   pan(offset) {
     return this.put(this.toRegion(offset), [0, 0], this.zoom);
+  }
+
+  /** @param {number[]} whole */
+  fit(whole) {
+    this.whole = whole;
+    this.pan([0, 0]);
   }
 
   reset() {

@@ -24,7 +24,7 @@ pub(crate) struct Answer<'a> {
 }
 
 impl Answer<'_> {
-    /// The mean, then what the goal asks for, and then the uncertainty.
+    /// The mean, and then what the goal asks for.
     pub(crate) fn figures(&self) -> Vec<Figure> {
         let Self { backdrop, maps, .. } = *self;
         let list = maps
@@ -32,11 +32,7 @@ impl Answer<'_> {
             .hot_spots
             .as_ref()
             .map(|all| Figure::Sources { sources: sources(backdrop, maps, MOST_SOURCES), count: all.len() });
-        let drawn = |figure| Figure::Map(Box::new(figure));
-        [Some(drawn(self.mean())), list, self.chance().map(drawn), Some(drawn(self.uncertainty()))]
-            .into_iter()
-            .flatten()
-            .collect()
+        [Some(self.mean().into()), list, self.chance().map(Figure::from)].into_iter().flatten().collect()
     }
 
     fn mean(&self) -> MapFigure {
@@ -51,7 +47,13 @@ impl Answer<'_> {
 
     fn chance(&self) -> Option<MapFigure> {
         let Self { backdrop, maps, .. } = *self;
-        let chances = self.resampled(maps.findings.p_above.as_ref()?);
+        let mut chances = self.resampled(maps.findings.p_above.as_ref()?);
+        // A chance of zero in closed cells would be blended into the free ones beside them.
+        for (chance, _) in
+            chances.iter_mut().zip(self.grid().points()).filter(|(_, at)| !backdrop.region.is_free(*at))
+        {
+            *chance = f64::NAN;
+        }
         let title = format!("Chance of exceeding {}", captions::threshold(backdrop));
         Some(MapFigure {
             caption: maps.findings.above.map(|above| captions::area_above(backdrop, above)),
@@ -59,7 +61,7 @@ impl Answer<'_> {
         })
     }
 
-    fn uncertainty(&self) -> MapFigure {
+    pub(crate) fn uncertainty(&self) -> MapFigure {
         let Self { backdrop, maps, .. } = *self;
         let image = Image::of_deviation(self.grid().counts, &self.resampled(&maps.variance));
         MapFigure {

@@ -40,7 +40,7 @@ pub fn expected_error(backdrop: &Backdrop, maps: &Maps) -> String {
     let overall = (free.iter().sum::<f64>() / free.len().max(1) as f64).sqrt();
     let largest = free.iter().copied().fold(0.0, f64::max).sqrt();
     format!(
-        "Expected error of {}: {} over the region (root mean square), and {} where it is least known.",
+        "Expected error of {}: {} over the region (root mean square), and {} at worst.",
         backdrop.quantity,
         figure(overall),
         figure(largest)

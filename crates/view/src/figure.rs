@@ -55,6 +55,12 @@ pub(crate) struct MapFigure {
     pub(crate) caption: Option<String>,
 }
 
+impl From<MapFigure> for Figure {
+    fn from(map: MapFigure) -> Self {
+        Self::Map(Box::new(map))
+    }
+}
+
 /// A hot spot's position, value and probability.
 #[derive(Serialize)]
 pub(crate) struct Source(Spot, f64, f32);

@@ -111,7 +111,7 @@ impl Learning<'_> {
                 let position = Vec2::from(axes.map(|axis| sample.observation[axis]));
                 (setting.spot(position), Some(sample.response[output] as f32))
             };
-            Figure::Map(Box::new(MapFigure {
+            Figure::from(MapFigure {
                 title: format!("Learnt response {name}, {note}"),
                 labels: Some(axes.map(|axis| self.observation_names[axis].clone())),
                 palette: Palette::Value,
@@ -124,7 +124,7 @@ impl Learning<'_> {
                 peak: None,
                 caption: None,
                 setting,
-            }))
+            })
         };
         self.responses_shown().map(figure).collect()
     }

@@ -141,9 +141,12 @@ impl Recorder {
     /// Takes the swarm's last maps. An answer that is one place needs no figures, since the frames hold it.
     pub fn conclude(&mut self, maps: &Maps) {
         let Self { backdrop, bend, .. } = &*self;
-        if !matches!(backdrop.goal.kind, GoalKind::Peak | GoalKind::Minimum) {
-            self.answer = Answer { backdrop, maps, bend: *bend, readings: &[], estimate: None }.figures();
-        }
+        let answer = Answer { backdrop, maps, bend: *bend, readings: &[], estimate: None };
+        self.answer = match backdrop.goal.kind {
+            GoalKind::Peak | GoalKind::Minimum => Vec::new(),
+            GoalKind::HotSpots | GoalKind::Threshold => answer.figures(),
+            GoalKind::Map => answer.figures().into_iter().chain([answer.uncertainty().into()]).collect(),
+        };
     }
 
     /// The report of the run so far.
