@@ -66,13 +66,8 @@ impl Responder {
                         .ok()
                 });
                 let agent = restored.unwrap_or_else(|| Agent::new(mission.clone(), id));
-                Some(Self {
-                    id,
-                    mission,
-                    life: Life { incarnation, agent },
-                    latest: None,
-                    checkpoints: VecDeque::new(),
-                })
+                let life = Life { incarnation, agent };
+                Some(Self { id, mission, life, latest: None, checkpoints: VecDeque::new() })
             }
         }
     }

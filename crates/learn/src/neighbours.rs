@@ -1,54 +1,22 @@
 //! Who is near whom on the grid of observations. Distances are in grid steps.
 
-use peakflock_response::squared_distance;
+use peakflock_response::{KdTree, squared_distance};
 
 use crate::Lattice;
 
-/// Up to `count` other species within `reach` that `admit` accepts, nearest first.
-pub(crate) fn nearest(
-    lattice: &Lattice,
-    species: usize,
-    count: usize,
-    reach: f64,
-    admit: impl Fn(usize) -> bool,
-) -> Vec<usize> {
-    let diagonal: usize = lattice.samples.iter().map(|count| (count - 1).pow(2)).sum();
-    let widest = diagonal.min((reach * reach) as usize);
-    let mut squared_radius = 2;
-    loop {
-        squared_radius = squared_radius.min(widest);
-        let mut found = Vec::new();
-        visit_ball(lattice, species, 0, squared_radius, &mut |other, slack| {
-            if other != species && admit(other) {
-                found.push((squared_radius - slack, other));
-            }
-        });
-        if found.len() >= count || squared_radius == widest {
-            found.sort_unstable();
-            return found.into_iter().take(count).map(|(_, other)| other).collect();
-        }
-        squared_radius *= 2;
-    }
+/// For each species, up to `count` others within `reach`, nearest first.
+pub(crate) fn nearest(lattice: &Lattice, count: usize, reach: f64) -> Vec<Vec<usize>> {
+    let tree = KdTree::new((0..lattice.size()).map(|species| place(lattice, species)).collect());
+    let around = |(species, here): (usize, &Vec<f64>)| {
+        let mut others = tree.nearest(here, count, |other| other != species);
+        others.retain(|&other| squared_distance(here, &tree.points()[other]) <= reach * reach);
+        others
+    };
+    tree.points().iter().enumerate().map(around).collect()
 }
 
-/// Visits each point that differs from `point` only from `axis` on, by a squared distance of at most `slack`.
-fn visit_ball(
-    lattice: &Lattice,
-    point: usize,
-    axis: usize,
-    slack: usize,
-    visit: &mut impl FnMut(usize, usize),
-) {
-    if axis == lattice.axes() {
-        return visit(point, slack);
-    }
-    let here = lattice.place(point, axis);
-    let stride = lattice.stride(axis);
-    let radius = slack.isqrt();
-    for there in here.saturating_sub(radius)..lattice.samples[axis].min(here + radius + 1) {
-        let moved = point - here * stride + there * stride;
-        visit_ball(lattice, moved, axis + 1, slack - here.abs_diff(there).pow(2), visit);
-    }
+fn place(lattice: &Lattice, species: usize) -> Vec<f64> {
+    (0..lattice.axes()).map(|axis| lattice.place(species, axis) as f64).collect()
 }
 
 /// Every species, in an order that covers the grid coarsely first and then halves the gaps.
@@ -105,10 +73,6 @@ mod tests {
     use super::*;
     use crate::Interval;
 
-    fn place(lattice: &Lattice, species: usize) -> Vec<f64> {
-        (0..lattice.axes()).map(|axis| lattice.place(species, axis) as f64).collect()
-    }
-
     #[test]
     fn nearest_matches_a_search_of_every_pair() {
         let lattice = Lattice { bounds: vec![Interval::UNIT; 3], samples: vec![7, 1, 9] };
@@ -117,12 +81,11 @@ mod tests {
                 let offsets = place(&lattice, species).into_iter().zip(place(&lattice, other));
                 offsets.map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt()
             };
-            let mut expected: Vec<usize> = (0..63)
-                .filter(|&other| other != species && other % 3 > 0 && distance(other) <= reach)
-                .collect();
+            let mut expected: Vec<usize> =
+                (0..63).filter(|&other| other != species && distance(other) <= reach).collect();
             expected.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
             expected.truncate(count);
-            assert_eq!(nearest(&lattice, species, count, reach, |other| other % 3 > 0), expected);
+            assert_eq!(nearest(&lattice, count, reach)[species], expected);
         }
     }
 }

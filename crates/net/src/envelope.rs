@@ -21,7 +21,9 @@ pub(crate) fn preamble(key: &Key) -> [u8; PREAMBLE_BYTES] {
 pub(crate) fn check_preamble(key: &Key, preamble: &[u8; PREAMBLE_BYTES]) -> Result<(), Mismatch> {
     match *preamble {
         [magic @ .., _, _] if magic != MAGIC => Err(Mismatch::Foreign),
-        [.., PROTOCOL_VERSION, secret] => key.expect(secret != 0),
+        [.., PROTOCOL_VERSION, 1..=u8::MAX] if !key.is_secret() => Err(Mismatch::KeyNeeded),
+        [.., PROTOCOL_VERSION, 0] if key.is_secret() => Err(Mismatch::KeyUnexpected),
+        [.., PROTOCOL_VERSION, _] => Ok(()),
         [.., version, _] => Err(Mismatch::Version(version)),
     }
 }

@@ -35,11 +35,10 @@ impl Connection {
         let peer = stream.peer_addr()?;
         let (read, write) = stream.into_split();
         let framing = LengthDelimitedCodec::builder().max_frame_length(codec::MAX_DECODED_BYTES).new_codec();
-        Ok(Self {
-            sender: Sender { frames: FramedWrite::new(write, framing.clone()), tags: Tags::new(sending) },
-            receiver: Receiver { frames: FramedRead::new(read, framing), tags: Tags::new(receiving) },
-            peer,
-        })
+        let tags = |key| Tags { key, position: 0 };
+        let sender = Sender { frames: FramedWrite::new(write, framing.clone()), tags: tags(sending) };
+        let receiver = Receiver { frames: FramedRead::new(read, framing), tags: tags(receiving) };
+        Ok(Self { sender, receiver, peer })
     }
 
     pub async fn send<T: Serialize + ?Sized>(&mut self, message: &T) -> Result<(), Error> {
@@ -57,10 +56,6 @@ struct Tags {
 }
 
 impl Tags {
-    fn new(key: Key) -> Self {
-        Self { key, position: 0 }
-    }
-
     fn next(&mut self, payload: &[u8]) -> blake3::Hash {
         self.position += 1;
         self.key.tag(&[&self.position.to_le_bytes(), payload])

@@ -1,21 +1,15 @@
 //! The shared key, and the tags made with it.
 
-use crate::{Error, Mismatch, terms::MIN_SECRET_BYTES};
+use crate::{Error, terms::MIN_SECRET_BYTES};
 
 pub(crate) const TAG_BYTES: usize = blake3::OUT_LEN;
 
 /// What all the processes of one job share. The default is no key: its tags catch damage, but anyone can
 /// make them, so it may only listen on loopback.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Key {
     bytes: [u8; blake3::KEY_LEN],
     secret: bool,
-}
-
-impl Default for Key {
-    fn default() -> Self {
-        Self { bytes: [0; blake3::KEY_LEN], secret: false }
-    }
 }
 
 impl Key {
@@ -35,15 +29,6 @@ impl Key {
 
     pub(crate) fn is_secret(&self) -> bool {
         self.secret
-    }
-
-    /// Compares with the other end's word on whether it has a key.
-    pub(crate) fn expect(&self, theirs_is_secret: bool) -> Result<(), Mismatch> {
-        match (self.secret, theirs_is_secret) {
-            (false, true) => Err(Mismatch::KeyNeeded),
-            (true, false) => Err(Mismatch::KeyUnexpected),
-            _ => Ok(()),
-        }
     }
 
     /// The tag of the parts, joined. A `Hash` compares in constant time.

@@ -1,6 +1,6 @@
 //! A user's own map or samples, brought into the local frame.
 
-use std::path::Path;
+use std::{fmt::Display, path::Path};
 
 use peakflock_core::{Bounds, Error, Grid, Layer, Raster, Result, Vec2, bad_input};
 use peakflock_geo::{Choice, Dataset, Field, Frame, Samples, Source, Stack, cell_centres};
@@ -10,7 +10,7 @@ use peakflock_survey::{Readings, interpolate};
 const INTERPOLATED_SIDE: usize = 400;
 
 /// Puts a fault down to the file at `path`.
-pub(crate) fn in_file(path: &Path) -> impl Fn(peakflock_geo::Error) -> Error {
+pub(crate) fn in_file<E: Display>(path: &Path) -> impl Fn(E) -> Error {
     move |error| bad_input(format_args!("{}: {error}", path.display()))
 }
 

@@ -2,7 +2,7 @@
 
 #![expect(clippy::disallowed_methods, reason = "it is the clock of the roster and the rounds")]
 
-use std::{collections::BTreeMap, net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use peakflock_core::{AgentId, Grid, Maps, Tick, codec};
 use peakflock_net::Socket;
@@ -15,7 +15,7 @@ use tokio::{
 };
 
 use super::{
-    Snapshot,
+    Membership, Snapshot,
     connections::{self, Event, Line},
     port::Port,
     roster::{Roster, Seating},
@@ -41,11 +41,10 @@ pub(super) struct Agents {
     grid: Option<Grid>,
     is_over: bool,
     pub(super) roster: Roster<Line>,
-    /// The latest for each slot, whoever holds it now.
-    pub(super) snapshots: BTreeMap<AgentId, Snapshot>,
+    /// Those who were expected at the start, and the latest snapshots and counts.
+    pub(super) kept: Membership,
     /// Those that have come in since the caller last took them.
     pub(super) maps: Vec<(Tick, AgentId, Maps)>,
-    pub(super) transport: Transport,
 }
 
 impl Agents {
@@ -61,9 +60,8 @@ impl Agents {
             grid: None,
             is_over: false,
             roster: Roster::new(world.admitted()),
-            snapshots: BTreeMap::new(),
+            kept: Membership::default(),
             maps: Vec::new(),
-            transport: Transport::default(),
         }
     }
 
@@ -77,7 +75,10 @@ impl Agents {
 
     /// The counts so far, those from before a restart included.
     pub(super) fn transport(&self) -> Transport {
-        Transport { dropped: self.transport.dropped + self.socket.dropped(), ..self.transport.clone() }
+        Transport {
+            dropped: self.kept.transport.dropped + self.socket.dropped(),
+            ..self.kept.transport.clone()
+        }
     }
 
     /// Between two ticks, gives slots to those who wait. They count as late unless the run is `starting`.
@@ -92,7 +93,7 @@ impl Agents {
                     continue;
                 }
                 Seating::Returned(id) => (id, Start::Continue),
-                Seating::Seated(id) => match self.snapshots.get(&id) {
+                Seating::Seated(id) => match self.kept.snapshots.get(&id) {
                     Some(saved)
                         if member.join.previous == Some(id) && member.join.marks.contains(&saved.mark) =>
                     {
@@ -100,20 +101,18 @@ impl Agents {
                     }
                     saved => {
                         let incarnation = world.admit(id).expect("the roster keeps to the world's limit");
-                        (
-                            id,
-                            Start::New {
-                                incarnation,
-                                snapshot: saved.map(|saved| saved.bytes.to_vec().into()),
-                            },
-                        )
+                        let snapshot = saved.map(|saved| saved.bytes.to_vec().into());
+                        (id, Start::New { incarnation, snapshot })
                     }
                 },
             };
             if !starting {
                 let with_state = !matches!(start, Start::New { snapshot: None, .. });
                 tracing::info!("agent {id} joined at tick {}", self.tick);
-                list(&mut self.transport.joined_late, Arrival { agent: id, tick: self.tick, with_state });
+                list(
+                    &mut self.kept.transport.joined_late,
+                    Arrival { agent: id, tick: self.tick, with_state },
+                );
             }
             member.line.send(Order::Welcome { id, mission: self.mission.clone(), start });
         }
@@ -146,7 +145,7 @@ impl Agents {
             if self.round.is_complete() {
                 break;
             }
-            self.transport.resent += self.round.repeat(self.now()) as u64;
+            self.kept.transport.resent += self.round.repeat(self.now()) as u64;
             self.send_calls();
             for id in self.round.silent(self.deadline, self.roster.seated().count(), self.now()) {
                 if let Some(member) = self.roster.holder(id) {
@@ -204,22 +203,19 @@ impl Agents {
     fn take_event(&mut self, event: Event) {
         match event {
             Event::Joined(join, line) => {
+                let token = join.token;
                 let member = self.roster.join(join, line, self.started.elapsed());
                 match member.slot {
                     _ if self.is_over => member.line.send(Order::End),
                     Some(id) if member.join.previous == Some(id) => {
                         let mission = self.mission.clone();
-                        let start = Start::Continue;
-                        member.line.send(Order::Welcome { id, mission, start });
+                        member.line.send(Order::Welcome { id, mission, start: Start::Continue });
                         if let Some(order) = self.round.unanswered_order(id) {
                             member.line.send(order.clone());
                         }
                     }
                     // Its welcome was lost with the old connection, so it has to queue again.
-                    Some(_) => {
-                        let token = member.join.token;
-                        self.leave_out(token, Cause::Disconnected);
-                    }
+                    Some(_) => self.leave_out(token, Cause::Disconnected),
                     None => {}
                 }
             }
@@ -251,7 +247,7 @@ impl Agents {
             }
             Delivery::Maps(..) => {}
             Delivery::Snapshot(mark, bytes) => {
-                self.snapshots.insert(id, Snapshot { mark, bytes: bytes.into_vec().into() });
+                self.kept.snapshots.insert(id, Snapshot { mark, bytes: bytes.into_vec().into() });
             }
         }
     }
@@ -265,7 +261,7 @@ impl Agents {
                 Cause::Silent => "does not answer",
             };
             tracing::warn!("agent {agent} {what} at tick {}; the run goes on without it", self.tick);
-            list(&mut self.transport.left_out, Departure { agent, tick: self.tick, cause });
+            list(&mut self.kept.transport.left_out, Departure { agent, tick: self.tick, cause });
         }
     }
 

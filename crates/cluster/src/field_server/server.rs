@@ -43,7 +43,6 @@ pub type Write = Box<dyn FnOnce() -> Result<()> + Send>;
 pub struct FieldServer {
     pub world: World,
     agents: Agents,
-    expected: Vec<AgentId>,
     timing: Timing,
     next_save: Duration,
     writing: Option<JoinHandle<Result<()>>>,
@@ -55,14 +54,13 @@ impl FieldServer {
         let (state, membership) = saved.unzip();
         let world = World::resume(plan.setup.clone(), state.unwrap_or_default());
         let mut agents = Agents::new(port, plan.mission.clone(), &world, timing.deadline);
-        let mut expected = (0..plan.setup.agents).collect();
+        agents.kept.seated = (0..plan.setup.agents).collect();
         if let Some(membership) = membership.filter(|_| world.tick() > 0) {
             tracing::info!("resuming at tick {}", world.tick());
-            Membership { seated: expected, snapshots: agents.snapshots, transport: agents.transport } =
-                membership;
-            list(&mut agents.transport.resumed_at, world.tick());
+            agents.kept = membership;
+            list(&mut agents.kept.transport.resumed_at, world.tick());
         }
-        Self { world, agents, expected, timing, next_save: Duration::ZERO, writing: None }
+        Self { world, agents, timing, next_save: Duration::ZERO, writing: None }
     }
 
     pub fn transport(&self) -> Transport {
@@ -73,8 +71,12 @@ impl FieldServer {
     pub async fn run(&mut self, host: &mut impl Host) -> Result<Vec<(AgentId, Maps)>> {
         if host.keeps_checkpoints() {
             // From the start, so that a restart never takes the folder for another job's.
-            host.checkpoint(&self.world, self.membership(self.expected.clone()))?()?;
-            tracing::info!("listening on {} for {} agents", self.agents.address(), self.expected.len());
+            host.checkpoint(&self.world, self.membership(self.agents.kept.seated.clone()))?()?;
+            tracing::info!(
+                "listening on {} for {} agents",
+                self.agents.address(),
+                self.agents.kept.seated.len()
+            );
         }
         self.gather().await;
         let mut begins = self.agents.now();
@@ -101,7 +103,7 @@ impl FieldServer {
     }
 
     async fn gather(&mut self) {
-        let expected = &self.expected;
+        let expected = self.agents.kept.seated.clone();
         let count = |agents: &Agents| agents.roster.ready().count();
         loop {
             let present = count(&self.agents);
@@ -117,12 +119,9 @@ impl FieldServer {
             let missing: Vec<_> =
                 expected.iter().copied().filter(|&id| self.agents.roster.holder(id).is_none()).collect();
             let names: Vec<_> = missing.iter().map(|id| format!("agent {id}")).collect();
-            tracing::warn!(
-                "starting with {present} of {} agents; missing: {}",
-                expected.len(),
-                names.join(", ")
-            );
-            self.agents.transport.missing = missing;
+            let names = names.join(", ");
+            tracing::warn!("starting with {present} of {} agents; missing: {names}", expected.len());
+            self.agents.kept.transport.missing = missing;
         }
     }
 
@@ -203,7 +202,7 @@ impl FieldServer {
     }
 
     fn membership(&self, seated: Vec<AgentId>) -> Membership {
-        Membership { seated, transport: self.transport(), snapshots: self.agents.snapshots.clone() }
+        Membership { seated, transport: self.transport(), snapshots: self.agents.kept.snapshots.clone() }
     }
 
     async fn await_writing(&mut self) -> Result<()> {

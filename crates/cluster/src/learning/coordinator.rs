@@ -134,18 +134,10 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
         let events = self.events.0.clone();
         let name = format!("worker {id} ({})", connection.peer.ip());
         let (orders, inbox) = unbounded_channel();
-        self.workers.insert(
-            id,
-            Worker {
-                name,
-                orders,
-                process: None,
-                ready: false,
-                holding: Vec::new(),
-                since: Instant::now(),
-                batch: 1,
-            },
-        );
+        let since = Instant::now();
+        let worker =
+            Worker { name, orders, process: None, ready: false, holding: Vec::new(), since, batch: 1 };
+        self.workers.insert(id, worker);
         while self.attendants.try_join_next().is_some() {}
         self.attendants.spawn(async move {
             if let Err(error) =
@@ -159,28 +151,27 @@ impl<Recipe: Serialize + Send + Sync + 'static> Coordinator<Recipe> {
     fn hear(&mut self, id: u64, report: Result<Report>, learning: &mut impl Learning) -> Result<()> {
         let Some(worker) = self.workers.get_mut(&id) else { return Ok(()) };
         let evaluations = report.as_ref().map_or(0, |report| report.evaluations);
-        let standing = match report.map(|report| report.state) {
-            Ok(State::Working) => Ok(Ok(())),
-            Ok(State::Joined { process, program }) if learning.admits(program.as_deref()) => {
+        let mut breakdown = Ok(());
+        let standing = report.and_then(|report| match report.state {
+            State::Working => Ok(()),
+            State::Joined { process, program } if learning.admits(program.as_deref()) => {
                 worker.process = Some(process);
                 worker.ready = worker.holding.is_empty();
-                Ok(Ok(()))
+                Ok(())
             }
-            Ok(State::Joined { .. }) => {
+            State::Joined { .. } => {
                 let _ = worker.orders.send(Order::Refuse);
-                Ok(Err(failed(
-                    "it was refused, since its award script or its arguments differ from the job's",
-                )))
+                Err(failed("it was refused, since its award script or its arguments differ from the job's"))
             }
-            Ok(State::Broken(message)) => Err(learning.award_broke(message)),
-            Ok(State::Ready(_)) if worker.process.is_none() => {
-                Ok(Err(failed("it has not said what it runs")))
+            State::Broken(message) => {
+                breakdown = Err(learning.award_broke(message));
+                Ok(())
             }
-            Ok(State::Ready(turns)) => Ok(worker.deliver(turns, learning.search())),
-            Err(fault) => Ok(Err(fault)),
-        };
+            State::Ready(_) if worker.process.is_none() => Err(failed("it has not said what it runs")),
+            State::Ready(turns) => worker.deliver(turns, learning.search()),
+        });
         learning.count(&worker.name, evaluations);
-        let Err(fault) = standing? else { return Ok(()) };
+        let Err(fault) = standing else { return breakdown };
         tracing::warn!("{} is gone, and its species go on elsewhere: {fault}", worker.name);
         self.orphans.extend(&worker.holding);
         self.workers.remove(&id);

@@ -136,10 +136,7 @@ impl MultiSpecies {
             return None;
         }
         if self.neighbours.is_empty() {
-            let near = |species| {
-                nearest(&problem.observation, species, MAX_NEIGHBOURS, problem.neighbourhood, |_| true)
-            };
-            self.neighbours = (0..problem.species()).map(near).collect();
+            self.neighbours = nearest(&problem.observation, MAX_NEIGHBOURS, problem.neighbourhood);
         }
         let species = self.next;
         self.next += 1;

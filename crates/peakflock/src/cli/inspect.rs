@@ -57,10 +57,8 @@ fn describe(chosen: &Variable) -> Vec<(&'static str, String)> {
     ];
     match shape {
         Shape::Grid { cells: [columns, lines], regular, levels } => {
-            rows.push((
-                "Grid",
-                format!("{columns} x {lines} cells, {}", if *regular { "regular" } else { "uneven" }),
-            ));
+            let spacing = if *regular { "regular" } else { "uneven" };
+            rows.push(("Grid", format!("{columns} x {lines} cells, {spacing}")));
             rows.extend(levels.iter().map(|levels| ("Levels", levels.to_string())));
         }
         Shape::Samples { columns } => rows.push(("Columns", columns.join(", "))),

@@ -52,14 +52,12 @@ impl KeyFile {
 }
 
 fn read(path: &Path) -> Result<Key> {
-    let cannot =
-        |cause: &dyn std::fmt::Display| bad_input(format!("cannot use the key {}: {cause}", path.display()));
-    let mut contents = Vec::new();
-    let file = fs::File::open(path).map_err(|error| cannot(&error))?;
-    if file.take(MAX_KEY_BYTES + 1).read_to_end(&mut contents).map_err(|error| cannot(&error))? as u64
-        > MAX_KEY_BYTES
-    {
-        return Err(cannot(&format_args!("a key has at most {MAX_KEY_BYTES} bytes")));
-    }
-    Key::from_secret(&contents).map_err(|error| cannot(&error))
+    let read = || -> Result<Key> {
+        let mut contents = Vec::new();
+        if fs::File::open(path)?.take(MAX_KEY_BYTES + 1).read_to_end(&mut contents)? as u64 > MAX_KEY_BYTES {
+            return Err(bad_input(format!("a key has at most {MAX_KEY_BYTES} bytes")));
+        }
+        Ok(Key::from_secret(&contents)?)
+    };
+    read().map_err(|cause| bad_input(format!("cannot use the key {}: {cause}", path.display())))
 }

@@ -2,7 +2,7 @@
 
 use std::{
     env,
-    ffi::OsStr,
+    ffi::OsString,
     io,
     process::{Child, Command, ExitStatus, Stdio},
     time::{Duration, Instant},
@@ -26,6 +26,7 @@ const MANY_FILES: u64 = 10_240;
 
 /// Copies of this program. Dropping this kills and reaps those that still run.
 pub(super) struct Children {
+    arguments: Vec<Vec<OsString>>,
     running: Vec<(usize, Child)>,
     /// Never written to. The system closes it however this process ends, `kill -9` included.
     _lifeline: io::PipeWriter,
@@ -34,21 +35,19 @@ pub(super) struct Children {
 
 impl Children {
     /// Starts one child for each list of arguments. A child must run its job through [`run_child`].
-    pub(super) fn spawn<A: IntoIterator<Item: AsRef<OsStr>>>(
-        each: impl IntoIterator<Item = A>,
-    ) -> Result<Self> {
+    pub(super) fn spawn(arguments: Vec<Vec<OsString>>) -> Result<Self> {
         let (watched, lifeline) = io::pipe()?;
-        let mut children = Self { running: Vec::new(), _lifeline: lifeline, watched };
-        each.into_iter().enumerate().try_for_each(|(index, arguments)| children.start(index, arguments))?;
+        let mut children = Self { arguments, running: Vec::new(), _lifeline: lifeline, watched };
+        (0..children.arguments.len()).try_for_each(|index| children.start(index))?;
         Ok(children)
     }
 
-    fn start(&mut self, index: usize, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+    fn start(&mut self, index: usize) -> Result<()> {
         let program = env::current_exe()
             .map_err(|error| failed(format!("cannot find this program's own file: {error}")))?;
         let mut command = Command::new(program);
         // A child gets a key only through its arguments, so that it always has its parent's.
-        command.args(arguments).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
+        command.args(&self.arguments[index]).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
         let child = command.stdin(self.watched.try_clone()?).stdout(Stdio::null()).spawn();
         let child = child.map_err(|error| failed(format!("cannot start process {index}: {error}")))?;
         self.running.push((index, child));
@@ -60,17 +59,13 @@ impl Children {
     }
 
     /// Kills the child that has this process id, and starts another in its place.
-    pub(super) fn replace(
-        &mut self,
-        id: u32,
-        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
-    ) -> Result<()> {
+    pub(super) fn replace(&mut self, id: u32) -> Result<()> {
         let Some(position) = self.running.iter().position(|(_, child)| child.id() == id) else {
             return Ok(());
         };
         let (index, mut child) = self.running.swap_remove(position);
         child.kill().and_then(|()| child.wait())?;
-        self.start(index, arguments)
+        self.start(index)
     }
 
     pub(super) fn running(&self) -> usize {

@@ -208,7 +208,7 @@ async fn on_workers(
     if matches!(job.recipe, Recipe::Program) {
         arguments.extend(source.arguments());
     }
-    let launch = || Children::spawn(std::iter::repeat_n(&arguments, workers.map_or_else(cores, usize::from)));
+    let launch = || Children::spawn(vec![arguments.clone(); workers.map_or_else(cores, usize::from)]);
     let mut children = launch()?;
     let mut relaunches = 0;
     // When each child that is not with the coordinator is to be replaced.
@@ -226,7 +226,7 @@ async fn on_workers(
                         *deadline = Instant::now();
                     } else if Instant::now() > *deadline {
                         tracing::warn!("replacing the worker with process id {id}, which is frozen");
-                        children.replace(id, &arguments)?;
+                        children.replace(id)?;
                     }
                 }
                 continue;

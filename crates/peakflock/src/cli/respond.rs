@@ -1,14 +1,15 @@
 //! `respond`: a learnt model's responses to a table of observations.
 
-use std::{fmt::Display, fs, io, path::Path};
+use std::{fs, io, path::Path};
 
-use peakflock_core::{Result, bad_input};
+use peakflock_core::Result;
 use peakflock_geo::Table;
 use peakflock_response::Model;
 use rayon::prelude::*;
 
 use super::output;
 use crate::{
+    field_file::in_file,
     folder::names::MODEL,
     learn::{find_columns, header, write_row},
 };
@@ -19,14 +20,13 @@ const BLOCKS: usize = 32;
 
 pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
     let model = if model.is_dir() { &model.join(MODEL) } else { model };
-    let faulty = |path: &Path, cause: &dyn Display| bad_input(format!("{}: {cause}", path.display()));
-    let text = fs::read_to_string(model).map_err(|error| faulty(model, &error))?;
-    let Model { network, names, .. } = Model::from_json(&text).map_err(|error| faulty(model, &error))?;
+    let text = fs::read_to_string(model).map_err(in_file(model))?;
+    let Model { network, names, .. } = Model::from_json(&text).map_err(in_file(model))?;
     let table =
         if observations == Path::new("-") { Table::new(io::stdin()) } else { Table::open(observations) };
-    let table = table.map_err(|error| faulty(observations, &error))?;
-    let columns = find_columns(&table, &names.observation).map_err(|cause| faulty(observations, &cause))?;
-    let rows = table.numbers(&columns).map_err(|error| faulty(observations, &error))?;
+    let table = table.map_err(in_file(observations))?;
+    let columns = find_columns(&table, &names.observation).map_err(in_file(observations))?;
+    let rows = table.numbers(&columns).map_err(in_file(observations))?;
     let row = |index: usize| rows.columns.iter().map(move |column| column[index]);
 
     let indices: Vec<usize> = (0..rows.lines.len()).collect();

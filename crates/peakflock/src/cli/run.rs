@@ -72,9 +72,10 @@ async fn on_processes(job: &Job, console: &mut Console<'_>, options: &Options, k
     let address = port.address().to_string();
     let arguments = |id: u32| {
         let key = options.key.key_file.iter().flat_map(|file| ["--key-file".into(), file.into()]);
-        ["agent", "--server", &address, "--id", &id.to_string()].map(OsString::from).into_iter().chain(key)
+        let own = ["agent", "--server", &address, "--id", &id.to_string()].map(OsString::from);
+        own.into_iter().chain(key).collect()
     };
-    let mut children = Children::spawn((0..agents).map(arguments))?;
+    let mut children = Children::spawn((0..agents).map(arguments).collect())?;
     tracing::info!("started {agents} agent processes, with the field-server on {address}");
 
     let server = FieldServer::new(port, &job.plan, None, options.timing(Duration::ZERO));

@@ -12,6 +12,7 @@ use super::{invocation::Invocation, navigation::Training, program::AwardProgram}
 use crate::{Settings, settings::Identity};
 
 const MAX_TIMEOUT_SECONDS: f64 = 1e7;
+const NEEDS_NAVIGATION: &str = "needs builtin = \"navigation\"";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -98,21 +99,17 @@ impl AwardTable {
         settings: &Settings,
         inputs: &mut Vec<PathBuf>,
     ) -> Result<(Recipe, Option<Problem>)> {
-        if self.noise_sd < 0.0 || (self.noise_sd > 0.0 && self.command.is_some()) {
-            return Err(
-                settings.invalid("award.noise_sd", "must not be negative, and is for built-in awards only")
-            );
-        }
+        let is_quiet = self.noise_sd == 0.0;
+        let is_noise_fit = is_quiet || (self.noise_sd > 0.0 && self.command.is_none());
+        settings.require(
+            is_noise_fit,
+            "award.noise_sd",
+            "must not be negative, and is for built-in awards only",
+        )?;
         let navigates = self.builtin == Some(Name::Navigation);
-        for (key, is_misplaced, reason) in [
-            ("award.scenario", self.scenario.is_some() && !navigates, "needs builtin = \"navigation\""),
-            ("award.missions", self.missions.is_some() && !navigates, "needs builtin = \"navigation\""),
-            ("award.noise_sd", self.noise_sd > 0.0 && navigates, "does not apply to navigation"),
-        ] {
-            if is_misplaced {
-                return Err(settings.invalid(key, reason));
-            }
-        }
+        settings.require(navigates || self.scenario.is_none(), "award.scenario", NEEDS_NAVIGATION)?;
+        settings.require(navigates || self.missions.is_none(), "award.missions", NEEDS_NAVIGATION)?;
+        settings.require(!navigates || is_quiet, "award.noise_sd", "does not apply to navigation")?;
         let benchmark = match (&self.command, self.builtin) {
             (Some(_), Some(_)) => {
                 return Err(settings.invalid("award.builtin", "cannot be set as well as award.command"));
@@ -133,17 +130,15 @@ impl AwardTable {
     }
 
     pub(super) fn program(&self, settings: &Settings) -> Result<Option<Invocation>> {
-        if self.timeout.is_some_and(|seconds| seconds <= 0.0 || seconds > MAX_TIMEOUT_SECONDS) {
-            return Err(settings.invalid(
-                "award.timeout",
-                format!("must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds"),
-            ));
-        }
-        if self.command.as_ref().is_some_and(Vec::is_empty) {
-            return Err(
-                settings.invalid("award.command", "must name a program, such as [\"python3\", \"award.py\"]")
-            );
-        }
+        let is_timely = self.timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS);
+        let range = format!("must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds");
+        settings.require(is_timely, "award.timeout", range)?;
+        let has_words = self.command.as_ref().is_none_or(|words| !words.is_empty());
+        settings.require(
+            has_words,
+            "award.command",
+            r#"must name a program, such as ["python3", "award.py"]"#,
+        )?;
         let folder = settings.folder().to_owned();
         Ok(self.command.clone().map(|words| Invocation { words, folder, timeout: self.timeout }))
     }
@@ -157,11 +152,6 @@ impl Recipe {
             Self::Navigation(_) => "navigation".to_owned(),
             Self::Program => "program".to_owned(),
         }
-    }
-
-    /// Refuses a problem that this award cannot serve.
-    pub(super) fn check(&self, problem: &Problem, settings: &Settings) -> Result<()> {
-        if matches!(self, Self::Navigation(_)) { Training::check(problem, settings) } else { Ok(()) }
     }
 
     /// The award, counting what it is asked on `meter`, and the fingerprint of `program`, which is this process's own.

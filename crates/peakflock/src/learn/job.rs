@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::{
     award::{AwardIdentity, AwardTable, Recipe},
     invocation::Invocation,
+    navigation::Training,
     points::Points,
 };
 use crate::Settings;
@@ -84,28 +85,28 @@ impl Job {
         let File { seed, award, observation, response, search, network } = settings.parse()?;
         let mut inputs = settings.files();
         let is_observed = observation.bounds.is_some() || observation.points.is_some();
-        if !award.is_named() && is_observed && response.bounds.is_some() {
-            return Err(
-                settings.invalid("award.command", "is missing; name your program, or set award.builtin")
-            );
-        } else if observation.points.is_some() && observation.samples.is_some() {
-            return Err(
-                settings.invalid("observation.points", "cannot be set as well as observation.samples")
-            );
-        }
+        let has_award = award.is_named() || !is_observed || response.bounds.is_none();
+        settings.require(
+            has_award,
+            "award.command",
+            "is missing; name your program, or set award.builtin",
+        )?;
+        let is_placed_once = observation.points.is_none() || observation.samples.is_none();
+        settings.require(
+            is_placed_once,
+            "observation.points",
+            "cannot be set as well as observation.samples",
+        )?;
         let (recipe, brought) = award.recipe(settings, &mut inputs)?;
-        let bounds =
-            |key: &str, given: Option<Vec<Interval>>, brought: Option<&Vec<Interval>>| match (given, brought)
-            {
-                (Some(given), Some(brought)) if given.len() != brought.len() => Err(settings
-                    .invalid(key, format!("needs {} pairs for the award {}", brought.len(), recipe.name()))),
-                (Some(given), _) => Ok(given),
-                (None, Some(brought)) => Ok(brought.clone()),
-                (None, None) => Err(settings.invalid(key, "is needed with award.command, such as [[0, 1]]")),
-            };
-        let intervals = |pairs: Vec<[f64; 2]>| {
-            pairs.into_iter().map(|[low, high]| Interval(low, high)).collect::<Vec<_>>()
+        let bounds = |key: &str, given: Option<Vec<Interval>>, brought: Option<&Vec<Interval>>| {
+            let missing = || settings.invalid(key, "is needed with award.command, such as [[0, 1]]");
+            let bounds = given.or_else(|| brought.cloned()).ok_or_else(missing)?;
+            let pairs = brought.unwrap_or(&bounds).len();
+            let reason = format!("needs {pairs} pairs for the award {}", recipe.name());
+            settings.require(bounds.len() == pairs, key, reason).map(|()| bounds)
         };
+        let intervals =
+            |pairs: Vec<[f64; 2]>| pairs.into_iter().map(|[low, high]| Interval(low, high)).collect();
         let axes =
             observation.bounds.as_ref().map(Vec::len).or(brought.as_ref().map(|own| own.observation.axes()));
         let read = |path: PathBuf| Points::read(settings, &path, observation.names.clone(), axes);
@@ -113,18 +114,12 @@ impl Job {
         let observed = observation.bounds.map(intervals).or(points.as_ref().map(Points::bounds));
         let observed =
             bounds("observation.bounds", observed, brought.as_ref().map(|own| &own.observation.bounds))?;
-        let responded = bounds(
-            "response.bounds",
-            response.bounds.map(intervals),
-            brought.as_ref().map(|own| &own.response),
-        )?;
+        let responded = response.bounds.map(intervals);
+        let responded = bounds("response.bounds", responded, brought.as_ref().map(|own| &own.response))?;
         let numbered = Names::numbered(observed.len(), responded.len());
+        let given_names = points.as_ref().map(|points| points.names.clone()).or(observation.names);
         let names = Names {
-            observation: points
-                .as_ref()
-                .map(|points| points.names.clone())
-                .or(observation.names)
-                .unwrap_or(numbered.observation),
+            observation: given_names.unwrap_or(numbered.observation),
             response: response.names.unwrap_or(numbered.response),
         };
 
@@ -157,16 +152,12 @@ impl Job {
         check_names(&names, &problem)
             .and_then(|()| problem.check())
             .map_err(|invalid| settings.explain(invalid))?;
-        recipe.check(&problem, settings)?;
+        if matches!(recipe, Recipe::Navigation(_)) {
+            Training::check(&problem, settings)?;
+        }
         let program = award.program(settings)?;
-        Ok(Self {
-            problem,
-            names,
-            award: AwardIdentity::new(&recipe, program.as_ref()),
-            recipe,
-            inputs,
-            program,
-        })
+        let award = AwardIdentity::new(&recipe, program.as_ref());
+        Ok(Self { problem, names, award, recipe, inputs, program })
     }
 }
 
@@ -188,11 +179,8 @@ fn check_names(names: &Names, problem: &Problem) -> Result<(), InvalidSetting> {
                 key,
                 format!("{name:?} must be text that starts with none of = + - @ # or a space"),
             )?;
-            require(
-                taken.insert(name.to_lowercase()),
-                key,
-                format!("{name:?} is the name of another column"),
-            )?;
+            let is_new = taken.insert(name.to_lowercase());
+            require(is_new, key, format!("{name:?} is the name of another column"))?;
         }
     }
     Ok(())

@@ -105,13 +105,11 @@ impl Outcome {
         let shown = |sample: &Sample| {
             let (response, award) = sample.best.as_ref()?;
             let observation = drawn(&sample.observation, &observation_axes);
-            Some(peakflock_view::Sample {
-                observation,
-                response: drawn(response, &response_axes),
-                award: *award,
-            })
+            let response = drawn(response, &response_axes);
+            Some(peakflock_view::Sample { observation, response, award: *award })
         };
         let ends = |axis: &Axis| [axis.bounds.0, axis.bounds.1].map(|end| drawn(&[end], &[*axis])[0]);
+        let workers = self.summary.workers.iter().map(|load| (load.name.clone(), load.evaluations));
         let learning = Learning {
             convergence: &self.convergence,
             observation_bounds: &observation_axes.iter().map(ends).collect::<Vec<_>>(),
@@ -122,12 +120,7 @@ impl Outcome {
                 let observation = on_log_axes(spot, &observation_axes, |&power| 10_f64.powf(power));
                 drawn(&network.predict(&observation), &response_axes)
             },
-            workers: &self
-                .summary
-                .workers
-                .iter()
-                .map(|load| (load.name.clone(), load.evaluations))
-                .collect::<Vec<_>>(),
+            workers: &workers.collect::<Vec<_>>(),
         };
         export::report(folder, &learn_report("Learnt response", self.summary.facts(), &learning))?;
         folder.finish(&self.summary)
@@ -135,16 +128,15 @@ impl Outcome {
 }
 
 fn on_log_axes<T: Clone>(items: &[T], axes: &[Axis], change: impl Fn(&T) -> T) -> Vec<T> {
-    items
-        .iter()
-        .zip(axes)
-        .map(|(item, axis)| if axis.scale == Scale::Log { change(item) } else { item.clone() })
-        .collect()
+    let drawn =
+        |(item, axis): (&T, &Axis)| if axis.scale == Scale::Log { change(item) } else { item.clone() };
+    items.iter().zip(axes).map(drawn).collect()
 }
 
 fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
     let problem = progress.search.problem();
     let benchmark = progress.award.builtin.map(|builtin| builtin.benchmark);
+    let load = |(name, evaluations)| WorkerLoad { name, evaluations };
     Summary {
         format: 1,
         award: progress.award.name.clone(),
@@ -162,11 +154,7 @@ fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
         network_error: benchmark.and_then(|benchmark| benchmark.network_error(&learnt.network)),
         pieces: learnt.network.pieces(),
         gaussians: learnt.network.gaussians(),
-        workers: progress
-            .workers
-            .iter()
-            .map(|(name, count)| WorkerLoad { name: name.clone(), evaluations: *count })
-            .collect(),
+        workers: progress.workers.iter().cloned().map(load).collect(),
         resumed: progress.resumed,
         seconds: took.as_secs_f64(),
         budget: problem.budget(),
@@ -174,6 +162,14 @@ fn summarise(progress: &Progress, learnt: &Learnt, took: Duration) -> Summary {
         converged: learnt.converged > 0,
         converged_species: learnt.converged,
     }
+}
+
+fn in_words(regret: Regret) -> String {
+    let [stated, mean, worst, unseen] =
+        [regret.stated(), regret.mean, regret.worst, regret.unseen].map(figure);
+    let allowance = format!(", and {unseen} allowed for what the checks cannot see");
+    let allowance = if regret.unseen > 0.0 { &allowance } else { "" };
+    format!("{stated} ({mean} on average and {worst} at worst over {}{allowance})", regret.observations)
 }
 
 impl Summary {
@@ -193,21 +189,7 @@ impl Summary {
     pub fn facts(&self) -> Facts {
         let Summary { award, species, evaluations, .. } = self;
         let each = *evaluations as f64 / *species as f64;
-        let regret =
-            self.held_out.map_or("not measured, as the budget is too small".to_owned(), |held_out| {
-                let Regret { mean, worst, observations, unseen, .. } = held_out;
-                let allowance = if unseen > 0.0 {
-                    format!(", and {} allowed for what the checks cannot see", figure(unseen))
-                } else {
-                    String::new()
-                };
-                let stated = figure(held_out.stated());
-                format!(
-                    "{stated} ({} on average and {} at worst over {observations}{allowance})",
-                    figure(mean),
-                    figure(worst)
-                )
-            });
+        let regret = self.held_out.map_or("not measured, as the budget is too small".to_owned(), in_words);
         let converged = match self.converged_species {
             0 => "none; nothing has converged, so continue the job with a larger search.budget".to_owned(),
             count => count.to_string(),

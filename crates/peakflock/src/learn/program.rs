@@ -15,7 +15,8 @@ use std::{
 use peakflock_cluster::learning::Meter;
 use peakflock_learn::{Award, AwardError};
 use peakflock_net::Program;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
 use super::invocation::Invocation;
 
@@ -34,13 +35,6 @@ const HINT_AFTER: Duration = Duration::from_secs(10);
 
 /// How an error begins if the fault is in `award.command` itself.
 pub(super) const WRONG_COMMAND: &str = "award.command: ";
-
-#[derive(Serialize)]
-struct Request<'a> {
-    observation: &'a [f64],
-    responses: Vec<&'a [f64]>,
-    seed: u64,
-}
 
 #[derive(Deserialize)]
 struct Answer {
@@ -77,12 +71,8 @@ impl Award for AwardProgram {
         seed: u64,
         awards: &mut [f64],
     ) -> Result<(), AwardError> {
-        let request = Request {
-            observation,
-            responses: responses.chunks(responses.len() / awards.len()).collect(),
-            seed,
-        };
-        let request = serde_json::to_string(&request).expect("numbers have a JSON form");
+        let responses: Vec<_> = responses.chunks(responses.len() / awards.len()).collect();
+        let request = json!({"observation": observation, "responses": responses, "seed": seed}).to_string();
         let mut restarts = 0;
         loop {
             self.meter.urgent.notify_one();

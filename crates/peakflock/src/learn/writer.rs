@@ -34,14 +34,8 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(folder: &'a Folder, progress: &Progress) -> Self {
         let started = Instant::now();
-        Self {
-            folder,
-            started,
-            next_save: started + SAVE_INTERVAL,
-            saved: [0; 2],
-            log: None,
-            logged: progress.logged,
-        }
+        let next_save = started + SAVE_INTERVAL;
+        Self { folder, started, next_save, saved: [0; 2], log: None, logged: progress.logged }
     }
 
     /// Logs the latest evaluations, and writes a checkpoint if one is due. It must see every step.
@@ -94,9 +88,8 @@ impl<'a> Writer<'a> {
             let Some(log) = &mut self.log else { return Ok(()) };
             if std::mem::replace(&mut self.logged, progress.logged) < progress.logged {
                 for batch in &progress.latest {
-                    for (response, award) in
-                        batch.responses.chunks(progress.names.response.len()).zip(&batch.awards)
-                    {
+                    let responses = batch.responses.chunks(progress.names.response.len());
+                    for (response, award) in responses.zip(&batch.awards) {
                         let numbers = batch.observation.iter().chain(response).copied();
                         write_row(log, numbers.chain([award.unwrap_or(f64::NAN)]))?;
                     }
@@ -114,11 +107,8 @@ impl<'a> Writer<'a> {
         self.folder.carry_over(EVALUATIONS)?;
         let path = self.folder.file(EVALUATIONS);
         let mut file = File::options().read(true).append(true).create(true).open(path)?;
-        let lines = BufReader::new(&file).split(b'\n').take(if self.logged > 0 {
-            1 + self.logged as usize
-        } else {
-            0
-        });
+        let known = self.logged as usize + usize::from(self.logged > 0);
+        let lines = BufReader::new(&file).split(b'\n').take(known);
         let kept = lines.map(|line| Ok(line?.len() as u64 + 1)).sum::<io::Result<u64>>()?;
         file.set_len(kept.min(file.metadata()?.len()))?;
         if file.seek(io::SeekFrom::End(0))? == 0 {

@@ -6,7 +6,7 @@ mod parsing;
 use std::{
     fmt::Display,
     fs::File,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -37,9 +37,8 @@ impl Settings {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let name = path.display();
-        let mut text = String::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+        let text = File::open(path)
+            .and_then(|file| io::read_to_string(file.take(MAX_FILE_BYTES + 1)))
             .map_err(|error| bad_input(format!("cannot read {name} as a TOML file: {error}")))?;
         if text.len() as u64 > MAX_FILE_BYTES {
             return Err(bad_input(format!("{name} is over the limit of {} MB", MAX_FILE_BYTES >> 20)));
@@ -60,9 +59,7 @@ impl Settings {
     /// Sets a dotted `key` on behalf of a `flag`, which errors about that key then name.
     pub fn set(&mut self, key: &str, value: impl Into<Value>, flag: &str) -> Result<()> {
         self.flags.push((key.to_owned(), flag.to_owned()));
-        if key.split('.').count() > MAX_KEY_DEPTH {
-            return Err(self.invalid(key, "unknown key"));
-        }
+        self.require(key.split('.').count() <= MAX_KEY_DEPTH, key, "unknown key")?;
         insert(&mut self.table, key, value.into())
             .ok_or_else(|| self.invalid(key, "only a table can hold other keys"))
     }
@@ -81,6 +78,11 @@ impl Settings {
             (None, None, _) => String::new(),
         };
         bad_input(format!("{source}{key}: {reason}"))
+    }
+
+    /// Fails with [`Settings::invalid`] unless `holds`.
+    pub(crate) fn require(&self, holds: bool, key: &str, reason: impl Display) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.invalid(key, reason)) }
     }
 
     /// The folder of the file, or the working directory if there is no file.
