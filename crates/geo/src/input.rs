@@ -40,10 +40,8 @@ impl<'a> Input<'a> {
     pub(crate) fn new(bytes: impl Read + 'a) -> Result<Self> {
         let mut input = Self::peek(Box::new(bytes), false)?;
         if input.head.starts_with(GZIP) {
-            input = Self::peek(
-                Box::new(Gzip(MultiGzDecoder::new(input.stream()).take(MAX_UNPACKED_BYTES))),
-                true,
-            )?;
+            let unpacked = Gzip(MultiGzDecoder::new(input.stream()).take(MAX_UNPACKED_BYTES));
+            input = Self::peek(Box::new(unpacked), true)?;
         }
         match UNREAD.iter().find(|(magic, _)| input.head.starts_with(magic)) {
             Some((_, cause)) => refuse!("the file is {cause}"),
@@ -59,6 +57,10 @@ impl<'a> Input<'a> {
 
     pub(crate) fn stream(self) -> impl Read + 'a {
         Cursor::new(self.head).chain(self.rest)
+    }
+
+    pub(crate) fn whole(self) -> Result<Vec<u8>> {
+        whole(self.stream(), MAX_UNPACKED_BYTES)
     }
 }
 

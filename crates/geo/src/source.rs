@@ -6,7 +6,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use netcdf_reader::NcFile;
 use peakflock_core::Vec2;
 
 use crate::{
@@ -15,11 +14,9 @@ use crate::{
         ascii,
         geotiff::{self, GeoTiff},
     },
-    input::MAX_UNPACKED_BYTES,
     netcdf::{self, NetCdf},
     refuse,
     samples::Log,
-    whole,
 };
 
 /// An open file, in which nothing has been chosen yet.
@@ -52,24 +49,14 @@ impl Dataset {
     }
 
     fn new(input: Input<'static>, path: Option<&Path>) -> Result<Self> {
-        let head = input.head.clone();
         let on_disk = path.filter(|_| !input.was_packed);
-        let format = if geotiff::starts(&head) {
-            Format::GeoTiff(Box::new(match on_disk {
-                Some(on_disk) => GeoTiff::open(on_disk, Sidecars(path))?,
-                None => GeoTiff::from_bytes(whole(input.stream(), MAX_UNPACKED_BYTES)?, Sidecars(path))?,
-            }))
-        } else if netcdf::starts(&head) {
-            let (length, file) = match on_disk {
-                Some(on_disk) => (on_disk.metadata()?.len(), NcFile::open(on_disk)),
-                None => whole(input.stream(), MAX_UNPACKED_BYTES)
-                    .map(|all| (all.len() as u64, NcFile::from_vec(all)))?,
-            };
-            Format::NetCdf(Box::new(NetCdf::new(file, &head, length)?))
-        } else if ascii::starts(&head) {
-            Format::Ascii(Box::new(input.stream()))
-        } else {
-            Format::Table(Table::new(input.stream())?)
+        let format = match &input.head {
+            head if geotiff::starts(head) => {
+                Format::GeoTiff(GeoTiff::open(on_disk, input, Sidecars(path))?.into())
+            }
+            head if netcdf::starts(head) => Format::NetCdf(NetCdf::open(on_disk, input)?.into()),
+            head if ascii::starts(head) => Format::Ascii(Box::new(input.stream())),
+            _ => Format::Table(Table::new(input.stream())?),
         };
         Ok(Self { format, path: path.map(Path::to_owned) })
     }
@@ -92,12 +79,8 @@ impl Dataset {
         };
         let mut stack = match self.format {
             Format::Table(table) => return sifted(Log::read(table, sidecars, choice)?),
-            Format::Ascii(text) => {
-                choice.variable_among(&["value".into()]).and_then(|_| ascii::read(text, sidecars, choice))?
-            }
-            Format::GeoTiff(file) => choice
-                .variable_among(&file.variables())
-                .and_then(|band| file.stack(band, sidecars, choice))?,
+            Format::Ascii(text) => ascii::read(text, sidecars, choice)?,
+            Format::GeoTiff(file) => file.stack(sidecars, choice)?,
             Format::NetCdf(file) => {
                 let variable = file.chosen(choice)?;
                 match file.track_of(&variable) {

@@ -10,7 +10,7 @@ use peakflock_core::Vec2;
 use super::{
     axis::Axis,
     metadata::Metadata,
-    stack::{Stack, blank, checked_counts},
+    stack::{Stack, checked_counts},
 };
 use crate::{
     Choice, Crs, Decimal, Error, Result, Sidecars, could_be_degrees, decoded, number, quoted, refuse,
@@ -31,6 +31,7 @@ pub(crate) fn starts(head: &[u8]) -> bool {
 }
 
 pub(crate) fn read(bytes: impl Read, sidecars: Sidecars, choice: &Choice) -> Result<Stack> {
+    choice.variable_among(&["value".into()])?;
     let (header, mut values) = parse(decoded(bytes))?;
     let get = |keys: &[&str]| value_of(&header, keys);
     let [columns, rows] = counts(&header)?;
@@ -47,10 +48,10 @@ pub(crate) fn read(bytes: impl Read, sidecars: Sidecars, choice: &Choice) -> Res
     if values.len() < columns * rows {
         refuse!("the file is truncated: it holds {} of the header's {columns} x {rows} values", values.len());
     }
-    blank(&mut values, Some(header.get("nodata").copied().unwrap_or(DEFAULT_NO_DATA)));
+    // The header's marker holds even if the metadata names another.
+    Metadata::default().unpack(0, header.get("nodata").copied().or(Some(DEFAULT_NO_DATA)), &mut values);
     let metadata = Metadata::read(None, sidecars)?;
-    metadata.number(0, "nodatavalue").inspect(|&marker| blank(&mut values, Some(marker)));
-    metadata.unpack(0, &mut values);
+    metadata.unpack(0, None, &mut values);
 
     let crs = choice.crs_or(|| sidecars.crs()?.map_or_else(|| metadata.crs(), |crs| Ok(Some(crs))))?;
     let read = Box::new(move |_, _: &[usize]| Ok(std::mem::take(&mut values)));

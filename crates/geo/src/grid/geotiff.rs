@@ -8,9 +8,9 @@ use tiff_reader::{ExtraSample, Ifd, TiffError, TiffFile};
 use super::{
     axis::Axis,
     metadata::Metadata,
-    stack::{Stack, blank, check_length, checked_counts},
+    stack::{Stack, check_length, checked_counts},
 };
-use crate::{Choice, Error, Result, Sidecars, crs::keys, refuse};
+use crate::{Choice, Error, Input, Result, Sidecars, crs::keys, refuse};
 
 const GDAL_METADATA: u16 = 42112;
 const GDAL_NO_DATA: u16 = 42113;
@@ -50,19 +50,14 @@ fn blocks(image: &Ifd) -> Vec<(u64, u64)> {
 }
 
 impl GeoTiff {
-    pub(crate) fn open(path: &Path, sidecars: Sidecars) -> Result<Self> {
-        Self::new(TiffFile::open(path), GeoTiffFile::open(path), sidecars)
-    }
-
-    pub(crate) fn from_bytes(bytes: Vec<u8>, sidecars: Sidecars) -> Result<Self> {
-        Self::new(TiffFile::from_bytes(bytes.clone()), GeoTiffFile::from_bytes(bytes), sidecars)
-    }
-
-    fn new(
-        tiff: std::result::Result<TiffFile, TiffError>,
-        tags: geotiff_reader::Result<GeoTiffFile>,
-        sidecars: Sidecars,
-    ) -> Result<Self> {
+    /// Reads the file `on_disk`, or else all of its `input`.
+    pub(crate) fn open(on_disk: Option<&Path>, input: Input, sidecars: Sidecars) -> Result<Self> {
+        let (tiff, tags) = match on_disk {
+            Some(path) => (TiffFile::open(path), GeoTiffFile::open(path)),
+            None => {
+                input.whole().map(|all| (TiffFile::from_bytes(all.clone()), GeoTiffFile::from_bytes(all)))?
+            }
+        };
         let tiff = tiff.map_err(unreadable)?;
         let tags = match tags {
             Err(geotiff_reader::Error::NotGeoTiff) => None,
@@ -126,7 +121,8 @@ impl GeoTiff {
         }
     }
 
-    pub(crate) fn stack(self, band: usize, sidecars: Sidecars, choice: &Choice) -> Result<Stack> {
+    pub(crate) fn stack(self, sidecars: Sidecars, choice: &Choice) -> Result<Stack> {
+        let band = choice.variable_among(&self.variables())?;
         let [columns, rows] = checked_counts(self.image().width().into(), self.image().height().into())?;
         let [x, width, 0.0, y, 0.0, height] = self.transform(sidecars)? else {
             refuse!("the image is rotated; make it north-up first, as gdalwarp does")
@@ -139,44 +135,32 @@ impl GeoTiff {
         let mask = sidecars.find("msk").map(TiffFile::open).transpose().map_err(unreadable)?;
         let name = self.variables().swap_remove(band);
         let units = self.metadata.text(Some(band), "unittype").map(str::to_owned);
-        Ok(Stack {
-            units,
-            ..Stack::flat(name, crs, axes, Box::new(move |_, _| self.read(band, mask.as_ref())))
-        })
+        let read = Box::new(move |_, _: &[usize]| self.read(band, mask.as_ref()));
+        Ok(Stack { units, ..Stack::flat(name, crs, axes, read) })
     }
 
     fn read(&self, band: usize, mask_file: Option<&TiffFile>) -> Result<Vec<f64>> {
         let mut values = widened(&self.tiff, self.base(), band)?;
-        let no_data = self
-            .metadata
-            .number(band, "nodatavalue")
-            .or_else(|| self.text(GDAL_NO_DATA)?.trim().parse().ok());
-        blank(&mut values, no_data);
-        // Where there is no such marker, GDAL leaves out only the blocks that are all zero.
-        if no_data.is_some() {
+        let marker = self.text(GDAL_NO_DATA).and_then(|text| text.trim().parse().ok());
+        // Where there is no marker, GDAL leaves out only the blocks that are all zero.
+        if self.metadata.unpack(band, marker, &mut values) {
             self.blank_absent_blocks(band, &mut values);
         }
         let is_whole =
             |image: &Ifd| [image.width(), image.height()] == [self.image().width(), self.image().height()];
         let kind = |image: &Ifd| image.tag(NEW_SUBFILE_TYPE).and_then(|tag| tag.value.as_u64());
-        let inside = self
-            .tiff
-            .ifds()
-            .iter()
-            .position(|image| kind(image) == Some(TRANSPARENCY_MASK) && is_whole(image));
+        let is_mask = |image: &Ifd| kind(image) == Some(TRANSPARENCY_MASK) && is_whole(image);
+        let inside = self.tiff.ifds().iter().position(is_mask).map(|image| (&self.tiff, image, 0));
         let beside = mask_file.and_then(|file| {
             let bands = usize::from(file.ifds().first().filter(|image| is_whole(image))?.samples_per_pixel());
             Some((file, 0, if band < bands { band } else { 0 }))
         });
         let alpha = self.alpha().map(|alpha| (&self.tiff, self.base(), alpha));
-        for (file, image, band) in
-            [inside.map(|image| (&self.tiff, image, 0)), beside, alpha].into_iter().flatten()
-        {
+        for (file, image, band) in [inside, beside, alpha].into_iter().flatten() {
             each_sample(file, image, band, |cell, valid| {
                 values.get_mut(cell).filter(|_| valid == 0.0).into_iter().for_each(|value| *value = f64::NAN);
             })?;
         }
-        self.metadata.unpack(band, &mut values);
         Ok(values)
     }
 

@@ -32,20 +32,29 @@ impl Metadata {
         self.0.get(&(band, name.to_owned())).map(String::as_str).filter(|text| !text.is_empty())
     }
 
-    pub(super) fn number(&self, band: usize, name: &str) -> Option<f64> {
-        self.text(Some(band), name)?.parse().ok()
-    }
-
     pub(super) fn crs(&self) -> Result<Option<Crs>> {
         // The second is where ArcGIS keeps it.
         self.text(None, "srs").or(self.text(None, "wkt")).map(str::parse).transpose()
     }
 
-    pub(super) fn unpack(&self, band: usize, values: &mut [f64]) {
-        let scale = self.number(band, "scale").unwrap_or(1.0);
-        let offset = self.number(band, "offset").unwrap_or(0.0);
-        if scale != 1.0 || offset != 0.0 {
-            values.iter_mut().for_each(|value| *value = *value * scale + offset);
+    /// Makes a band's stored numbers its values, with NaN for the marker that is noted here or else is the file's
+    /// `own`. Says whether there is a marker.
+    pub(super) fn unpack(&self, band: usize, own: Option<f64>, values: &mut [f64]) -> bool {
+        let number = |name| self.text(Some(band), name)?.parse().ok();
+        let marker = number("nodatavalue").or(own);
+        let scale = number("scale").unwrap_or(1.0);
+        let offset = number("offset").unwrap_or(0.0);
+        for value in values {
+            let is_blank = value.is_infinite() || marker.is_some_and(|marker| is_marker(*value, marker));
+            *value = if is_blank { f64::NAN } else { *value * scale + offset };
         }
+        marker.is_some()
     }
+}
+
+/// Writers round a marker such as -3.4e38 to single precision in the cells, but not always in the header.
+fn is_marker(value: f64, marker: f64) -> bool {
+    value == marker
+        || value == f64::from(marker as f32)
+        || (marker.abs() > 1e19 && (value / marker - 1.0).abs() < 1e-4)
 }

@@ -72,14 +72,10 @@ impl Stack {
 
     /// The outer edges, in the file's coordinates.
     pub(crate) fn bounds(&self) -> Bounds {
-        let known = |places: &Vec<Vec2>| {
-            places.iter().copied().filter(|place| !place.sum().is_nan()).collect::<Vec<_>>()
-        };
+        let known: Vec<_> =
+            self.places.iter().flatten().copied().filter(|place| !place.sum().is_nan()).collect();
         let [[west, east], [south, north]] = self.axes.each_ref().map(Axis::span);
-        self.places
-            .as_ref()
-            .and_then(|places| extent(&self.crs, &known(places)))
-            .unwrap_or([west, south, east, north].into())
+        extent(&self.crs, &known).unwrap_or([west, south, east, north].into())
     }
 
     /// The centre of a cell of a layer.
@@ -145,19 +141,4 @@ pub(crate) fn check_length(length: u64, promised: u64) -> Result<()> {
         refuse!("the file is truncated: it has {length} bytes of at least {promised}");
     }
     Ok(())
-}
-
-/// Replaces each value that stands for no data with NaN.
-pub(crate) fn blank(values: &mut [f64], no_data: Option<f64>) {
-    // Writers round a marker such as -3.4e38 to single precision in the cells, but not always in the header.
-    let is_marker = |value: f64| {
-        no_data.is_some_and(|marker| {
-            value == marker
-                || value == f64::from(marker as f32)
-                || (marker.abs() > 1e19 && (value / marker - 1.0).abs() < 1e-4)
-        })
-    };
-    for value in values.iter_mut().filter(|value| value.is_infinite() || is_marker(**value)) {
-        *value = f64::NAN;
-    }
 }

@@ -1,9 +1,11 @@
 //! The variables of a file, in all its groups, and what each is for.
 
+use std::path::Path;
+
 use netcdf_reader::{NcDimension, NcFile, NcGroup, NcSliceInfo, NcSliceInfoElem, NcType, NcVariable};
 
 use super::values::{is_same, unreadable};
-use crate::{Choice, Result, crs::cf::text, grid::stack::check_length, narrow, refuse};
+use crate::{Choice, Input, Result, crs::cf::text, grid::stack::check_length, narrow, refuse};
 
 pub(crate) struct NetCdf {
     pub(super) file: NcFile,
@@ -89,9 +91,14 @@ fn has(variable: &NcVariable, dimension: &NcDimension) -> bool {
 }
 
 impl NetCdf {
-    /// `head` is the start of the file, and `length` its size.
-    pub(crate) fn new(opened: netcdf_reader::Result<NcFile>, head: &[u8], length: u64) -> Result<Self> {
-        check_length(length, hdf5_length(head).unwrap_or(0))?;
+    /// Reads the file `on_disk`, or else all of its `input`.
+    pub(crate) fn open(on_disk: Option<&Path>, input: Input) -> Result<Self> {
+        let promised = hdf5_length(&input.head).unwrap_or(0);
+        let (length, opened) = match on_disk {
+            Some(path) => (path.metadata()?.len(), NcFile::open(path)),
+            None => input.whole().map(|all| (all.len() as u64, NcFile::from_vec(all)))?,
+        };
+        check_length(length, promised)?;
         let file = opened.map_err(unreadable)?;
         let variables = variables_in(file.root_group().map_err(unreadable)?, "");
         // A classic file does not state its length, but it is whole if the last value of each variable is there.

@@ -113,11 +113,8 @@ pub(super) fn to_degrees(position: &mut [Vec<f64>; 2], labels: &[String; 2]) -> 
     for (axis, [positive, negative]) in SIDES.into_iter().enumerate() {
         // Some write the minus sign as well as the side. An `m` makes the `s` the seconds of an angle.
         let label = &labels[axis];
-        if mentions(label, negative)
-            && !mentions(label, positive)
-            && !mentions(label, "m")
-            && typical[axis] > 0.0
-        {
+        let is_negative = mentions(label, negative) && !mentions(label, positive) && !mentions(label, "m");
+        if is_negative && typical[axis] > 0.0 {
             position[axis].iter_mut().for_each(|angle| *angle = -*angle);
         }
     }

@@ -28,11 +28,8 @@ pub(super) fn find(positions: &[Vec2], is_degrees: bool) -> Option<Vec<usize>> {
         let east = if offset.x.abs() > 180.0 { offset.x - 360_f64.copysign(offset.x) } else { offset.x };
         if is_degrees { Vec2::new(east * shrink, offset.y) } else { offset }
     };
-    let judged = || {
-        (0..positions.len())
-            .step_by((positions.len() / JUDGED_ROWS) | 1)
-            .filter(|&row| !offset(row).sum().is_nan())
-    };
+    let rows = (0..positions.len()).step_by((positions.len() / JUDGED_ROWS) | 1);
+    let judged = || rows.clone().filter(|&row| !offset(row).sum().is_nan());
     let radius = quantile(judged().map(|row| offset(row).norm()), TRUSTED - 0.05)?;
     let steps = judged().skip(1).map(|row| (offset(row) - offset(row - 1)).norm()).filter(|&step| step > 0.0);
     let step = median(steps)?;

@@ -22,11 +22,11 @@ pub(super) struct Drawing {
 
 impl Drawing {
     /// A line counts if it ends where it began. To skip one that does not would leave open what was meant to be shut.
-    pub(super) fn add_line(&mut self, line: Vec<Vec2>) -> Result<()> {
-        if line.first() != line.last() {
+    pub(super) fn add_lines(&mut self, lines: Rings) -> Result<()> {
+        if lines.iter().any(|line| line.first() != line.last()) {
             return no_area("LineString that is not closed");
         }
-        self.polygons.push(vec![line]);
+        self.polygons.extend(lines.into_iter().map(|line| vec![line]));
         Ok(())
     }
 

@@ -7,9 +7,9 @@ use geojson::{GeoJson, Geometry, GeometryValue, Position};
 use peakflock_core::Vec2;
 use serde::Deserialize;
 use serde_json::Value;
-use shapefile::{PolygonRing as Ring, Shape, ShapeReader};
+use shapefile::{Shape, ShapeReader, record::traits::HasXY};
 
-use super::drawing::{Drawing, no_area};
+use super::drawing::{Drawing, Rings, no_area};
 use crate::{
     Crs, Input, Result, Sidecars, because,
     input::{ZIP, text_of},
@@ -77,18 +77,15 @@ fn geojson(document: Value) -> Result<Drawing> {
 fn add_geometries(drawing: &mut Drawing, geometries: Vec<Geometry>) -> Result<()> {
     let point = |at: &Position| if at.len() < 2 { Vec2::repeat(f64::NAN) } else { Vec2::new(at[0], at[1]) };
     let ring = |ring: &Vec<Position>| ring.iter().map(point).collect();
+    let rings = |rings: &Vec<Vec<Position>>| rings.iter().map(ring).collect();
     for geometry in geometries {
         match geometry.value {
-            GeometryValue::Polygon { coordinates } => {
-                drawing.polygons.push(coordinates.iter().map(ring).collect())
-            }
+            GeometryValue::Polygon { coordinates } => drawing.polygons.push(rings(&coordinates)),
             GeometryValue::MultiPolygon { coordinates } => {
-                drawing.polygons.extend(coordinates.iter().map(|rings| rings.iter().map(ring).collect()));
+                drawing.polygons.extend(coordinates.iter().map(rings))
             }
-            GeometryValue::LineString { coordinates } => drawing.add_line(ring(&coordinates))?,
-            GeometryValue::MultiLineString { coordinates } => {
-                coordinates.iter().try_for_each(|line| drawing.add_line(ring(line)))?;
-            }
+            GeometryValue::LineString { coordinates } => drawing.add_lines(vec![ring(&coordinates)])?,
+            GeometryValue::MultiLineString { coordinates } => drawing.add_lines(rings(&coordinates))?,
             GeometryValue::GeometryCollection { geometries } => add_geometries(drawing, geometries)?,
             other => return no_area(other.type_name()),
         }
@@ -117,7 +114,7 @@ fn kml(text: &str) -> Result<Drawing> {
         match node.tag_name().name() {
             "Polygon" => drawing.polygons.push(rings(node)),
             "LinearRing" if !parent.ends_with("BoundaryIs") => drawing.polygons.push(rings(node)),
-            "LineString" => drawing.add_line(rings(node).concat())?,
+            "LineString" => drawing.add_lines(vec![rings(node).concat()])?,
             // A point that is grouped with a polygon carries its label.
             "Point" if siblings.any(|other| other.has_tag_name("Polygon")) => {}
             kind @ ("Point" | "Track" | "NetworkLink") => return no_area(kind),
@@ -130,34 +127,23 @@ fn kml(text: &str) -> Result<Drawing> {
 fn shapefile(bytes: &[u8], crs: Option<Crs>) -> Result<Drawing> {
     let shapes = ShapeReader::new(Cursor::new(bytes)).and_then(ShapeReader::read);
     let mut drawing = Drawing { crs, ..Drawing::default() };
-    // The flat, measured and raised kinds of shape have no trait in common.
-    macro_rules! lines {
-        ($parts:expr) => {
-            $parts.map(|part| part.iter().map(|at| Vec2::new(at.x, at.y)).collect::<Vec<_>>())
-        };
-    }
     for shape in shapes.map_err(because("cannot read the shapefile, which may be truncated or damaged"))? {
         match shape {
             Shape::NullShape => {}
-            Shape::Polygon(shape) => {
-                drawing.polygons.push(lines!(shape.rings().iter().map(Ring::points)).collect())
-            }
-            Shape::PolygonM(shape) => {
-                drawing.polygons.push(lines!(shape.rings().iter().map(Ring::points)).collect())
-            }
-            Shape::PolygonZ(shape) => {
-                drawing.polygons.push(lines!(shape.rings().iter().map(Ring::points)).collect())
-            }
-            Shape::Polyline(shape) => {
-                lines!(shape.parts().iter()).try_for_each(|line| drawing.add_line(line))?
-            }
-            Shape::PolylineZ(shape) => {
-                lines!(shape.parts().iter()).try_for_each(|line| drawing.add_line(line))?
-            }
+            Shape::Polygon(shape) => drawing.polygons.push(flat(shape.rings())),
+            Shape::PolygonM(shape) => drawing.polygons.push(flat(shape.rings())),
+            Shape::PolygonZ(shape) => drawing.polygons.push(flat(shape.rings())),
+            Shape::Polyline(shape) => drawing.add_lines(flat(shape.parts()))?,
+            Shape::PolylineZ(shape) => drawing.add_lines(flat(shape.parts()))?,
             other => return no_area(other.shapetype()),
         }
     }
     Ok(drawing)
+}
+
+/// The parts of a shape, without any heights or measures.
+fn flat<P: HasXY>(parts: &[impl AsRef<[P]>]) -> Rings {
+    parts.iter().map(|part| part.as_ref().iter().map(|at| Vec2::new(at.x(), at.y())).collect()).collect()
 }
 
 /// A plan writes the latitude first.
