@@ -22,10 +22,24 @@ def hills(random: np.random.Generator) -> Field:
 
 
 def rough(random: np.random.Generator) -> Field:
-    """Nearly a Matérn process of smoothness 1, which none of the mappers has among its kernels."""
+    """Nearly a Matérn process of smoothness 1."""
     waves = random.standard_normal((200, 2)) / np.sqrt(random.chisquare(2, (200, 1)) / 2) / 12
     phases = random.uniform(0, 2 * np.pi, 200)
     return lambda at: np.concatenate([np.cos(part @ waves.T + phases).sum(1) / 40 for part in np.array_split(at, 20)])
+
+
+def terrain(random: np.random.Generator) -> Field:
+    """Ridges and valleys at every scale, steeper on high ground: not a Gaussian process, as no real field is."""
+    lengths = np.geomspace(150, 0.5, 180)
+    angles, phases = random.uniform(0, 2 * np.pi, (2, len(lengths)))
+    waves = np.stack([np.cos(angles), np.sin(angles)]) * 2 * np.pi / lengths
+
+    def part(at: Array) -> Array:
+        heights = np.cos(at @ waves + phases) * lengths / 500
+        broad, middling, fine = (band.sum(1) for band in np.split(heights, 3, axis=1))
+        return np.asarray(broad + (fine - np.abs(middling)) * (1.5 + np.tanh(broad)))
+
+    return lambda at: np.concatenate([part(some) for some in np.array_split(at, 20)])
 
 
 def plume(random: np.random.Generator) -> Field:

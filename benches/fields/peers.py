@@ -1,63 +1,89 @@
-"""`peakflock map` against scikit-learn and PyKrige: 5,000 readings in, a mean and a variance at 2,500 places out.
+"""`peakflock map` beside gstat and GPBoost: readings in, and a mean and a variance at other places out.
 
-Times are CPU times. The peers are spared start-up and file reading, which are counted for peakflock. scikit-learn
-tunes its kernel on 700 of the readings and then conditions on all, since tuning on all takes it minutes.
-Usage: peers.py [SEED]
+Times are CPU times on one thread. The peers are spared start-up and file reading, which are counted for peakflock.
+Needs `pip install gpboost`, and an Rscript with gstat (conda-forge's r-gstat) on the path or in $RSCRIPT.
+GPBoost takes minutes on the largest survey, so it maps that one only with --all.
+Usage: peers.py [--all] [SEED]
 """
 
 import io
+import os
+import subprocess
 import sys
 import tempfile
 import time
-import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+
+import gpboost
 import numpy as np
-from common import Array, hills, peakflock, plume, rough, write_table
-from pykrige.ok import OrdinaryKriging
-from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-from threadpoolctl import threadpool_limits
+from common import Array, hills, peakflock, plume, terrain, write_table
 
-READINGS, PLACES, TUNED_ON, NOISE_SD = 5000, 2500, 700, 0.05
-
-
-def scikit_learn(at: Array, values: Array, places: Array, smoothness: float) -> tuple[Array, Array]:
-    kernel = kernels.ConstantKernel() * kernels.Matern(10, nu=smoothness) + kernels.WhiteKernel(0.05)
-    tuned = GaussianProcessRegressor(kernel, normalize_y=True).fit(at[:TUNED_ON], values[:TUNED_ON])
-    process = GaussianProcessRegressor(tuned.kernel_, optimizer=None, normalize_y=True).fit(at, values)
-    mean, sd = process.predict(places, return_std=True)
-    return mean, sd**2
+# gstat's manual leaves the size of a neighbourhood to the user. Tutorials use from 20 to 100.
+NEIGHBOURS = 50
+QUICK_READINGS = 10_000
 
 
-def pykrige(at: Array, values: Array, places: Array, smoothness: float) -> tuple[Array, Array]:
-    kriging = OrdinaryKriging(*at.T, values, "gaussian" if np.isinf(smoothness) else "spherical", nlags=40)
-    mean, variance = kriging.execute("points", *places.T)
-    return mean, variance
+class Survey(NamedTuple):
+    name: str
+    at: Array
+    values: Array
+    places: Array
+    truth: Array
 
 
-def main(seed: int, folder: Path) -> None:
-    warnings.simplefilter("ignore")
-    for make, smoothness in ((hills, np.inf), (rough, 1.5), (plume, 1.5)):
-        random = np.random.default_rng(seed)
-        field, at, places = make(random), random.uniform(0, 100, (READINGS, 2)), random.uniform(0, 100, (PLACES, 2))
-        values, truth = field(at) + random.normal(0, NOISE_SD, READINGS), field(places)
-        write_table(folder / "log.csv", "x,y,value", at, values)
-        write_table(folder / "places.csv", "x,y", places)
-        printed, seconds, _ = peakflock(folder, "map log.csv --at places.csv")
-        whole = peakflock(folder, "map log.csv").cpu_seconds
-        _, _, mean, variance = np.loadtxt(io.StringIO(printed), delimiter=",", skiprows=1).T
-        error, covered = np.sqrt(np.mean((mean - truth) ** 2)), np.mean((mean - truth) ** 2 <= 3.84 * variance)
-        times = f"{seconds:.3f} s ({whole:.3f} s with files)"
-        print(f"{make.__name__}: peakflock {times}, error {error:.4f}, covers {covered:.1%}")
-        for peer in (scikit_learn, pykrige):
-            start = time.process_time()
-            theirs = np.sqrt(np.mean((peer(at, values, places, smoothness)[0] - truth) ** 2))
-            took = time.process_time() - start
-            print(
-                f"  {peer.__name__:13}{took:5.1f} s: {took / seconds:.0f}x faster, at {error / theirs:.2f}x its error"
-            )
+def surveys(seed: int) -> Iterator[Survey]:
+    random = np.random.default_rng(seed)
+    lane, along = np.divmod(np.linspace(0, 20, 5000, endpoint=False), 1)
+    lanes = np.column_stack([100 * np.where(lane % 2, 1 - along, along), 2.5 + 5 * lane + 0.3 * np.sin(9 * along)])
+    for name, make, at, count, noise_sd in (
+        ("Terrain, 100,000 scattered", terrain, random.uniform(0, 100, (100_000, 2)), 10_000, 0.002),
+        ("Terrain, 5,000 along lanes", terrain, lanes, 10_000, 0.01),
+        ("Smooth hills, 5,000 noisy", hills, random.uniform(0, 100, (5000, 2)), 10_000, 0.05),
+        ("Plume, 5,000 noisy", plume, random.uniform(0, 100, (5000, 2)), 10_000, 0.05),
+    ):
+        field, places = make(random), random.uniform(0, 100, (count, 2))
+        yield Survey(name, at, field(at) + random.normal(0, noise_sd, len(at)), places, field(places))
+
+
+def with_gstat(folder: Path) -> tuple[Array, float]:
+    command = [os.environ.get("RSCRIPT", "Rscript"), str(Path(__file__).with_name("gstat.R").resolve()), str(NEIGHBOURS)]
+    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
+    return np.loadtxt(folder / "gstat.csv", delimiter=",", skiprows=1)[:, 0], float(done.stdout.split()[-1])
+
+
+def with_gpboost(survey: Survey) -> tuple[Array, float]:
+    """Vecchia's approximation, with GPBoost's own defaults: Matérn 3/2 and 20 neighbours."""
+    began = time.process_time()
+    model = gpboost.GPModel(gp_coords=survey.at, cov_function="matern", gp_approx="vecchia")
+    model.fit(y=survey.values, X=np.ones(len(survey.at)))
+    found = model.predict(
+        gp_coords_pred=survey.places, X_pred=np.ones(len(survey.places)), predict_var=True, predict_response=False
+    )
+    return found["mu"], time.process_time() - began
+
+
+def compare(survey: Survey, folder: Path, is_patient: bool) -> None:
+    write_table(folder / "log.csv", "x,y,value", survey.at, survey.values)
+    write_table(folder / "places.csv", "x,y", survey.places)
+    printed, seconds, _ = peakflock(folder, "map log.csv --at places.csv")
+    ours = np.genfromtxt(io.StringIO(printed), delimiter=",", names=True)
+    error = np.sqrt(np.mean((ours["mean"] - survey.truth) ** 2))
+    covered = np.mean((ours["low"] <= survey.truth) & (survey.truth <= ours["high"]))
+    print(f"{survey.name}: peakflock {seconds:.2f} s, error {error:.4f}, covers {covered:.1%}")
+    peers = {"gstat": with_gstat(folder)}
+    if is_patient or len(survey.at) <= QUICK_READINGS:
+        peers["GPBoost"] = with_gpboost(survey)
+    for name, (mean, took) in peers.items():
+        theirs = np.sqrt(np.mean((mean - survey.truth) ** 2))
+        print(f"  {name:8}{took:6.1f} s: {took / seconds:.0f}x as fast, at {error / theirs:.2f}x its error", flush=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
-        main(int(sys.argv[1]) if sys.argv[1:] else 201, Path(scratch))
+    seeds = [int(word) for word in sys.argv[1:] if word != "--all"]
+    with tempfile.TemporaryDirectory() as scratch:
+        for one in surveys(seeds[0] if seeds else 201):
+            compare(one, Path(scratch), "--all" in sys.argv)

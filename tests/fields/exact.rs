@@ -84,7 +84,7 @@ fn the_posterior_matches_a_batch_process_on_random_models() {
             ("model.toml", &model.scenario()),
         ]);
         let printed = stdout(folder.path(), "map log.csv --scenario model.toml --at at.csv");
-        assert!(printed.starts_with("x,y,mean,variance\n"));
+        assert!(printed.starts_with("x,y,mean,variance,low,high,reading_low,reading_high\n"));
 
         let noisy = |i: usize, j: usize| {
             model.covariance(events[i], events[j]) + f64::from(i == j) * model.noise_sd.powi(2)

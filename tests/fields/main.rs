@@ -10,10 +10,12 @@ mod layers;
 mod logs;
 mod maps;
 mod missions;
+mod questions;
 #[path = "../support/mod.rs"]
 mod support;
 mod survey;
 mod systems;
+mod tracks;
 
 use std::{fs, path::Path};
 

@@ -57,6 +57,31 @@ fn a_skewed_field_is_mapped_in_logarithms() {
 }
 
 #[test]
+fn a_lone_plume_stays_positive_and_near_its_readings() {
+    let top = log_of(1, |_, _| 0.0)[0];
+    let plume = |at| 500.0 * hill(at, [top[0], top[1]], 7.0);
+    let log = log_of(200, |at, noise| (10.0 * plume(at) * (0.1 * noise).exp()).round() / 10.0);
+    let folder = folder_with(&[("log.csv", &table("x,y,value", log))]);
+    assert_close(&summary(folder.path(), "map log.csv --out out")["estimate"]["value"], 525.0, 125.0);
+    let cells = rows_of(&read(folder.path(), "out/map.csv"), ["low", "mean", "high"]);
+    assert!(cells.iter().all(|&[low, mean, high]| 0.0 <= low && low <= mean && mean <= high));
+}
+
+#[test]
+fn new_readings_fall_in_their_intervals_on_any_scale() {
+    for skew in [|value| value, |value: f64| (4.0 * value).exp()] {
+        let rows = log_of(2400, |at, noise| skew(hills(at) + 0.1 * noise));
+        let (known, fresh) = rows.split_at(400);
+        let [known_log, fresh_log] = [known, fresh].map(|rows| table("x,y,value", rows.to_vec()));
+        let folder = folder_with(&[("log.csv", &known_log), ("at.csv", &fresh_log)]);
+        let printed = stdout(folder.path(), "map log.csv --at at.csv");
+        let intervals = rows_of(&printed, ["reading_low", "reading_high"]);
+        let inside = intervals.iter().zip(fresh).filter(|([low, high], row)| (low..=high).contains(&&row[2]));
+        assert!((1840..1970).contains(&inside.clone().count()), "{} of 2000", inside.count());
+    }
+}
+
+#[test]
 fn a_changing_field_is_mapped_as_it_ends() {
     let moving = |at, time: f64| hill(at, [20.0 + 0.6 * time, 50.0], 15.0);
     let timed = |field: &dyn Fn(Vec2, f64) -> f64| {

@@ -21,7 +21,7 @@ pub use crs::Crs;
 pub use error::{Error, Result};
 pub use frame::Frame;
 pub use grid::{Field, Levels, Stack, cell_centres};
-pub use samples::{Samples, read_points};
+pub use samples::{Samples, Sensors, read_points};
 pub use source::{Dataset, Source};
 pub use table::{Rows, Table};
 pub use write::{Sheet, write_peaks, write_tracks};

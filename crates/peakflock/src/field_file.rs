@@ -76,8 +76,10 @@ fn interpolated(path: &Path, mut samples: Samples, window: Option<Bounds>) -> Re
         Raster { bounds, counts: Grid::about(bounds, INTERPOLATED_SIDE).counts, layers: Vec::new() };
     let cells = cell_centres(&raster);
     let centres: Vec<_> = cells.points().collect();
-    let mut values =
-        interpolate(Readings { positions: &positions, values: &samples.values, times: None }, &centres);
+    let mut values = interpolate(
+        Readings { positions: &positions, values: &samples.values, times: None, sensors: None },
+        &centres,
+    );
     let inside = positions.iter().zip(&samples.values).filter(|(position, _)| bounds.contains(**position));
     if let Some((&position, &value)) = inside.max_by(|a, b| a.1.total_cmp(b.1)) {
         values[cells.nearest(position)] = value;

@@ -1,11 +1,11 @@
 //! The agents' own kriged Kalman filter, run over a finished survey.
 
-use peakflock_core::{Bounds, Tick};
+use peakflock_core::{Bounds, Grid, Maps, Tick, Vec2};
 use peakflock_gp::{Filter, ModelSettings, Reading, Sample, fit_model};
 use serde::Serialize;
 
 use crate::{
-    Readings,
+    Belief, Readings,
     kriging::Kriging,
     scattered,
     validation::{HeldOut, Validation},
@@ -78,6 +78,19 @@ impl Filtered {
         filtered
     }
 
+    pub(crate) fn at(&self, point: Vec2) -> Belief {
+        let (mean, variance) = self.filter.predict(point);
+        Belief::normal(mean, variance, self.noise_variance)
+    }
+
+    pub(crate) fn over(&self, grid: &Grid) -> Vec<Belief> {
+        let Maps { mean, variance, .. } = self.filter.maps(grid);
+        mean.into_iter()
+            .zip(variance)
+            .map(|(mean, variance)| Belief::normal(mean, variance, self.noise_variance))
+            .collect()
+    }
+
     /// Runs a new filter over the samples, apart from those that `is_held_out`, which it is shown after their tick.
     fn replay(&self, is_held_out: impl Fn(usize) -> bool, mut show: impl FnMut(&Filter, &Sample)) -> Filter {
         let mut filter = Filter::new(self.filter.model());
@@ -120,7 +133,7 @@ impl Filtered {
             let (mean, variance) = filter.predict(sample.position);
             let error = mean - sample.value;
             let sd = (variance + self.noise_variance).sqrt();
-            HeldOut { error, score: error / sd, sd, weight: 1.0 }
+            HeldOut { error, score: error / sd, sd, expected: sd * sd, weight: 1.0 }
         };
         let mut held_out = Vec::new();
         for fold in 0..(FOLDS * HELD_OUT / count).clamp(1, FOLDS) {

@@ -1,32 +1,34 @@
 //! The highest point of a map, found more finely than its grid.
 
-use peakflock_core::{Maps, Peak, Region, Vec2};
+use peakflock_core::{Maps, Region, Vec2};
 
-use crate::Readings;
+use crate::{Belief, Readings};
 
 /// A narrow peak can fall between grid points, so the places of this many of the highest readings are tried too.
 const HIGH_READINGS: usize = 32;
 const REFINEMENTS: usize = 5;
 
-/// The free point where the mean, less `caution` standard deviations, is highest; with its variance.
+/// The free point where the mean times `sign`, less `caution` standard deviations, is highest.
 pub(crate) fn highest_point(
-    posterior: impl Fn(&[Vec2]) -> Vec<(f64, f64)>,
-    caution: f64,
+    posterior: impl Fn(&[Vec2]) -> Vec<Belief>,
+    [sign, caution]: [f64; 2],
     maps: &Maps,
     region: &Region,
     readings: Readings,
-) -> Option<(Peak, f64)> {
-    let worth = |(mean, variance): (f64, f64)| mean - caution * variance.max(0.0).sqrt();
+) -> Option<(Vec2, Belief)> {
+    let worth = |mean: f64, variance: f64| sign * mean - caution * variance.max(0.0).sqrt();
     let best_of = |points: Vec<Vec2>| {
         let free: Vec<_> = points.into_iter().filter(|&point| region.is_free(point)).collect();
         let beliefs = posterior(&free);
-        free.into_iter().zip(beliefs).rev().max_by(|a, b| worth(a.1).total_cmp(&worth(b.1)))
+        let worth = |(_, belief): &(Vec2, Belief)| worth(belief.mean, belief.variance);
+        free.into_iter().zip(beliefs).rev().max_by(|a, b| worth(a).total_cmp(&worth(b)))
     };
     let mut rows: Vec<_> = (0..readings.values.len()).collect();
     let count = HIGH_READINGS.min(rows.len());
-    rows.select_nth_unstable_by(count - 1, |&a, &b| readings.values[b].total_cmp(&readings.values[a]));
+    let height = |row: usize| sign * readings.values[row];
+    rows.select_nth_unstable_by(count - 1, |&a, &b| height(b).total_cmp(&height(a)));
     let mut candidates: Vec<_> = rows[..count].iter().map(|&row| readings.positions[row]).collect();
-    let worths = maps.mean.iter().zip(&maps.variance).map(|(&mean, &variance)| worth((mean, variance)));
+    let worths = maps.mean.iter().zip(&maps.variance).map(|(&mean, &variance)| worth(mean, variance));
     let on_grid = maps.grid.points().zip(worths).filter(|(point, _)| region.is_free(*point));
     candidates.extend(on_grid.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(point, _)| point));
 
@@ -38,6 +40,5 @@ pub(crate) fn highest_point(
         let around = offsets.into_iter().flat_map(|x| offsets.map(|y| Vec2::new(x, y).component_mul(&step)));
         best = best_of(around.map(|offset| region.bounds.clamp(best.0 + offset)).collect())?;
     }
-    let (position, (mean, variance)) = best;
-    Some((Peak::new(position, mean), variance))
+    Some(best)
 }

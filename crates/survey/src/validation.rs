@@ -11,17 +11,20 @@ pub struct Validation {
     pub rmse: f64,
     /// The same for a flat map at the mean of the readings.
     pub flat_rmse: f64,
-    /// The share of the readings that lay in their 95% intervals.
+    /// The share of the readings that lay in their 95% intervals, before any widening.
     pub coverage: f64,
 }
 
 /// One reading that was held out.
+#[derive(Clone, Copy)]
 pub(crate) struct HeldOut {
     pub(crate) error: f64,
     /// The error in predicted standard deviations.
     pub(crate) score: f64,
     /// That standard deviation, in the reading's units.
     pub(crate) sd: f64,
+    /// The variance that the model alone expects, on its own scale.
+    pub(crate) expected: f64,
     pub(crate) weight: f64,
 }
 

@@ -79,6 +79,7 @@ impl Coordinates {
         let is_label = |column: usize| LABELS.contains(&words(&table.names[column]).join(" ").as_str());
         let mut others = self.free(table).filter(|&column| !is_label(column)).collect();
         narrow(&mut others, |&column| table.numeric[column]);
+        narrow(&mut others, |&column| Some(column) != crate::Sensors::column(table));
         others
     }
 

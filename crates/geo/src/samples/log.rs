@@ -91,6 +91,7 @@ impl Log {
 /// Says how many are left.
 fn keep_rows(samples: &mut Samples, wanted: &[bool]) -> usize {
     keep(&mut samples.positions, wanted);
+    samples.sensors.iter_mut().for_each(|sensors| keep(&mut sensors.of_row, wanted));
     samples.times.iter_mut().chain([&mut samples.values]).for_each(|column| keep(column, wanted));
     samples.values.len()
 }

@@ -4,12 +4,14 @@ mod angles;
 mod clock;
 mod coordinates;
 mod depths;
+mod join;
 mod lattice;
 mod log;
 mod markers;
 mod readings;
+mod sensors;
 mod strays;
 mod tabular;
 
 pub(crate) use {coordinates::Coordinates, depths::Depths, log::Log};
-pub use {readings::Samples, tabular::read_points};
+pub use {readings::Samples, sensors::Sensors, tabular::read_points};

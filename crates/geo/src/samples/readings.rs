@@ -2,7 +2,7 @@
 
 use peakflock_core::{Bounds, Peak, Vec2};
 
-use crate::{Crs, Timeline, frame::extent};
+use crate::{Crs, Sensors, Timeline, frame::extent};
 
 /// The usable rows of a table.
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct Samples {
     pub values: Vec<f64>,
     /// Ticks as they are, or seconds if the file has timestamps or names a unit of time.
     pub times: Option<Vec<f64>>,
+    /// Whose the readings are, if the file says.
+    pub sensors: Option<Sensors>,
     /// `ticks` or `seconds`.
     pub time_unit: &'static str,
     /// Whether the times count from the start of 1970.

@@ -4,8 +4,8 @@ use peakflock_core::Vec2;
 
 use super::{angles, clock, coordinates::Coordinates, depths::Depths, log::Log, markers};
 use crate::{
-    Choice, Crs, Kind, Result, Rows, Samples, Sidecars, Table, could_be_degrees, crs::cf::metres_in, listed,
-    mentions, quoted, refuse,
+    Choice, Crs, Kind, Result, Rows, Samples, Sensors, Sidecars, Table, could_be_degrees, crs::cf::metres_in,
+    listed, mentions, quoted, refuse,
 };
 
 impl Log {
@@ -19,6 +19,7 @@ impl Log {
             .value(layout, choice)
             .map_or_else(|| choice.variable_among(&names).map(|at| others[at]), Ok)?;
         others.retain(|&other| other != value);
+        let sensor = Sensors::column(layout).filter(|&sensor| sensor != value);
         let stated =
             choice.crs_or(|| if coordinates.is_lon_lat { Ok(Some(Crs::LonLat)) } else { sidecars.crs() })?;
         let crs = stated.unwrap_or_default().in_units_of(metres_in(&coordinates.labels[0]));
@@ -44,13 +45,17 @@ impl Log {
         wanted.extend(depth.map(|at| (others[at], Kind::Optional)));
         let scales: Vec<_> =
             wanted.iter().map(|&(column, _)| layout.scales.get(column).copied().unwrap_or(1.0)).collect();
-        let Rows { columns: mut read, lines, timeline, faults, limited, .. } =
+        wanted.extend(sensor.map(|sensor| (sensor, Kind::Name)));
+        let Rows { columns: mut read, lines, names, timeline, faults, limited, .. } =
             table.read(&wanted, coordinates.clock.as_ref())?;
         notes.extend(
             (limited > 0)
                 .then(|| format!("{limited} values beyond a detection limit are taken as that limit")),
         );
 
+        let of_row =
+            sensor.and_then(|_| read.pop()).map(|rows| rows.into_iter().map(|at| at as u32).collect());
+        let sensors = of_row.map(|of_row| Sensors { names, of_row });
         let value_at = read.len() - 1 - usize::from(depth.is_some());
         for (at, (column, scale)) in read.iter_mut().zip(scales).enumerate() {
             let found = markers::blank(column, (at == value_at).then_some(&declared));
@@ -69,6 +74,7 @@ impl Log {
             notes.extend(form.map(|form| format!("the positions are taken as {form}")));
         }
         let all = Samples { name, crs, columns, notes, ..Samples::of(position, values, timeline) };
+        let all = Samples { sensors, ..all };
         let is_angle = |at: &Vec2| at.sum().is_nan() || could_be_degrees(*at);
         if coordinates.is_lon_lat && all.crs.metres_per_unit().is_some() && all.positions.iter().all(is_angle)
         {

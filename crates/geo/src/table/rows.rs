@@ -10,7 +10,8 @@ use super::{
     time::Times,
 };
 use crate::{
-    Clock, Decimal, Error, Faults, Layout, Result, Timeline, is_missing, listed, number, quoted, refuse,
+    Clock, Decimal, Error, Faults, Layout, Result, Sensors, Timeline, is_missing, listed, number, quoted,
+    refuse,
 };
 
 const MAX_ROWS: usize = 50_000_000;
@@ -32,13 +33,15 @@ pub(crate) enum Kind {
     Hemisphere,
     /// Anything, since the row is good without it.
     Optional,
+    /// Any text, read as its index in the rows' `names`.
+    Name,
 }
 
 impl Kind {
     fn read(self, cell: &str, decimal: Option<Decimal>) -> Option<f64> {
         let limit = limit_in(cell).unwrap_or(cell);
         match self {
-            Self::Number => None,
+            Self::Number | Self::Name => None,
             Self::Reading if UNDETECTED.contains(&&*limit.to_lowercase()) => Some(f64::NEG_INFINITY),
             Self::Reading => number(limit, decimal).ok()?,
             Self::Coordinate => angle(cell),
@@ -56,6 +59,7 @@ pub struct Rows {
     pub columns: Vec<Vec<f64>>,
     /// Each row's line in the file.
     pub lines: Vec<u64>,
+    pub(crate) names: Vec<String>,
     pub(crate) timeline: Option<Timeline>,
     pub(crate) faults: Faults,
     /// How many readings were beyond a limit of detection.
@@ -139,6 +143,10 @@ impl Rows {
         }
         for (values, &(column, kind)) in self.columns.iter_mut().zip(wanted) {
             let text = cell(record, column);
+            if kind == Kind::Name {
+                values.push(Sensors::index_of(&mut self.names, text) as f64);
+                continue;
+            }
             let line = self.lines[self.lines.len() - 1];
             let placed =
                 |error: Error| error.at(format!("line {line}, column {}", listed([&layout.names[column]])));

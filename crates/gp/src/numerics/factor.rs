@@ -36,6 +36,11 @@ impl Factor {
         ]
     }
 
+    /// For each value, given those before it: its error in standard deviations, and one over that deviation.
+    pub fn innovations(&self) -> impl ExactSizeIterator<Item = [f64; 2]> {
+        self.whitened.iter().enumerate().map(|(row, &score)| [score, self.row(row)[row]])
+    }
+
     /// K⁻¹y.
     pub fn solution(&self) -> Vec<f64> {
         let mut solution = self.whitened.clone();
@@ -51,6 +56,11 @@ impl Factor {
     /// Lets `fill` write vectors k into the lanes of the panel, and turns them into L⁻¹k. Gives kᵀK⁻¹y and kᵀK⁻¹k.
     pub fn whiten(&self, panel: &mut [Lanes], fill: impl FnOnce(&mut [Lanes])) -> [Lanes; 2] {
         Arch::new().dispatch(Whiten { factor: self, panel, fill })
+    }
+
+    /// The same for one vector, which costs a few lanes' worth of a panel.
+    pub fn whiten_one(&self, vector: &mut [f64]) -> [f64; 2] {
+        whiten_one(self, vector)
     }
 
     #[inline]
@@ -75,6 +85,26 @@ impl Factor {
         }
         [mean, explained]
     }
+}
+
+#[pulp::with_simd(whiten_one = Arch::new())]
+#[inline(always)]
+fn whiten_one_with<S: Simd>(simd: S, factor: &Factor, vector: &mut [f64]) -> [f64; 2] {
+    let [mut mean, mut explained] = [0.0; 2];
+    for (index, value) in factor.whitened.iter().enumerate() {
+        let row = factor.row(index);
+        let (weights, last_weights) = S::as_simd_f64s(&row[..index]);
+        let (earlier, last) = S::as_simd_f64s(&vector[..index]);
+        let mut sums = simd.splat_f64s(0.0);
+        for (&weights, &earlier) in weights.iter().zip(earlier) {
+            sums = simd.mul_add_e_f64s(weights, earlier, sums);
+        }
+        let rest: f64 = last_weights.iter().zip(last).map(|(weight, earlier)| weight * earlier).sum();
+        vector[index] = (vector[index] - simd.reduce_sum_f64s(sums) - rest) * row[index];
+        mean += vector[index] * value;
+        explained += vector[index] * vector[index];
+    }
+    [mean, explained]
 }
 
 /// `lanes` minus the weighted sum of `earlier`.

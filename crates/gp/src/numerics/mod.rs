@@ -2,6 +2,7 @@
 
 pub mod exponential;
 pub mod factor;
+pub mod matern;
 pub(crate) mod nearest;
 pub mod simd;
 pub mod simplex;

@@ -15,12 +15,13 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A table with the columns x, y (or longitude and latitude), value and, if the field changes, t
-    readings: PathBuf,
-    /// A scenario whose [model], [region] and sensor.noise_sd apply
+    /// Tables with the columns x, y (or longitude and latitude), value and, if known, t and sensor
+    #[arg(required = true)]
+    readings: Vec<PathBuf>,
+    /// A scenario whose [goal], [model], [region] and [sensor] apply
     #[arg(long, value_name = "SCENARIO.toml")]
     scenario: Option<PathBuf>,
-    /// Print the mean and variance at the points of this table, as CSV
+    /// Print the mean, the variance and the 95% intervals at the points of this table, as CSV
     #[arg(long, value_name = "POINTS.csv")]
     at: Option<PathBuf>,
     #[command(flatten)]
@@ -32,7 +33,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(Args { readings, scenario, at, choice, overrides, destination }: Args) -> Result<()> {
-    let job = Job::new(&choice.apply(overrides.apply(scenario.as_deref())?)?, readings)?;
+    let job = Job::of_logs(&choice.apply(overrides.apply(scenario.as_deref())?)?, &readings)?;
     let job = at.as_deref().into_iter().try_fold(job, Job::with_points)?;
     // The table that `--at` prints is the whole result, unless more is asked for.
     if at.is_some() && destination.out.is_none() && !destination.json {
@@ -48,6 +49,9 @@ pub(super) fn execute(Args { readings, scenario, at, choice, overrides, destinat
 }
 
 fn print_table(predictions: &[Prediction]) -> Result<()> {
-    let row = |Prediction { x, y, mean, variance }: &Prediction| format!("\n{x},{y},{mean:?},{variance:?}");
-    print(format_args!("x,y,mean,variance{}", predictions.iter().map(row).collect::<String>()))
+    let row = |Prediction { x, y, mean, variance, low, high, reading_low, reading_high }: &Prediction| {
+        format!("\n{x},{y},{mean:?},{variance:?},{low:?},{high:?},{reading_low:?},{reading_high:?}")
+    };
+    let rows: String = predictions.iter().map(row).collect();
+    print(format_args!("x,y,mean,variance,low,high,reading_low,reading_high{rows}"))
 }

@@ -3,6 +3,7 @@
 mod job;
 mod outcome;
 mod summary;
+mod words;
 
 pub use job::{Job, Prediction};
 pub use outcome::{Outcome, map};

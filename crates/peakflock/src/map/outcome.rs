@@ -16,11 +16,13 @@ pub struct Outcome {
 /// Learns a model from the readings, and maps the field with it.
 pub fn map(job: &Job) -> Result<Outcome> {
     let survey = job.survey();
-    let maps = survey.maps(&job.grid(&survey));
-    let Some((peak, variance)) = survey.peak(&maps, &job.region) else {
+    let goal = job.scenario.goal;
+    let maps = survey.maps(&job.grid(&survey), &job.region, &goal);
+    let Some((place, belief)) = survey.peak(&maps, &job.region, goal.goal(job.region.bounds).sign()) else {
         return Err(bad_input("the fence and the no-go zones leave nothing of the area to map"));
     };
-    Ok(Outcome { summary: Summary::new(job, &survey, peak, variance), maps, peak })
+    let summary = Summary::new(job, &survey, &maps, place, belief);
+    Ok(Outcome { summary, maps, peak: Peak::new(place, belief.mean) })
 }
 
 impl Outcome {
@@ -28,16 +30,11 @@ impl Outcome {
     pub fn write(&self, job: &Job, folder: &Folder) -> Result<()> {
         export::maps(folder, &job.frame, &job.region, job.scenario.goal, &self.maps)?;
         export::peaks(folder, &job.frame, &[("estimate", self.peak)])?;
-        let title = format!("Map of {}", job.path.file_name().unwrap_or_default().display());
-        let name = &job.samples.name;
-        let quantity = job.samples.units.as_ref().map_or(name.clone(), |units| format!("{name} ({units})"));
-        let backdrop =
-            export::backdrop(&title, &quantity, &job.region, &job.frame).with_goal(job.scenario.goal);
         let samples = job.positions.iter().zip(&job.samples.values).map(|(&at, &value)| Peak::new(at, value));
         let facts = self.summary.facts(job);
         export::report(
             folder,
-            &map_report(&backdrop, facts, &self.maps, &samples.collect::<Vec<_>>(), self.peak),
+            &map_report(&job.backdrop(), facts, &self.maps, &samples.collect::<Vec<_>>(), self.peak),
         )?;
         folder.finish(&self.summary)
     }

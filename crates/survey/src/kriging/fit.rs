@@ -1,7 +1,7 @@
-//! Chooses the kernel: its shape, and whether it is stretched or changes with time.
+//! Chooses the kernel: whether it is stretched, has a second layer, is Gaussian, or changes with time.
 
 use super::{
-    kernel::{Kernel, Point, Smoothness},
+    kernel::{Kernel, Layer, Point},
     likelihood::{Likelihood, Pool},
     process::{EXACT_SITES, Scaled},
     search::{Fit, Search},
@@ -9,77 +9,77 @@ use super::{
 use crate::scattered;
 
 /// The first, rough fit looks at no more readings than this.
-const ROUGH_READINGS: usize = 20_000;
-/// What a field with slopes, a stretch and change must each take off the deviance to be believed. Slopes run on past
-/// the readings, so assuming them wrongly costs more than missing them.
-const SLOPE_EVIDENCE: f64 = 6.0;
-const STRETCH_EVIDENCE: f64 = 10.0;
+const ROUGH_READINGS: usize = 10_000;
+/// The blocks at the finest level of a rough likelihood, and of the last one.
+const ROUGH_BLOCKS: usize = 10;
+const BLOCKS: usize = 32;
+/// What each of these must take off the deviance to be believed. The stretch's and the layer's were chosen on surveys
+/// cut from real fields, where halving or doubling either moves the error by about 1%.
+const STRETCH_EVIDENCE: f64 = 3.0;
+const LAYER_EVIDENCE: f64 = 12.0;
+const GAUSSIAN_EVIDENCE: f64 = 6.0;
 const CHANGE_EVIDENCE: f64 = 25.0;
+/// A Gaussian kernel is not tried on a field that is rougher than this.
+const NEARLY_GAUSSIAN: f64 = 1.3;
 
 /// A first fit, to single readings, which says how far they can be pooled.
 pub(super) struct RoughFit<'a> {
     readings: Scaled<'a>,
     noise: Option<f64>,
     singles: Vec<Pool>,
-    still: Kernel,
-    /// If the readings show that the field changes.
-    changing: Option<Kernel>,
+    search: Search,
+    still: Fit,
 }
 
 impl<'a> RoughFit<'a> {
     /// `noise` is the variance of a reading, if it is known.
     pub(super) fn new(readings: Scaled<'a>, noise: Option<f64>) -> Self {
         let singles = singles(readings, noise == Some(0.0));
-        let search = Search::new(Likelihood::new(singles.clone()), noise, readings.values.len());
-        let lengths = [0.3 / (singles.len() as f64).sqrt(), 0.03, 0.1, 0.5];
-        let starts =
-            lengths.map(|length| [1e-3, 0.2].map(|noise| Kernel::plain(Smoothness::Matern32, length, noise)));
-        let still = search.best_from(starts.into_iter().flatten());
-        let has_times = readings.points.iter().any(|point| point.z != 0.0);
-        let changing = has_times.then(|| change(&search, still)).flatten();
-        Self { readings, noise, singles, still: still.kernel, changing }
+        let search = Search::new(Likelihood::new(&singles, ROUGH_BLOCKS), noise, readings.values.len());
+        let spacing = (singles.len() as f64).sqrt().recip();
+        let lengths = [0.15 * spacing, 0.5 * spacing, 0.1, 0.5];
+        let starts = lengths.map(|length| [1e-3, 0.2].map(|noise| Kernel::plain(1.0, length, noise)));
+        let still = search.tune(search.best_of(starts.into_iter().flatten()), false);
+        Self { readings, noise, singles, search, still }
+    }
+
+    /// A search over more of the single readings than this fit took.
+    pub(super) fn thorough(&self) -> Search {
+        Search::new(Likelihood::new(&self.singles, BLOCKS), self.noise, self.readings.values.len())
+    }
+
+    /// One round layer, for a still field.
+    pub(super) fn simple(&self) -> Fit {
+        gaussian_if_better(&self.search, self.still)
     }
 
     pub(super) fn still(&self) -> Fit {
-        self.finish(self.still)
+        self.finish(self.still.kernel)
     }
 
+    /// `None` unless the readings show that the field changes.
     pub(super) fn changing(&self) -> Option<Fit> {
-        self.changing.map(|rough| self.finish(rough))
+        let has_times = self.readings.points.iter().any(|point| point.z != 0.0);
+        has_times.then(|| change(&self.search, self.still)).flatten().map(|rough| self.finish(rough))
     }
 
     fn finish(&self, rough: Kernel) -> Fit {
-        let likelihood = self.pooled(rough);
-        let is_along_lines = likelihood.is_along_lines(3.0 * rough.length);
-        let search = Search::new(likelihood, self.noise, self.readings.values.len());
-        // Climbs from the rough fit's shape, smoother or else rougher, for as long as that pays.
-        let mut round = search.tune(rough, false);
-        let ways = [(&Smoothness::ALL[2..], 0.6, 1.0), (&Smoothness::ALL[..1], 3.0, -SLOPE_EVIDENCE)];
-        for (shapes, scale, evidence) in ways {
-            if round.kernel.shape != rough.shape {
-                break;
-            }
-            for &shape in shapes {
-                let start =
-                    |scale: f64| Kernel { shape, length: scale * round.kernel.length, ..round.kernel };
-                let fit = search.best_from([1.0, scale].map(start));
-                if fit.deviance >= round.deviance - evidence {
-                    break;
-                }
-                round = fit;
-            }
+        let search = Search::new(self.pooled(rough), self.noise, self.readings.values.len());
+        let single = stretch(&search, gaussian_if_better(&search, search.tune(rough, false)));
+        if single.kernel.broad.smoothness.is_infinite() {
+            return single;
         }
-        if is_along_lines {
-            return round;
-        }
-        let stretched = search.tune(round.kernel, true);
-        // Weak evidence earns a part of the stretch, so that one reading more or less cannot flip the map.
-        let gain = round.deviance - stretched.deviance;
-        if gain <= STRETCH_EVIDENCE {
-            return round;
-        }
-        let stretch = stretched.kernel.stretch.map(|log| log * (1.0 - STRETCH_EVIDENCE / gain));
-        search.tune(Kernel { stretch, ..stretched.kernel }, false)
+        // The second layer starts at a length like the first one's, a shorter one, or a much shorter one.
+        let broad = single.kernel.broad;
+        let split = |(longer, shorter, share): (f64, f64, f64)| Kernel {
+            broad: Layer { length: longer * broad.length, smoothness: 1.2 * broad.smoothness, ..broad },
+            fine: Some(Layer { variance: share, length: shorter * broad.length, ..broad }),
+            ..single.kernel
+        };
+        let share = |shorter: f64| shorter.powf(2.0 * broad.smoothness);
+        let starts = [(4.0, 0.7, 0.5), (1.5, 0.15, share(0.15)), (1.0, 0.02, share(0.02))];
+        let double = search.tune(search.best_of(starts.map(split)), true);
+        if double.deviance < single.deviance - LAYER_EVIDENCE { double } else { single }
     }
 
     /// The likelihood of all the readings, as `kernel` pools them.
@@ -87,30 +87,63 @@ impl<'a> RoughFit<'a> {
         let points = self.readings.points;
         let count = self.readings.values.len();
         if self.singles.len() <= EXACT_SITES && count <= ROUGH_READINGS {
-            return Likelihood::new(self.singles.clone());
+            return Likelihood::new(&self.singles, BLOCKS);
         }
         let tree = self.readings.tree(kernel, 0..count);
         let pools = tree.leaves().map(|leaf| {
             let entries = &tree.entries[leaf.entries()];
             let sum: Point = entries.iter().map(|entry| points[entry.reading as usize]).sum();
-            Pool { point: sum / entries.len() as f64, value: leaf.value, count: entries.len() as f64 }
+            let count = entries.len() as f64;
+            Pool { point: sum / count, value: leaf.value, count, reading: entries[0].reading }
         });
-        let mut likelihood = Likelihood::new(pools.collect());
+        let mut likelihood = Likelihood::new(&pools.collect::<Vec<_>>(), BLOCKS);
         // Pools hide the scatter within them, which is the best evidence of the noise.
         if 2 * tree.leaf_count() < count && self.noise.is_none() {
-            likelihood.add(&self.singles, 8);
+            likelihood.add(&self.singles, BLOCKS / 2);
         }
         likelihood
     }
 }
 
+/// Slopes run on past the readings, so assuming them wrongly costs more than missing them.
+fn gaussian_if_better(search: &Search, matern: Fit) -> Fit {
+    let broad = matern.kernel.broad;
+    if broad.smoothness < NEARLY_GAUSSIAN {
+        return matern;
+    }
+    let bell = |share: f64| Layer { smoothness: f64::INFINITY, length: share * broad.length, ..broad };
+    let starts = [0.3, 0.5, 0.75].map(|share| Kernel { broad: bell(share), ..matern.kernel });
+    let gaussian = search.tune(search.best_of(starts), false);
+    if gaussian.deviance < matern.deviance - GAUSSIAN_EVIDENCE { gaussian } else { matern }
+}
+
+/// Weak evidence earns a part of the stretch, so that one reading more or less cannot flip the map.
+fn stretch(search: &Search, round: Fit) -> Fit {
+    let stretched = search.tune(round.kernel, true);
+    let share = 1.0 - STRETCH_EVIDENCE / (round.deviance - stretched.deviance).max(f64::MIN_POSITIVE);
+    if share <= 0.0 {
+        return round;
+    }
+    let mut kernel = stretched.kernel;
+    kernel.broad.stretch = kernel.broad.stretch.map(|log| log * share);
+    search.tune(kernel, false)
+}
+
+/// The rows that a rough fit looks at.
+pub(super) fn sample(count: usize) -> impl Iterator<Item = usize> {
+    (0..count).filter(move |&row| scattered(row) < ROUGH_READINGS as f64 / count as f64)
+}
+
 /// A sample of the readings, with neighbours next to each other.
 fn singles(readings: Scaled, is_noise_free: bool) -> Vec<Pool> {
-    let count = readings.values.len();
-    let sample = (0..count).filter(|&row| scattered(row) < ROUGH_READINGS as f64 / count as f64);
-    let tree = readings.tree(Kernel::plain(Smoothness::Matern32, 1.0, 0.0), sample);
-    let single = |row: usize| Pool { point: readings.points[row], value: readings.values[row], count: 1.0 };
-    let mut singles: Vec<_> = tree.entries.iter().map(|entry| single(entry.reading as usize)).collect();
+    let tree = readings.tree(Kernel::plain(f64::INFINITY, 1.0, 0.0), sample(readings.values.len()));
+    let single = |reading: u32| Pool {
+        point: readings.points[reading as usize],
+        value: readings.values[reading as usize],
+        count: 1.0,
+        reading,
+    };
+    let mut singles: Vec<_> = tree.entries.iter().map(|entry| single(entry.reading)).collect();
     for leaf in tree.leaves() {
         singles[leaf.entries()].sort_by(|a, b| a.point.z.total_cmp(&b.point.z));
     }
@@ -122,16 +155,23 @@ fn singles(readings: Scaled, is_noise_free: bool) -> Vec<Pool> {
 }
 
 /// A kernel that changes with time, if that explains the readings better than a still field does, even one that is
-/// read by a sensor which lags or wanders.
+/// read by a sensor which wanders.
 fn change(search: &Search, still: Fit) -> Option<Kernel> {
     let quieter = |pace: f64| {
-        [1.0, 0.05].map(|share| Kernel { pace, noise: share * still.kernel.noise, ..still.kernel })
+        let broad = Layer { pace, ..still.kernel.broad };
+        [1.0, 0.05].map(|share| Kernel { broad, fine: None, noise: share * still.kernel.noise })
     };
-    let changing = search.best_from([0.3, 3.0, 30.0].into_iter().flat_map(quieter));
+    let changing = search.tune(search.best_of([0.3, 3.0, 30.0].into_iter().flat_map(quieter)), false);
     let beats = |rival: Fit| changing.deviance < rival.deviance - CHANGE_EVIDENCE;
     let wandering = || {
-        let start = |pace| [0.003, 0.1].map(|wander| Kernel { pace, wander, ..changing.kernel });
-        search.best_from([30.0, 200.0, 1500.0].into_iter().flat_map(start))
+        let broad = Layer { pace: 0.0, ..changing.kernel.broad };
+        let start = |pace| {
+            [0.003, 0.1].map(|variance| {
+                let wander = Layer { variance, length: f64::INFINITY, smoothness: 1.0, pace, ..broad };
+                Kernel { broad, fine: Some(wander), ..changing.kernel }
+            })
+        };
+        search.tune(search.best_of([30.0, 200.0, 1500.0].into_iter().flat_map(start)), false)
     };
     (beats(still) && beats(wandering())).then_some(changing.kernel)
 }

@@ -1,79 +1,179 @@
-//! The covariance between two places and times, in units of the field's variance.
+//! The covariance between two places and times: a broad layer, often a fine one, and noise.
+
+use std::ops::Range;
 
 use nalgebra::{Matrix2, Vector3};
-use peakflock_gp::numerics::exponential::decay;
-use serde::Serialize;
+use peakflock_gp::numerics::{
+    exponential::decay,
+    factor::{LANES, Lanes},
+    matern::Matern,
+};
 
 /// A place and a time.
 pub(super) type Point = Vector3<f64>;
 
-/// How smooth the field is: the Matérn family at ν = 1/2, 3/2, 5/2 and ∞.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Smoothness {
-    Exponential,
-    #[serde(rename = "matern-3/2")]
-    Matern32,
-    #[serde(rename = "matern-5/2")]
-    Matern52,
-    Gaussian,
-}
+/// Outweighs the error of a table, which is under 10⁻⁸ an entry, in a matrix of a few hundred rows.
+const TABLE_JITTER: f64 = 2e-7;
 
-impl Smoothness {
-    pub(super) const ALL: [Self; 4] = [Self::Exponential, Self::Matern32, Self::Matern52, Self::Gaussian];
-
-    /// The correlation at a squared distance, measured in length scales.
-    #[inline(always)]
-    pub(super) fn correlation(self, squared: f64) -> f64 {
-        match self {
-            Self::Exponential => decay(squared.sqrt()),
-            Self::Matern32 => {
-                let r = (3.0 * squared).sqrt();
-                (1.0 + r) * decay(r)
-            }
-            Self::Matern52 => {
-                let r = (5.0 * squared).sqrt();
-                (1.0 + r + squared * (5.0 / 3.0)) * decay(r)
-            }
-            Self::Gaussian => decay(0.5 * squared),
-        }
-    }
-
-    /// The variance of the error made by putting the mean of readings at their centroid, as if they were two, each
-    /// `radius` from it.
-    pub(super) fn pooling_error(self, radius: f64) -> f64 {
-        let squared = radius * radius;
-        (1.5 - 2.0 * self.correlation(squared) + 0.5 * self.correlation(4.0 * squared)).max(0.0)
-    }
+/// One part of the field, with its own scale and direction.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Layer {
+    /// In units of the broad layer's variance.
+    pub(super) variance: f64,
+    pub(super) length: f64,
+    /// Matérn's ν, which is infinite for a Gaussian kernel.
+    pub(super) smoothness: f64,
+    /// The logarithm of the stretch along the axes, and along the diagonals.
+    pub(super) stretch: [f64; 2],
+    /// One over the time scale; zero for a layer that does not change.
+    pub(super) pace: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Kernel {
-    pub(super) shape: Smoothness,
-    pub(super) length: f64,
-    /// The variance of one reading's noise.
+    pub(super) broad: Layer,
+    pub(super) fine: Option<Layer>,
+    /// The variance of one reading's noise, in units of the broad layer's.
     pub(super) noise: f64,
-    /// The logarithm of the stretch along the axes, and along the diagonals.
-    pub(super) stretch: [f64; 2],
-    /// One over the time scale; zero for a field that does not change.
-    pub(super) pace: f64,
-    /// The variance of a sensor's own slow wander. If it is above zero, the pace is the wander's and not the field's.
-    pub(super) wander: f64,
+}
+
+impl Layer {
+    /// Carries places to where distances are in length scales.
+    fn plane(&self) -> Matrix2<f64> {
+        let [a, b] = self.stretch;
+        let size = a.hypot(b).max(f64::MIN_POSITIVE);
+        (Matrix2::identity() * size.cosh() + Matrix2::new(a, b, b, -a) * (size.sinh() / size)) / self.length
+    }
+
+    /// Whether this is no part of the field but a sensor's slow wander, the same at every place.
+    pub(super) fn is_wander(&self) -> bool {
+        self.length.is_infinite()
+    }
 }
 
 impl Kernel {
-    /// The same in every direction and at all times.
-    pub(super) fn plain(shape: Smoothness, length: f64, noise: f64) -> Self {
-        Self { shape, length, noise, stretch: [0.0; 2], pace: 0.0, wander: 0.0 }
+    /// One layer, the same in every direction and at all times.
+    pub(super) fn plain(smoothness: f64, length: f64, noise: f64) -> Self {
+        let broad = Layer { variance: 1.0, length, smoothness, stretch: [0.0; 2], pace: 0.0 };
+        Self { broad, fine: None, noise }
     }
 
-    /// Carries points to where distances are in length scales.
+    pub(super) fn layers(&self) -> impl Iterator<Item = Layer> + use<> {
+        [self.broad].into_iter().chain(self.fine)
+    }
+
+    /// Of all the layers together.
+    pub(super) fn variance(&self) -> f64 {
+        self.layers().map(|layer| layer.variance).sum()
+    }
+
+    /// The pace of the layer that changes fastest.
+    pub(super) fn pace(&self) -> f64 {
+        self.layers().map(|layer| layer.pace).fold(0.0, f64::max)
+    }
+
+    /// Carries points to where distances are in the broad layer's length scales, as [`Covariance`] takes them.
     pub(super) fn metric(&self) -> impl Fn(&Point) -> Point + Sync + use<> {
-        let [a, b] = self.stretch;
-        let size = a.hypot(b).max(f64::MIN_POSITIVE);
-        let plane = (Matrix2::identity() * size.cosh() + Matrix2::new(a, b, b, -a) * (size.sinh() / size))
-            / self.length;
-        let pace = self.pace;
+        let plane = self.broad.plane();
+        let pace = self.metric_pace();
         move |point| (plane * point.xy()).push(pace * point.z)
+    }
+
+    fn metric_pace(&self) -> f64 {
+        if self.broad.pace > 0.0 { self.broad.pace } else { self.pace() }
+    }
+
+    pub(super) fn covariance(&self) -> Covariance {
+        let [a, b] = self.broad.stretch;
+        let back = Layer { length: self.broad.length.recip(), stretch: [-a, -b], ..self.broad }.plane();
+        let term = |layer: Layer| {
+            let plane = layer.plane() * back;
+            let form = plane.transpose() * plane;
+            let later = if layer.pace > 0.0 { (layer.pace / self.metric_pace()).powi(2) } else { 0.0 };
+            Term {
+                form: [form.m11, 2.0 * form.m12, form.m22, later, form.trace() / 2.0],
+                variance: layer.variance,
+                table: layer.smoothness.is_finite().then(|| Matern::new(layer.smoothness, layer.variance)),
+            }
+        };
+        // The smoother a layer, the nearer to singular its matrices are.
+        let tabled = self.layers().filter(|layer| layer.smoothness.is_finite());
+        let jitter =
+            tabled.map(|layer| TABLE_JITTER * layer.variance * (layer.smoothness - 1.0).clamp(0.0, 1.0));
+        Covariance { terms: self.layers().map(term).collect(), noise: self.noise, jitter: jitter.sum() }
+    }
+}
+
+/// A kernel made ready to be evaluated, between points that its metric has carried.
+pub(super) struct Covariance {
+    terms: Vec<Term>,
+    pub(super) noise: f64,
+    /// What every site needs on top of its noise.
+    pub(super) jitter: f64,
+}
+
+struct Term {
+    /// What dx², dx dy, dy², dt² and a pool's spread each add to the squared distance.
+    form: [f64; 5],
+    variance: f64,
+    /// `None` for a Gaussian kernel, whose matrices are too near singular for a table's rounding.
+    table: Option<Matern>,
+}
+
+impl Term {
+    #[inline(always)]
+    fn bell(&self, squared: f64) -> f64 {
+        self.variance * decay(0.5 * squared)
+    }
+}
+
+impl Covariance {
+    /// Adds the covariances between one site and the `wanted` of several others. Each is a point and a spread: the mean
+    /// squared distance from it of the readings that it stands for. Two pools are as far apart as their readings are on
+    /// average, which keeps any mixture of Gaussian kernels positive definite.
+    #[inline(always)]
+    pub(super) fn add(&self, site: [f64; 4], others: &[Lanes; 4], wanted: Range<usize>, sums: &mut Lanes) {
+        for term in &self.terms {
+            let [xx, xy, yy, later, spread] = term.form;
+            let mut squares = [0.0; LANES];
+            for (lane, squared) in squares.iter_mut().enumerate() {
+                let dx = others[0][lane] - site[0];
+                let dy = others[1][lane] - site[1];
+                let dt = others[2][lane] - site[2];
+                let rest = (later * dt).mul_add(dt, spread * (others[3][lane] + site[3]));
+                *squared = Matern::bounded(dx.mul_add(xx.mul_add(dx, xy * dy), (yy * dy).mul_add(dy, rest)));
+            }
+            if let Some(table) = &term.table {
+                for (sum, &squared) in sums[wanted.clone()].iter_mut().zip(&squares[wanted.clone()]) {
+                    *sum += table.within(squared);
+                }
+            } else {
+                for lane in 0..LANES {
+                    sums[lane] += term.bell(squares[lane]);
+                }
+            }
+        }
+    }
+
+    pub(super) fn is_gaussian(&self) -> bool {
+        self.terms[0].table.is_none()
+    }
+
+    /// The covariance at a squared distance, in a typical direction.
+    #[inline(always)]
+    pub(super) fn at(&self, squared: f64) -> f64 {
+        let mut sum = 0.0;
+        for term in &self.terms {
+            let squared = Matern::bounded(squared * term.form[4]);
+            sum += if let Some(table) = &term.table { table.within(squared) } else { term.bell(squared) };
+        }
+        sum
+    }
+
+    /// The variance of the error made by putting the mean of readings at their centroid, as if they were two on either
+    /// side of it.
+    #[inline(always)]
+    pub(super) fn pooling_error(&self, spread: f64) -> f64 {
+        (1.5 * self.at(0.0) - 2.0 * self.at(spread) + 0.5 * self.at(4.0 * spread)).max(0.0)
     }
 }

@@ -1,21 +1,21 @@
 //! A composite likelihood: a sample of small blocks of neighbours, at every scale, each solved exactly.
 
-use nalgebra::Matrix2;
 use rayon::prelude::*;
 
 use super::{
-    kernel::{Kernel, Point},
+    kernel::{Covariance, Kernel, Point},
     process::EXACT_SITES,
     system::{Datum, System},
 };
 
-const BLOCK: usize = 64;
-const FINEST_BLOCKS: usize = 24;
+/// One panel of a factor. At the same cost, many blocks of 32 gave maps as good as fewer of 64.
+const BLOCK: usize = 32;
+/// Each coarser level has half as many blocks, down to this many. The coarse levels decide the map between tracks.
+const FEWEST_BLOCKS: usize = 12;
+/// A level with too few blocks is taken up to this many times, through different sites.
+const REPEATS: usize = 6;
 /// Each coarser level keeps one site in this many.
 const THINNING: usize = 4;
-
-/// Sites are a line if their variance across is under about this share of their variance along.
-const THIN: f64 = 0.03;
 
 /// The mean of `count` readings.
 #[derive(Clone, Copy)]
@@ -23,11 +23,20 @@ pub(super) struct Pool {
     pub(super) point: Point,
     pub(super) value: f64,
     pub(super) count: f64,
+    /// The row of one of them.
+    pub(super) reading: u32,
 }
 
 pub(super) struct Likelihood {
-    /// Each with its weight.
-    blocks: Vec<(Vec<Pool>, f64)>,
+    pub(super) blocks: Vec<Block>,
+}
+
+#[derive(Clone)]
+pub(super) struct Block {
+    pub(super) pools: Vec<Pool>,
+    pub(super) weight: f64,
+    /// Blocks of one sweep cover different ground. Each sweep covers the same ground again.
+    pub(super) sweep: usize,
 }
 
 /// About `count` runs of `length` items, with weights that average one. Runs whose values vary most are the likeliest,
@@ -60,70 +69,104 @@ pub(super) fn sample_runs<T>(
 }
 
 impl Likelihood {
-    /// `pools` are in the order of a tree.
-    pub(super) fn new(mut pools: Vec<Pool>) -> Self {
+    /// `pools` are in the order of a tree. The finest level has about `most` blocks.
+    pub(super) fn new(pools: &[Pool], most: usize) -> Self {
         if pools.len() <= EXACT_SITES {
-            return Self { blocks: vec![(pools, 1.0)] };
+            return Self { blocks: vec![Block { pools: pools.to_vec(), weight: 1.0, sweep: 0 }] };
         }
         let mut likelihood = Self { blocks: Vec::new() };
-        let mut count = FINEST_BLOCKS;
-        while pools.len() >= BLOCK / 2 {
-            likelihood.add(&pools, count.min(pools.len().div_ceil(BLOCK)));
-            pools = pools.into_iter().step_by(THINNING).collect();
-            count = (count / THINNING).max(2);
+        let mut stride = 1;
+        let mut count = most;
+        while pools.len() / stride >= BLOCK / 2 {
+            let runs = pools.len().div_ceil(stride * BLOCK);
+            let repeats = (count / runs).clamp(1, stride.min(REPEATS));
+            for repeat in 0..repeats {
+                let thinned = pools.iter().skip(repeat * stride / repeats).step_by(stride);
+                likelihood.add(&thinned.copied().collect::<Vec<_>>(), count);
+            }
+            stride *= THINNING;
+            count = (count / 2).max(FEWEST_BLOCKS).min(most);
         }
         likelihood
     }
 
     /// Adds about `count` blocks of these pools.
     pub(super) fn add(&mut self, pools: &[Pool], count: usize) {
-        let runs = sample_runs(pools, BLOCK, count, |pool| pool.value);
-        self.blocks.extend(runs.into_iter().map(|(run, weight)| (run.to_vec(), weight)));
+        let length = pools.len().div_ceil(pools.len().div_ceil(BLOCK));
+        let runs = sample_runs(pools, length, count, |pool| pool.value);
+        let sweep = self.blocks.last().map_or(0, |block| block.sweep + 1);
+        self.blocks.extend(runs.into_iter().map(|(run, weight)| Block {
+            pools: run.to_vec(),
+            weight,
+            sweep,
+        }));
     }
 
-    /// Whether the sites within `reach` of a site mostly lie along a line, such as a road, and so say nothing of the
-    /// field across it.
-    pub(super) fn is_along_lines(&self, reach: f64) -> bool {
-        let is_line = |pools: &[Pool], centre: &Pool| {
-            let offsets = pools
-                .iter()
-                .map(|pool| (pool.point - centre.point).xy())
-                .filter(|offset| offset.norm() < reach);
-            let spread: Matrix2<f64> = offsets.clone().map(|offset| offset * offset.transpose()).sum();
-            (offsets.count() > 4).then(|| spread.determinant() <= THIN * spread.trace().powi(2))
+    /// How a kernel fares. A known `noise` fixes the variance, which is otherwise the one that fits best.
+    pub(super) fn terms(&self, kernel: &Kernel, noise: Option<f64>) -> Terms {
+        let covariance = kernel.covariance();
+        let innovations = |block: &Block| {
+            let system = block.system(kernel, &covariance);
+            // A block spends its first site on its own mean.
+            let terms = system.factor.innovations().skip(1);
+            terms
+                .map(|[score, precision]| Term { weight: block.weight, score, log_sd: -precision.ln() })
+                .collect()
         };
-        let votes = self
-            .blocks
-            .iter()
-            .flat_map(|(pools, _)| pools.iter().step_by(8).filter_map(|centre| is_line(pools, centre)));
-        votes.map(|is_line| if is_line { 1 } else { -1 }).sum::<i32>() > 0
+        let blocks: Vec<Vec<_>> = self.blocks.par_iter().with_min_len(8).map(innovations).collect();
+        let mut terms = blocks.concat();
+        // One made-up site at the spread of the values keeps a survey of two readings from seeming certain.
+        terms.push(Term { weight: 1.0, score: 1.0, log_sd: 0.0 });
+        let size: f64 = terms.iter().map(|term| term.weight).sum();
+        let misfit: f64 = terms.iter().map(|term| term.weight * term.score.powi(2)).sum();
+        let variance = noise.map_or(misfit / size, |noise| noise / kernel.noise);
+        let sd = variance.sqrt();
+        let log_sd = sd.ln();
+        for term in &mut terms {
+            term.score /= sd;
+            term.log_sd += log_sd;
+        }
+        Terms { terms, variance }
     }
+}
 
-    /// The weighted number of sites, less the one that each block spends on its own mean.
-    pub(super) fn size(&self) -> f64 {
-        self.blocks.iter().map(|(pools, weight)| (pools.len() - 1) as f64 * weight).sum()
-    }
-
-    /// Minus twice the log-likelihood, and the field's variance that goes with it. A known `noise` fixes that.
-    pub(super) fn deviance(&self, kernel: &Kernel, noise: Option<f64>) -> [f64; 2] {
+impl Block {
+    pub(super) fn system<'a>(&self, kernel: &Kernel, covariance: &'a Covariance) -> System<'a> {
         let metric = kernel.metric();
         let site = |pool: &Pool| Datum {
             point: metric(&pool.point),
+            spread: 0.0,
             value: pool.value,
             noise: kernel.noise / pool.count,
         };
-        let evidence = |(pools, weight): &(Vec<Pool>, f64)| {
-            System::new(*kernel, &pools.iter().map(site).collect::<Vec<_>>())
-                .factor
-                .evidence()
-                .map(|term| term * weight)
-        };
-        let terms: Vec<_> = self.blocks.par_iter().with_min_len(4).map(evidence).collect();
-        let [misfit, log_determinant] = [0, 1].map(|term| terms.iter().map(|terms| terms[term]).sum::<f64>());
-        // One made-up site at the spread of the values keeps a survey of two readings from seeming certain.
-        let misfit = misfit + 1.0;
-        let size = self.size() + 1.0;
-        let variance = noise.map_or(misfit / size, |noise| noise / kernel.noise);
-        [misfit / variance + size * variance.ln() + log_determinant, variance]
+        System::new(covariance, self.pools.iter().map(site).collect())
+    }
+}
+
+/// One site, as it is predicted from those before it in its block.
+#[derive(Clone, Copy)]
+pub(super) struct Term {
+    pub(super) weight: f64,
+    /// The error, in standard deviations.
+    pub(super) score: f64,
+    pub(super) log_sd: f64,
+}
+
+impl Term {
+    pub(super) fn deviance(&self) -> f64 {
+        self.weight * (self.score.powi(2) + 2.0 * self.log_sd)
+    }
+}
+
+pub(super) struct Terms {
+    pub(super) terms: Vec<Term>,
+    /// The broad layer's.
+    pub(super) variance: f64,
+}
+
+impl Terms {
+    /// Minus twice the log-likelihood.
+    pub(super) fn deviance(&self) -> f64 {
+        self.terms.iter().map(Term::deviance).sum()
     }
 }

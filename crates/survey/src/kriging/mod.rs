@@ -1,34 +1,41 @@
 //! Kriging with everything learnt from the readings, at a cost that grows in step with their number.
 
+mod delay;
 mod fit;
+mod holdout;
 mod kernel;
+mod lag;
 mod likelihood;
+mod model;
+mod neighbours;
+mod offsets;
 mod process;
 mod scales;
 mod search;
+mod sensors;
 mod system;
+mod tiles;
 mod tree;
+mod warp;
 mod waves;
 
 use peakflock_core::{Bounds, Vec2};
-use serde::Serialize;
 
-pub use self::kernel::Smoothness;
+pub use self::model::{KrigingModel, LayerModel};
+pub(crate) use self::sensors::Corrected;
 use self::{
     fit::RoughFit,
     kernel::{Kernel, Point},
-    likelihood::sample_runs,
-    process::{Process, Scaled},
-    scales::{Extent, Warp},
+    process::{Local, Process, Scaled},
+    scales::Extent,
     search::Fit,
+    warp::Warp,
 };
 use crate::{
-    Readings, Validation,
+    Belief, Readings, Validation,
     validation::{HeldOut, is_better},
 };
 
-/// Readings are held out in about this many runs of this many neighbours.
-const HELD_OUT_RUNS: [usize; 2] = [64, 32];
 /// A map of the last moment needs a time scale of this share of the survey's duration, or else recent readings across
 /// this share of its extent. And it may leave no more than this share of the variance unexplained.
 const MIN_MEMORY: f64 = 0.05;
@@ -39,183 +46,141 @@ pub(crate) struct Kriging {
     extent: Extent,
     warp: Warp,
     process: Process,
-    /// The field's variance, on the warped scale.
-    variance: f64,
     /// Whether the field changed too fast for the end of the survey to be mapped by itself.
     outpaced: bool,
-    /// The result of leaving out one place at a time.
-    pub(crate) validation: Option<Validation>,
-}
-
-/// What it takes to build a [`Kriging`] again without fitting it.
-struct Recipe {
-    warp: Warp,
-    kernel: Kernel,
-    variance: f64,
-    outpaced: bool,
-}
-
-/// What was learnt, in the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
-#[derive(Clone, Debug, Serialize)]
-pub struct KrigingModel {
-    pub kernel: Smoothness,
-    /// Along the direction in which the field is smoothest, and across it.
-    pub length_scales: [f64; 2],
-    /// That direction, in degrees from the x axis towards the y axis.
-    pub direction: f64,
-    /// `None` if the field is mapped as unchanging.
-    pub time_scale: Option<f64>,
-    pub changes_too_fast: bool,
-    pub field_sd: f64,
-    pub noise_sd: f64,
-    /// If set, the process models ln(value − this).
-    pub log_floor: Option<f64>,
+    widening: f64,
+    /// How held-out readings fared, and the mean squared error that the model expected of them.
+    checked: Option<(Validation, f64)>,
 }
 
 impl Kriging {
-    /// Learns the noise too, unless it is given.
-    pub(crate) fn fit(readings: Readings, noise_sd: Option<f64>) -> Self {
+    /// Learns the noise too, unless it is given. `places` are a sample of the map, for which the error is found.
+    pub(crate) fn fit(readings: Readings, noise_sd: Option<f64>, places: &[Vec2]) -> Self {
         let extent = Extent::of(readings);
         let points = extent.points(readings);
-        let fit = |mut warp: Warp| {
-            if warp.sd == 0.0 {
-                warp.sd = noise_sd.unwrap_or(0.0);
-            }
-            let noise = noise_sd.map(|sd| if sd > 0.0 { (sd / warp.sd).powi(2) } else { 0.0 });
-            Self::fit_on(extent, warp, &points, readings.values, noise)
-        };
-        let mut best = fit(Warp::new(readings.values, None));
-        let held_out = best.pick_held_out();
-        let mut checks = best.try_on(&held_out, &points, readings.values);
+        let scaled = Scaled { points: &points, values: readings.values };
         // A noise that is given is additive in the values' own units, which a logarithm would not respect.
-        let worth_trying = noise_sd.is_none() && checks.len() >= Validation::MIN_READINGS;
-        let warps = if worth_trying { Warp::logarithmic(readings.values) } else { Vec::new() };
-        for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
-            // A process over a million readings is large, so only one is held at a time.
-            let before = best.into_recipe();
-            best = fit(warp);
-            let challenge = best.try_on(&held_out, &points, readings.values);
-            // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the
-            // search.
-            if !is_better(&challenge, &checks, clearly) {
-                drop(best);
-                best = Self::build(extent, before, &points, readings.values);
-                break;
-            }
-            checks = challenge;
+        let warp = if noise_sd.is_some() { Warp::new(readings.values, None) } else { best_scale(scaled) };
+        let mut best = Self::fit_on(extent, warp, scaled, noise_sd);
+        best.process.polish(noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2)));
+        if points.len() >= Validation::MIN_READINGS {
+            let trials = holdout::like_places(&best.process, &best.scaled(places));
+            let held_out: Vec<_> =
+                holdout::run(&trials, &best.process, &best.warp, scaled).into_iter().flatten().collect();
+            let expected = held_out.iter().map(|held| held.expected).sum::<f64>() / held_out.len() as f64;
+            best.widening = holdout::widening(&held_out);
+            best.checked = Validation::of(&held_out, readings.values.iter().copied()).zip(Some(expected));
         }
-        let noise = noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2));
-        best.variance = best.process.polish(noise).unwrap_or(best.variance);
-        Self { validation: Validation::of(&checks, readings.values.iter().copied()), ..best }
+        best
+    }
+
+    fn scaled(&self, places: &[Vec2]) -> Vec<Vec2> {
+        places.iter().map(|&place| self.extent.point(place, None).xy()).collect()
+    }
+
+    /// The error of held-out readings, as it would be at these places. A disc that is left out is not quite the gap
+    /// that it stands for, since it has readings all round, so the error is scaled by what the model expects of each.
+    pub(crate) fn validation(&self, places: &[Vec2]) -> Option<Validation> {
+        let (validation, expected) = self.checked?;
+        let share = holdout::expected(&self.process, &self.scaled(places)) / expected;
+        Some(Validation { rmse: validation.rmse * share.sqrt(), ..validation })
     }
 
     /// The noise of the readings, in their own units.
     pub(crate) fn noise_sd(readings: Readings) -> f64 {
         let extent = Extent::of(readings);
-        let warp = Warp::new(readings.values, None);
-        Self::fit_on(extent, warp, &extent.points(readings), readings.values, None).model().noise_sd
+        let scaled = Scaled { points: &extent.points(readings), values: readings.values };
+        Self::fit_on(extent, Warp::new(readings.values, None), scaled, None).model().noise_sd
     }
 
-    fn fit_on(extent: Extent, warp: Warp, points: &[Point], values: &[f64], noise: Option<f64>) -> Self {
-        let warped = warp.apply_to(values);
-        let rough = RoughFit::new(Scaled { points, values: &warped }, noise);
+    fn fit_on(extent: Extent, mut warp: Warp, readings: Scaled, noise_sd: Option<f64>) -> Self {
+        if warp.sd == 0.0 {
+            warp.sd = noise_sd.unwrap_or(0.0);
+        }
+        let noise = noise_sd.map(|sd| if sd > 0.0 { (sd / warp.sd).powi(2) } else { 0.0 });
+        let warped = warp.apply_to(readings.values);
+        let rough = RoughFit::new(Scaled { values: &warped, ..readings }, noise);
         let build = |Fit { kernel, variance, .. }, outpaced| {
-            Self::build(extent, Recipe { warp, kernel, variance, outpaced }, points, values)
+            let process = Process::new(kernel, variance, Scaled { values: &warped, ..readings });
+            Self { extent, warp, process, outpaced, widening: 1.0, checked: None }
         };
         let changing = rough.changing();
-        let lasting =
-            changing.map(|fit| build(fit, false)).filter(|kriging| kriging.outlasts_the_survey(points));
+        let lasting = changing
+            .map(|fit| build(fit, false))
+            .filter(|kriging| kriging.outlasts_the_survey(readings.points));
         lasting.unwrap_or_else(|| build(rough.still(), changing.is_some()))
     }
 
-    fn build(extent: Extent, recipe: Recipe, points: &[Point], values: &[f64]) -> Self {
-        let Recipe { warp, kernel, variance, outpaced } = recipe;
-        let process = Process::new(kernel, Scaled { points, values: &warp.apply_to(values) });
-        Self { extent, warp, process, variance, outpaced, validation: None }
-    }
-
-    fn into_recipe(self) -> Recipe {
-        Recipe {
-            warp: self.warp,
-            kernel: self.process.kernel,
-            variance: self.variance,
-            outpaced: self.outpaced,
-        }
-    }
-
     /// Whether a map of the last moment still says something of the whole area. It does not where "change" is only a
-    /// sensor's lag or a gust, seen along one track.
+    /// gust, seen along one track.
     fn outlasts_the_survey(&self, points: &[Point]) -> bool {
-        let memory = self.process.kernel.pace.recip();
+        let Process { kernel, variance, .. } = self.process;
+        let main = kernel.fine.filter(|fine| fine.variance > 1.0).unwrap_or(kernel.broad);
+        let memory = main.pace.recip();
         let recent = Bounds::around(points.iter().filter(|point| point.z <= memory).map(|point| point.xy()));
         let reaches_across = recent.is_some_and(|recent| recent.size().max() >= MIN_RECENT_EXTENT);
         let sample = points.iter().step_by(points.len().div_ceil(199));
         let places: Vec<_> = sample.map(|point| point.xy().push(0.0)).collect();
-        let unknown = |(_, variance): (f64, f64)| (variance * self.variance.max(1.0)).min(1.0);
+        let whole = (variance * kernel.variance()).min(1.0);
+        let unknown = |local: Local| (local.variance * variance / local.unit / whole).min(1.0);
         let forgotten =
             self.process.predict(&places).into_iter().map(unknown).sum::<f64>() / places.len() as f64;
         (memory >= MIN_MEMORY || reaches_across) && forgotten <= MAX_FORGOTTEN
     }
 
-    /// Rows with their weights: one from each pool, or from a sample of the pools.
-    fn pick_held_out(&self) -> Vec<(usize, f64)> {
-        let tree = &self.process.tree;
-        let entries: Vec<_> = match tree.entries.len() {
-            ..=process::EXACT_SITES => tree.entries.clone(),
-            _ => tree
-                .leaves()
-                .map(|leaf| tree.entries[leaf.entries().start.midpoint(leaf.entries().end)])
-                .collect(),
-        };
-        let runs = sample_runs(&entries, HELD_OUT_RUNS[1], HELD_OUT_RUNS[0], |entry| entry.value);
-        runs.into_iter()
-            .flat_map(|(run, weight)| run.iter().map(move |entry| (entry.reading as usize, weight)))
-            .collect()
-    }
-
-    fn try_on(&self, rows: &[(usize, f64)], points: &[Point], values: &[f64]) -> Vec<HeldOut> {
-        let beliefs =
-            self.process.predict_held_out(&rows.iter().map(|&(row, _)| points[row]).collect::<Vec<_>>());
-        let check = |(&(row, weight), (mean, variance)): (&(usize, f64), (f64, f64))| {
-            let sd = (self.variance * (variance + self.process.kernel.noise)).sqrt();
-            HeldOut {
-                error: self.in_units((mean, variance)).0 - values[row],
-                score: (mean - self.warp.apply(values[row])) / sd,
-                sd: sd * self.warp.slope_back(values[row]),
-                weight,
-            }
-        };
-        rows.iter().zip(beliefs).map(check).collect()
-    }
-
-    fn in_units(&self, (mean, variance): (f64, f64)) -> (f64, f64) {
-        self.warp.undo((mean, variance * self.variance), self.process.kernel.noise * self.variance)
-    }
-
     /// How many points along a side of this length would show the map's detail.
     pub(crate) fn points_across(&self, side: f64) -> f64 {
-        (3.0 * side / self.model().length_scales[1]).max((self.process.tree.leaf_count() as f64).sqrt() / 2.0)
+        let leaves = self.process.tree.leaf_count() as f64;
+        let model = self.model();
+        (3.0 * side / model.fine.unwrap_or(model.broad).length_scales[1]).max(leaves.sqrt() / 2.0)
     }
 
     pub(crate) fn model(&self) -> KrigingModel {
-        let Kernel { shape, length, noise, stretch: [a, b], pace, .. } = self.process.kernel;
-        let field_sd = self.variance.sqrt() * self.warp.sd;
-        KrigingModel {
-            kernel: shape,
-            length_scales: [1.0, -1.0].map(|sign| length * self.extent.size * (sign * a.hypot(b)).exp()),
-            direction: (0.0 - b).atan2(0.0 - a).to_degrees() / 2.0,
-            time_scale: (pace > 0.0).then(|| self.extent.duration / pace),
-            changes_too_fast: self.outpaced,
-            field_sd,
-            noise_sd: field_sd * noise.sqrt(),
-            log_floor: self.warp.floor,
-        }
+        let fitted = KrigingModel::of(&self.extent, &self.warp, &self.process);
+        KrigingModel { changes_too_fast: self.outpaced, widening: self.widening, ..fitted }
     }
 
-    pub(crate) fn at(&self, points: &[Vec2]) -> Vec<(f64, f64)> {
+    /// `level_variance` is the doubt that all the readings share, in their own units.
+    pub(crate) fn at(&self, points: &[Vec2], level_variance: f64) -> Vec<Belief> {
         let points: Vec<_> = points.iter().map(|&position| self.extent.point(position, None)).collect();
-        self.process.predict(&points).into_iter().map(|belief| self.in_units(belief)).collect()
+        let growth = self.widening.powi(2);
+        let belief = |local: Local| {
+            let widened = Local { variance: growth * local.variance, noise: growth * local.noise, ..local };
+            self.warp.undo(widened).with_doubt(level_variance)
+        };
+        self.process.predict(&points).into_iter().map(belief).collect()
     }
+}
+
+/// The scale on which a rough fit predicts held-out readings best.
+fn best_scale(readings: Scaled) -> Warp {
+    let plain = Warp::new(readings.values, None);
+    let warps = Warp::logarithmic(readings.values);
+    if warps.is_empty() || readings.values.len() < Validation::MIN_READINGS {
+        return plain;
+    }
+    let (points, values): (Vec<_>, Vec<_>) =
+        fit::sample(readings.values.len()).map(|row| (readings.points[row], readings.values[row])).unzip();
+    let sample = Scaled { points: &points, values: &values };
+    let process = |warp: &Warp| {
+        let warped = Scaled { values: &warp.apply_to(&values), ..sample };
+        let Fit { kernel, variance, .. } = RoughFit::new(warped, None).simple();
+        Process::new(kernel, variance, warped)
+    };
+    let first = process(&plain);
+    let trials = holdout::at_readings(&first);
+    let mut best = (plain, holdout::run(&trials, &first, &plain, sample));
+    // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
+    for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
+        let challenge = holdout::run(&trials, &process(&warp), &warp, sample);
+        let (challenger, holder): (Vec<HeldOut>, Vec<_>) =
+            challenge.iter().zip(&best.1).filter_map(|(new, old)| new.zip(*old)).unzip();
+        if !is_better(&challenger, &holder, clearly) {
+            break;
+        }
+        best = (warp, challenge);
+    }
+    best.0
 }
 
 /// A surface through the readings themselves, which never leaves their range. Readings at one place are averaged.
@@ -223,16 +188,9 @@ pub fn interpolate(readings: Readings, points: &[Vec2]) -> Vec<f64> {
     let readings = Readings { times: None, ..readings };
     let extent = Extent::of(readings);
     let warp = Warp::new(readings.values, None);
-    let values = warp.apply_to(readings.values);
-    let kernel = Kernel::plain(Smoothness::Exponential, 0.1, 0.0);
-    let process = Process::new(kernel, Scaled { points: &extent.points(readings), values: &values });
-    let extreme = |pick: fn(f64, f64) -> f64| readings.values.iter().copied().fold(f64::NAN, pick);
-    let least = extreme(f64::min);
-    let greatest = extreme(f64::max);
+    let scaled = Scaled { points: &extent.points(readings), values: &warp.apply_to(readings.values) };
+    let process = Process::new(Kernel::plain(0.5, 0.1, 0.0), 1.0, scaled);
+    let [least, greatest] = crate::range(readings.values);
     let points: Vec<_> = points.iter().map(|&position| extent.point(position, None)).collect();
-    process
-        .predict(&points)
-        .into_iter()
-        .map(|belief| warp.undo(belief, 0.0).0.clamp(least, greatest))
-        .collect()
+    process.predict(&points).into_iter().map(|local| warp.undo(local).mean.clamp(least, greatest)).collect()
 }

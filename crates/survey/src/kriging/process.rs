@@ -1,16 +1,23 @@
 //! A Gaussian process over any number of readings, solved exactly for one tile at a time.
 
-use rayon::prelude::*;
-
 use super::{
-    kernel::{Kernel, Point, Smoothness},
+    kernel::{Covariance, Kernel, Layer, Point},
+    neighbours::Focus,
     system::{Prediction, System},
-    tree::{Entry, Tile, Tree},
+    tiles,
+    tree::{Entry, Node, Tree},
     waves::Waves,
 };
 
-/// Up to this many sites there is one tile, and nothing is approximate.
+/// Up to this many sites, every tile has them all, and nothing is approximate.
 pub(super) const EXACT_SITES: usize = 320;
+/// A tile holds at most this many leaves, and is solved on this many of the nearest, which is two panels of a factor.
+const TILE_LEAVES: usize = 48;
+const NEAREST: usize = 64;
+/// How many sites judge the local variance, and how many the whole survey's counts as. Where the field is the same
+/// everywhere, that leaves the standard deviation right to 11%.
+const WITNESSES: usize = 24;
+const TRUST: f64 = 8.0;
 
 /// Readings scaled so that the survey's extent, its duration and the spread of its values are about one.
 #[derive(Clone, Copy)]
@@ -24,100 +31,112 @@ impl Scaled<'_> {
         let metric = kernel.metric();
         let entry =
             |at: usize| Entry { point: metric(&self.points[at]), value: self.values[at], reading: at as u32 };
-        Tree::new(kernel, readings.map(entry).collect())
+        Tree::new(&kernel.covariance(), readings.map(entry).collect())
     }
 }
 
 pub(super) struct Process {
     pub(super) kernel: Kernel,
+    /// The broad layer's variance, which is the unit of the kernel's.
+    pub(super) variance: f64,
     pub(super) tree: Tree,
-    root: Tile,
+    covariance: Covariance,
     waves: Option<Waves>,
-    /// The most leaves in a tile, and the sites that a tile's system holds.
-    sizes: [usize; 2],
+}
+
+/// What is believed at a point.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub(super) mean: f64,
+    /// Of the noise-free field.
+    pub(super) variance: f64,
+    /// The variance of a reading about the field.
+    pub(super) noise: f64,
+    /// The broad layer's variance hereabouts, which both of those are in step with.
+    pub(super) unit: f64,
 }
 
 impl Process {
-    pub(super) fn new(kernel: Kernel, readings: Scaled) -> Self {
-        Self::over(kernel, readings.tree(kernel, 0..readings.values.len()))
-    }
-
-    fn over(kernel: Kernel, tree: Tree) -> Self {
-        // So many sites remain only where the field is rough for its noise, and then near sites screen the rest.
-        let sizes = match tree.leaf_count() {
-            ..=EXACT_SITES => [EXACT_SITES; 2],
-            leaves if leaves <= 50_000 => [48, 192],
-            _ => [24, 96],
-        };
-        Self { kernel, root: tree.root(), waves: None, tree, sizes }
+    pub(super) fn new(kernel: Kernel, variance: f64, readings: Scaled) -> Self {
+        let tree = readings.tree(kernel, 0..readings.values.len());
+        Self { kernel, variance, tree, covariance: kernel.covariance(), waves: None }
     }
 
     /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is
-    /// affordable. Gives the field's variance then. `noise` is the variance of a reading, if it is known.
-    pub(super) fn polish(&mut self, noise: Option<f64>) -> Option<f64> {
-        if self.kernel.shape != Smoothness::Gaussian
-            || self.kernel.pace > 0.0
-            || self.tree.entries.len() <= EXACT_SITES
-        {
-            return None;
+    /// affordable. `noise` is the variance of a reading, if it is known.
+    pub(super) fn polish(&mut self, noise: Option<f64>) {
+        let broad = self.kernel.broad;
+        if broad.smoothness.is_finite() || broad.pace > 0.0 || self.tree.entries.len() <= EXACT_SITES {
+            return;
         }
-        let (waves, tuned) = Waves::fit(&self.tree.entries, self.kernel.noise, noise)?;
-        let kernel = Kernel { length: self.kernel.length * tuned.length, noise: tuned.noise, ..self.kernel };
+        let Some((waves, tuned)) = Waves::fit(&self.tree.entries, self.kernel.noise, noise) else { return };
+        let broad = Layer { length: broad.length * tuned.length, ..broad };
+        let kernel = Kernel { broad, fine: None, noise: tuned.noise };
+        let covariance = kernel.covariance();
         let mut entries = std::mem::take(&mut self.tree.entries);
         entries.iter_mut().for_each(|entry| entry.point /= tuned.length);
-        *self = Self { waves: Some(waves), ..Self::over(kernel, Tree::new(kernel, entries)) };
-        Some(tuned.variance)
+        let tree = Tree::new(&covariance, entries);
+        *self = Self { kernel, variance: tuned.variance, tree, covariance, waves: Some(waves) };
     }
 
-    /// Beliefs about the noise-free field, with variances in units of the field's own.
-    pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
-        self.by_tile(points, |system, _, _, points| {
-            let polished = |(point, (mean, variance)): (&Point, Prediction)| {
-                (self.waves.as_ref().and_then(|waves| waves.mean(point.xy())).unwrap_or(mean), variance)
+    fn system(&self, focus: Focus, nearest: usize, most: usize) -> System<'_> {
+        System::new(&self.covariance, focus.sites(&self.tree, &self.covariance, nearest, most))
+    }
+
+    pub(super) fn predict(&self, points: &[Point]) -> Vec<Local> {
+        let points: Vec<_> = points.iter().map(self.kernel.metric()).collect();
+        let exact = (self.tree.leaf_count() <= EXACT_SITES)
+            .then(|| System::new(&self.covariance, self.tree.leaves().map(Node::datum).collect()));
+        let blended = tiles::blend(&self.tree, TILE_LEAVES, &points, |area, points| {
+            let centre = area.min.lerp(&area.max, 0.5).push(0.0);
+            // The tile without its fading rim.
+            let focus = Focus { centre, half_size: area.size().push(0.0) * 0.4, blind: None };
+            let own;
+            let system = match &exact {
+                Some(system) => system,
+                None => {
+                    own = self.system(focus, NEAREST, EXACT_SITES);
+                    &own
+                }
             };
-            points.iter().zip(system.predict(points)).map(polished).collect()
-        })
-    }
-
-    /// The belief at each of these readings' points, without that reading or any that is pooled with it.
-    pub(super) fn predict_held_out(&self, points: &[Point]) -> Vec<Prediction> {
-        self.by_tile(points, |system, tile, nodes, points| {
-            let site = |point| {
-                let leaf = self.tree.descend(*tile, point, 1).node;
-                nodes.iter().position(|&node| node == leaf).expect("a tile's own leaves are among its sites")
-            };
-            system.predict_without(points, &points.iter().map(site).collect::<Vec<_>>())
-        })
-    }
-
-    /// The tiles follow from the readings alone, so a point's answer does not depend on what else is asked.
-    fn by_tile(
-        &self,
-        points: &[Point],
-        answer: impl Fn(&System, &Tile, &[usize], &[Point]) -> Vec<Prediction> + Sync,
-    ) -> Vec<Prediction> {
-        let metric = self.kernel.metric();
-        let tile_of = |index: usize| self.tree.descend(self.root, &metric(&points[index]), self.sizes[0]);
-        let mut order: Vec<_> = (0..points.len()).map(|index| (tile_of(index).node, index)).collect();
-        order.sort_unstable();
-        let groups: Vec<_> = order.chunk_by(|a, b| a.0 == b.0).collect();
-        let answers = groups.par_iter().flat_map(|group| {
-            let tile = tile_of(group[0].1);
-            let nodes = self.tree.surroundings(&tile, self.sizes[1]);
-            let sites: Vec<_> = nodes.iter().map(|&node| self.tree.site(node)).collect();
-            let points: Vec<_> = group.iter().map(|&(_, index)| metric(&points[index])).collect();
-            let system = System::new(self.kernel, &sites);
-            points
-                .par_chunks(1024)
-                .flat_map_iter(|points| answer(&system, &tile, &nodes, points))
-                .collect::<Vec<_>>()
+            let scale = self.local_variance(system, centre);
+            system
+                .predict(points)
+                .into_iter()
+                .map(|(mean, variance)| [mean, scale * variance, scale])
+                .collect()
         });
-        let mut beliefs = vec![(0.0, 0.0); points.len()];
-        order
-            .iter()
-            .zip(answers.collect::<Vec<_>>())
-            .for_each(|(&(_, index), belief)| beliefs[index] = belief);
-        beliefs
+        let local = |(point, [mean, variance, scale]): (&Point, [f64; 3])| Local {
+            mean: self.waves.as_ref().map_or(mean, |waves| waves.improve(point.xy(), mean)),
+            variance,
+            noise: scale * self.kernel.noise,
+            unit: scale,
+        };
+        points.iter().zip(blended).map(local).collect()
+    }
+
+    /// The belief at a point of the tree without the readings within `radius` of it. `None` if that leaves none.
+    pub(super) fn predict_without(&self, point: Point, radius: Option<f64>) -> Option<Local> {
+        let focus = Focus { centre: point, half_size: Point::zeros(), blind: radius };
+        let system = self.system(focus, NEAREST / 2, 0);
+        (!system.sites.is_empty()).then(|| {
+            let scale = self.local_variance(&system, point);
+            let (mean, variance): Prediction = system.predict(&[point])[0];
+            Local { mean, variance: scale * variance, noise: scale * self.kernel.noise, unit: scale }
+        })
+    }
+
+    /// The kernel's unit as the sites nearest to a point would have it. Real fields are rough in some parts and calm in
+    /// others, and each site's surprise, given those before it, says which this is.
+    fn local_variance(&self, system: &System, point: Point) -> f64 {
+        let surprises = system.sites.iter().zip(system.factor.innovations());
+        let mut near: Vec<_> = surprises
+            .map(|(site, [score, _])| ((site.point - point).norm_squared(), score * score))
+            .collect();
+        let count = near.len().min(WITNESSES);
+        near.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0));
+        (TRUST * self.variance + near[..count].iter().map(|near| near.1).sum::<f64>())
+            / (TRUST + count as f64)
     }
 }
 
@@ -129,34 +148,47 @@ mod tests {
     #[test]
     fn tiles_and_waves_stay_close_to_one_exact_system() {
         let place = |row: usize| Point::new(scattered(row), scattered(row * row), 0.0);
-        let (points, asked): (Vec<_>, Vec<_>) =
-            ((0..1500).map(place).collect(), (2000..2200).map(place).collect());
+        let points: Vec<_> = (0..1500).map(place).collect();
+        let asked: Vec<_> = (2000..2200).map(place).collect();
         let value = |(row, at): (usize, &Point)| {
             (9.0 * at.x).sin() * (7.0 * at.y).cos() + 0.6 * (scattered(row.pow(3) % 9973) - 0.5)
         };
         let values: Vec<_> = points.iter().enumerate().map(value).collect();
-        for (shape, allowed) in
-            [(Smoothness::Exponential, 0.05), (Smoothness::Matern52, 0.25), (Smoothness::Gaussian, 0.1)]
-        {
-            let mut process =
-                Process::new(Kernel::plain(shape, 0.15, 0.03), Scaled { points: &points, values: &values });
-            assert_eq!(process.polish(None).is_some(), shape == Smoothness::Gaussian);
-            let kernel = process.kernel;
+        for (smoothness, allowed) in [(0.5, 0.05), (2.5, 0.25), (f64::INFINITY, 0.1)] {
+            let kernel = Kernel::plain(smoothness, 0.15, 0.03);
+            let mut process = Process::new(kernel, 1.0, Scaled { points: &points, values: &values });
+            process.polish(None);
+            assert_eq!(process.waves.is_some(), smoothness.is_infinite());
             let metric = process.kernel.metric();
-            let site = |(point, &value)| Datum { point: metric(point), value, noise: kernel.noise };
-            let sites: Vec<_> = points.iter().zip(&values).map(site).collect();
-            let exact = System::new(kernel, &sites).predict(&asked.iter().map(&metric).collect::<Vec<_>>());
-            let misses = process.predict(&asked).into_iter().zip(exact).map(|(got, exact)| {
-                assert!(
-                    (0.8..1.6).contains(&(got.1 / exact.1)),
-                    "{shape:?}: variance {} for {}",
-                    got.1,
-                    exact.1
-                );
-                (got.0 - exact.0).powi(2) / exact.1
+            let noise = process.kernel.noise;
+            let site = |(point, &value)| Datum { point: metric(point), spread: 0.0, value, noise };
+            let exact = System::new(&process.covariance, points.iter().zip(&values).map(site).collect())
+                .predict(&asked.iter().map(&metric).collect::<Vec<_>>());
+            let misses = process.predict(&asked).into_iter().zip(exact).map(|(got, (mean, variance))| {
+                let share = got.variance / got.unit / variance;
+                assert!((0.8..1.6).contains(&share), "{smoothness}: {share} of the variance");
+                (got.mean - mean).powi(2) / variance
             });
             let miss_in_sd = (misses.sum::<f64>() / asked.len() as f64).sqrt();
-            assert!(miss_in_sd < allowed, "{shape:?}: {miss_in_sd}");
+            assert!(miss_in_sd < allowed, "{smoothness}: {miss_in_sd}");
         }
+    }
+
+    #[test]
+    fn leaving_out_a_disc_is_like_never_having_read_there() {
+        let points: Vec<_> =
+            (0..30).map(|row| Point::new(scattered(row), scattered(row * row), 0.0)).collect();
+        let values: Vec<_> = points.iter().map(|at| (9.0 * at.x).sin() + at.y).collect();
+        let kernel = Kernel::plain(1.0, 1.0, 1e-4);
+        let process = Process::new(kernel, 1.0, Scaled { points: &points, values: &values });
+        for radius in [0.0, 0.2, 0.45] {
+            let is_kept = |(at, _): &(&Point, &f64)| (*at - points[7]).norm() > radius;
+            let (kept, values): (Vec<Point>, Vec<f64>) = points.iter().zip(&values).filter(is_kept).unzip();
+            let fresh =
+                Process::new(kernel, 1.0, Scaled { points: &kept, values: &values }).predict(&[points[7]]);
+            let held_out = process.predict_without(points[7], Some(radius)).unwrap();
+            assert!((held_out.mean - fresh[0].mean).abs() < 1e-6, "{radius}");
+        }
+        assert!(process.predict_without(points[7], Some(2.0)).is_none());
     }
 }

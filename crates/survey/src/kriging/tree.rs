@@ -1,9 +1,12 @@
 //! A k-d tree of readings, in which each node stands for the mean of all those under it.
 
-use std::{collections::BinaryHeap, ops::Range};
+use std::ops::Range;
+
+use peakflock_core::Bounds;
+use peakflock_gp::vectorised;
 
 use super::{
-    kernel::{Kernel, Point},
+    kernel::{Covariance, Point},
     system::Datum,
 };
 
@@ -23,51 +26,44 @@ pub(super) struct Entry {
 }
 
 pub(super) struct Node {
-    centroid: Point,
+    pub(super) centroid: Point,
     pub(super) value: f64,
     /// The root-mean-square distance of the readings from the centroid.
-    radius: f64,
+    pub(super) radius: f32,
+    /// No reading is further than this from the centroid.
+    pub(super) reach: f32,
+    /// The variance of the value about the field at the centroid.
+    noise: f32,
     entries: [u32; 2],
-    leaves: u32,
-    axis: u8,
-    cut: f64,
+    pub(super) leaves: u32,
 }
 
 /// Nodes are stored depth first: a node's low child follows it, and its high child follows the low child's subtree.
 pub(super) struct Tree {
-    kernel: Kernel,
     pub(super) entries: Vec<Entry>,
-    nodes: Vec<Node>,
-}
-
-/// A node with the box of all the points that lead down to it.
-#[derive(Clone, Copy)]
-pub(super) struct Tile {
-    pub(super) node: usize,
-    corners: [Point; 2],
+    pub(super) nodes: Vec<Node>,
 }
 
 impl Node {
     pub(super) fn entries(&self) -> Range<usize> {
         self.entries[0] as usize..self.entries[1] as usize
     }
-}
 
-fn corners_of(entries: &[Entry]) -> [Point; 2] {
-    entries
-        .iter()
-        .fold([entries[0].point; 2], |[low, high], entry| [low.inf(&entry.point), high.sup(&entry.point)])
+    pub(super) fn datum(&self) -> Datum {
+        let spread = if self.leaves == 1 { 0.0 } else { f64::from(self.radius).powi(2) };
+        Datum { point: self.centroid, spread, value: self.value, noise: self.noise.into() }
+    }
 }
 
 impl Tree {
     /// There must be at least one entry.
-    pub(super) fn new(kernel: Kernel, entries: Vec<Entry>) -> Self {
-        let mut tree = Self { kernel, entries, nodes: Vec::new() };
-        tree.grow(0..tree.entries.len());
+    pub(super) fn new(covariance: &Covariance, entries: Vec<Entry>) -> Self {
+        let mut tree = Self { entries, nodes: Vec::new() };
+        tree.grow(covariance, 0..tree.entries.len());
         tree
     }
 
-    fn grow(&mut self, range: Range<usize>) -> u32 {
+    fn grow(&mut self, covariance: &Covariance, range: Range<usize>) -> u32 {
         let index = self.nodes.len();
         let entries = &mut self.entries[range.clone()];
         let origin = entries[0].point;
@@ -78,19 +74,37 @@ impl Tree {
         let [mut low, mut high] = [origin; 2];
         for entry in entries.iter() {
             let offset = entry.point - origin;
-            (sum, squares, total) = (sum + offset, squares + offset.norm_squared(), total + entry.value);
-            (low, high) = (low.inf(&entry.point), high.sup(&entry.point));
+            sum += offset;
+            squares += offset.norm_squared();
+            total += entry.value;
+            low = low.zip_map(&entry.point, |a, b| if b < a { b } else { a });
+            high = high.zip_map(&entry.point, |a, b| if b > a { b } else { a });
         }
-        let radius = (squares / count - (sum / count).norm_squared()).max(0.0).sqrt();
+        let spread = (squares / count - (sum / count).norm_squared()).max(0.0);
         let (axis, side) = (high - low).argmax();
         let cut = low[axis] + CUT * side;
         let centroid = origin + sum / count;
-        let value = total / count;
-        let span = [range.start as u32, range.end as u32];
-        self.nodes.push(Node { centroid, value, radius, entries: span, leaves: 1, axis: axis as u8, cut });
-        let negligible = radius < MAX_POOL_RADIUS
-            && self.kernel.shape.pooling_error(radius) < NEGLIGIBLE * self.kernel.noise / count;
-        if negligible || cut <= low[axis] {
+        let error = if spread > 0.0 {
+            vectorised(
+                #[inline(always)]
+                || covariance.pooling_error(spread),
+            )
+        } else {
+            0.0
+        };
+        let noise = covariance.noise / count;
+        let is_leaf = (spread < MAX_POOL_RADIUS.powi(2) && error < NEGLIGIBLE * noise) || cut <= low[axis];
+        self.nodes.push(Node {
+            centroid,
+            value: total / count,
+            radius: spread.sqrt() as f32,
+            reach: (high - centroid).sup(&(centroid - low)).norm() as f32,
+            // The kernel allows for a pool's spread, which accounts for about half of the error.
+            noise: (noise + error / 2.0) as f32,
+            entries: [range.start as u32, range.end as u32],
+            leaves: 1,
+        });
+        if is_leaf {
             return 1;
         }
         let mut below = 0;
@@ -99,7 +113,8 @@ impl Tree {
             below += usize::from(entries[below].point[axis] < cut);
         }
         let middle = range.start + below;
-        self.nodes[index].leaves = self.grow(range.start..middle) + self.grow(middle..range.end);
+        self.nodes[index].leaves =
+            self.grow(covariance, range.start..middle) + self.grow(covariance, middle..range.end);
         self.nodes[index].leaves
     }
 
@@ -112,58 +127,57 @@ impl Tree {
         self.nodes.iter().filter(|node| node.leaves == 1)
     }
 
-    fn children(&self, index: usize) -> [usize; 2] {
+    pub(super) fn children(&self, index: usize) -> [usize; 2] {
         [index + 1, index + 2 * self.nodes[index + 1].leaves as usize]
     }
 
-    pub(super) fn root(&self) -> Tile {
-        Tile { node: 0, corners: corners_of(&self.entries) }
+    /// A square that holds every reading.
+    pub(super) fn bounds(&self) -> Bounds {
+        let centre = self.nodes[0].centroid.xy();
+        Bounds { min: centre, max: centre }.grown(self.nodes[0].reach.into())
     }
 
-    /// The first node with at most this many leaves on the way down from `tile` towards a point.
-    pub(super) fn descend(&self, mut tile: Tile, point: &Point, leaves: usize) -> Tile {
-        while self.nodes[tile.node].leaves as usize > leaves {
-            let Node { axis, cut, .. } = self.nodes[tile.node];
-            let side = usize::from(point[usize::from(axis)] >= cut);
-            tile.corners[1 - side][usize::from(axis)] = cut;
-            tile.node = self.children(tile.node)[side];
-        }
-        tile
-    }
-
-    /// At most `count` nodes that between them hold every reading: the tile's own leaves, single readings near it, and
-    /// ever larger pools further out.
-    pub(super) fn surroundings(&self, tile: &Tile, count: usize) -> Vec<usize> {
-        let own = self.nodes[tile.node].entries();
-        let reach = 0.5 * self.nodes[tile.node].radius + 0.1 * (tile.corners[1] - tile.corners[0]).norm();
-        let urgency = |index: usize| {
+    /// Whether more than `limit` leaves lie in a rectangle, and no longer ago than it is wide.
+    pub(super) fn is_crowded(&self, area: &Bounds, limit: usize) -> bool {
+        let centre = area.min.lerp(&area.max, 0.5).push(0.0);
+        let half = area.size().push(area.size().max()) / 2.0;
+        let mut count = 0;
+        let mut index = 0;
+        while index < self.nodes.len() && count <= limit {
             let node = &self.nodes[index];
-            let gap = (node.centroid.sup(&tile.corners[0]).inf(&tile.corners[1]) - node.centroid).norm();
-            let urgency = if node.leaves == 1 {
-                0.0
-            } else if node.entries().start < own.end && own.start < node.entries().end {
-                f64::INFINITY
+            let outside = ((node.centroid - centre).abs() - half).max();
+            if node.leaves > 1 && outside.abs() < node.reach.into() {
+                index += 1;
             } else {
-                node.radius / ((gap - node.radius).max(0.0) + reach).powi(2)
-            };
-            // The bits of numbers that are not negative sort as the numbers do.
-            (urgency.to_bits(), index)
-        };
-        let mut open = BinaryHeap::from([urgency(0)]);
-        while let Some(&(bits, index)) = open.peek()
-            && bits > 0
-            && (open.len() < count || bits == f64::INFINITY.to_bits())
-        {
-            open.pop();
-            open.extend(self.children(index).map(urgency));
+                count += if outside < 0.0 { node.leaves as usize } else { 0 };
+                index += 2 * node.leaves as usize - 1;
+            }
         }
-        open.into_iter().map(|(_, index)| index).collect()
+        count > limit
     }
 
-    pub(super) fn site(&self, index: usize) -> Datum {
-        let node = &self.nodes[index];
-        let noise =
-            self.kernel.noise / node.entries().len() as f64 + self.kernel.shape.pooling_error(node.radius);
-        Datum { point: node.centroid, value: node.value, noise }
+    /// The reading nearest to a point, and its distance.
+    pub(super) fn nearest(&self, point: &Point) -> (&Entry, f64) {
+        let mut best = (&self.entries[0], f64::INFINITY);
+        let mut open = vec![0];
+        while let Some(index) = open.pop() {
+            let node = &self.nodes[index];
+            if (node.centroid - point).norm() - f64::from(node.reach) >= best.1 {
+                continue;
+            }
+            if node.leaves > 1 {
+                let [low, high] = self.children(index);
+                let gap = |child: usize| (self.nodes[child].centroid - point).norm_squared();
+                open.extend(if gap(low) < gap(high) { [high, low] } else { [low, high] });
+                continue;
+            }
+            for entry in &self.entries[node.entries()] {
+                let distance = (entry.point - point).norm();
+                if distance < best.1 {
+                    best = (entry, distance);
+                }
+            }
+        }
+        best
     }
 }

@@ -26,6 +26,7 @@ const BATCH: usize = 512;
 pub(super) struct Waves {
     /// In length scales, like every place here.
     domain: Bounds,
+    readings: Bounds,
     /// By the number of half periods along x and along y.
     amplitudes: DMatrix<f64>,
 }
@@ -133,16 +134,20 @@ impl Waves {
         let mut amplitudes = DMatrix::zeros(counts[0], counts[1]);
         waves.iter().zip(factor.solution()).for_each(|(&wave, amplitude)| amplitudes[wave] = amplitude);
         let domain = Bounds { min: domain.min / tuned.length, max: domain.max / tuned.length };
-        Some((Self { domain, amplitudes }, tuned))
+        let readings = domain.grown(-MARGIN / tuned.length);
+        Some((Self { domain, readings, amplitudes }, tuned))
     }
 
-    /// `None` outside the rectangle that the readings cover.
-    pub(super) fn mean(&self, place: Vec2) -> Option<f64> {
-        self.domain.grown(REACH - MARGIN).contains(place).then(|| {
-            let angles = PI * self.domain.fractions(place);
-            let (columns, rows) = self.amplitudes.shape();
-            let sines = |angle, count| harmonics(&[angle], count, |sin, _| sin);
-            sines(angles.x, columns).dot(&(&self.amplitudes * sines(angles.y, rows)))
-        })
+    /// The waves' mean over the rectangle that the readings cover, which fades to the tiles' `mean` outside it.
+    pub(super) fn improve(&self, place: Vec2, mean: f64) -> f64 {
+        let outside = (self.readings.clamp(place) - place).norm() / REACH;
+        if outside >= 1.0 {
+            return mean;
+        }
+        let angles = PI * self.domain.fractions(place);
+        let (columns, rows) = self.amplitudes.shape();
+        let sines = |angle, count| harmonics(&[angle], count, |sin, _| sin);
+        let own = sines(angles.x, columns).dot(&(&self.amplitudes * sines(angles.y, rows)));
+        own + outside * (mean - own)
     }
 }
