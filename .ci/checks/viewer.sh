@@ -6,7 +6,7 @@ if ! command -v chromedriver >/dev/null; then
     apt-get update -qq
     apt-get install -y -qq --no-install-recommends chromium chromium-driver fonts-inter >/dev/null
 fi
-"$PYTHON" -m pip install --quiet deno selenium
+"$PYTHON" -m pip install --quiet deno rasterio selenium shapely
 
 (
     cd crates/view/assets

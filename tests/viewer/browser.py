@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from chromium import Browser, wait_for
+from goals import check_answers_of_runs, check_hot_spots, check_minimum_and_error, check_threshold
 from maps import check_skewed_survey, check_thin_region, check_zoom
 from selenium.webdriver.common.keys import Keys
 
@@ -118,6 +119,10 @@ def main() -> None:
                 check_zoom,
                 check_thin_region,
                 check_skewed_survey,
+                check_threshold,
+                check_hot_spots,
+                check_minimum_and_error,
+                check_answers_of_runs,
                 check_compare_and_learn,
             ]:
                 check(browser)
