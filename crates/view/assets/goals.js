@@ -5,6 +5,8 @@ import { dot, spiked, write } from "./plot.js";
 
 /** A hot spot is claimed from this probability on. */
 export const LIKELY = 0.5;
+/** The pixels that a ring and its rank need around them. */
+const SOURCE_ROOM = 36;
 
 /** The name of the one place that a goal asks for, if it asks for one. @param {Setting} setting */
 export function placeName({ goal }) {
@@ -25,15 +27,38 @@ function markSource(pen, at, likely) {
   pen.setLineDash([]);
 }
 
-/** Rings, each with its rank. @param {Pen} pen @param {Projection} project @param {Source[]} sources @param {Box} box */
+/** Each source with its rank, the likely ones first. @param {Source[]} sources */
+export function likelyFirst(sources) {
+  return sources
+    .map(([spot, value, probability], index) => ({
+      rank: index + 1,
+      spot,
+      value,
+      probability,
+      likely: probability >= LIKELY,
+    }))
+    .sort((a, b) => Number(b.likely) - Number(a.likely));
+}
+
+/**
+ * Rings, each with its rank. An unlikely source waits until zooming makes room for it.
+ * @param {Pen} pen @param {Projection} project @param {Source[]} sources @param {Box} box
+ */
 export function drawSources(pen, project, sources, { left, top, width }) {
-  for (const [index, [spot, , probability]] of [...sources.entries()].reverse()) {
+  /** @type {{rank: number, likely: boolean, x: number, y: number}[]} */
+  const marks = [];
+  for (const { rank, spot, likely } of likelyFirst(sources)) {
     const [x, y] = project(spot);
-    markSource(pen, [x, y], probability >= LIKELY);
+    if (likely || marks.every((mark) => Math.hypot(mark.x - x, mark.y - y) > SOURCE_ROOM)) {
+      marks.push({ rank, likely, x, y });
+    }
+  }
+  for (const { rank, likely, x, y } of marks.reverse()) {
+    markSource(pen, [x, y], likely);
     // A rank goes up and to the right, unless the map ends there.
     const at = [x + (x > left + width - 22 ? -13 : 13), y + (y < top + 18 ? 11 : -11)];
-    dot(pen, at, index < 99 ? 7.5 : 10.5, "#fff", INK, 0.6);
-    write(pen, `${index + 1}`, at[0], at[1] + 0.5, "center", INK);
+    dot(pen, at, rank < 100 ? 7.5 : 10.5, "#fff", INK, 0.6);
+    write(pen, `${rank}`, at[0], at[1] + 0.5, "center", INK);
   }
 }
 

@@ -1,7 +1,7 @@
 // The ranked list of hot spots. Each rank is a button that brings its spot into view.
 import { Coordinates } from "./coordinates.js";
 import { element, table } from "./dom.js";
-import { LIKELY } from "./goals.js";
+import { likelyFirst } from "./goals.js";
 import { STEPS } from "./map.js";
 import { formatOnScale } from "./scale.js";
 
@@ -13,22 +13,19 @@ const SOURCE_ZOOM = 8;
  */
 export function sourcesElement({ sources, count }, setting, scale, viewport) {
   const coordinates = new Coordinates(setting);
-  const rows = sources.map(([spot, value, probability], index) => {
+  const ranked = likelyFirst(sources);
+  const rows = ranked.map(({ rank, spot, value, probability }) => {
     const place = spot.map((steps) => steps / STEPS);
-    const rank = element(
-      "button",
-      { type: "button", "aria-label": `Show hot spot ${index + 1}` },
-      `${index + 1}`,
-    );
-    rank.onclick = () => viewport.put(place, [0.5, 0.5], Math.max(viewport.zoom, SOURCE_ZOOM));
+    const button = element("button", { type: "button", "aria-label": `Show hot spot ${rank}` }, `${rank}`);
+    button.onclick = () => viewport.put(place, [0.5, 0.5], Math.max(viewport.zoom, SOURCE_ZOOM));
     return [
-      rank,
+      button,
       ...coordinates.format(place, 2),
       formatOnScale(scale, value, 0.001),
       percent(probability),
     ];
   });
-  const likely = sources.filter(([, , probability]) => probability >= LIKELY).length;
+  const likely = ranked.filter((source) => source.likely).length;
   const note = count > rows.length
     ? `the highest ${rows.length} of ${count}`
     : `${likely} likely, of ${count}`;
