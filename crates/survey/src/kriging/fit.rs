@@ -65,7 +65,9 @@ impl<'a> RoughFit<'a> {
 
     fn finish(&self, rough: Kernel) -> Fit {
         let search = Search::new(self.pooled(rough), self.noise, self.readings.values.len());
-        let single = stretch(&search, gaussian_if_better(&search, search.tune(rough, false)));
+        let round = gaussian_if_better(&search, search.tune(rough, false));
+        let stretches = !search.likelihood.is_along_lines(3.0 * round.kernel.broad.length);
+        let single = if stretches { stretch(&search, round) } else { round };
         if single.kernel.broad.smoothness.is_infinite() {
             return single;
         }
@@ -78,7 +80,7 @@ impl<'a> RoughFit<'a> {
         };
         let share = |shorter: f64| shorter.powf(2.0 * broad.smoothness);
         let starts = [(4.0, 0.7, 0.5), (1.5, 0.15, share(0.15)), (1.0, 0.02, share(0.02))];
-        let double = search.tune(search.best_of(starts.map(split)), true);
+        let double = search.tune(search.best_of(starts.map(split)), stretches);
         if double.deviance < single.deviance - LAYER_EVIDENCE { double } else { single }
     }
 

@@ -1,5 +1,6 @@
 //! A composite likelihood: a sample of small blocks of neighbours, at every scale, each solved exactly.
 
+use nalgebra::Matrix2;
 use rayon::prelude::*;
 
 use super::{
@@ -16,6 +17,9 @@ const FEWEST_BLOCKS: usize = 12;
 const REPEATS: usize = 6;
 /// Each coarser level keeps one site in this many.
 const THINNING: usize = 4;
+
+/// Sites are a line if their variance across is under about this share of their variance along.
+const THIN: f64 = 0.03;
 
 /// The mean of `count` readings.
 #[derive(Clone, Copy)]
@@ -100,6 +104,23 @@ impl Likelihood {
             weight,
             sweep,
         }));
+    }
+
+    /// Whether the sites within `reach` of a site mostly lie along a line, such as a road, and so say nothing of the
+    /// field across it.
+    pub(super) fn is_along_lines(&self, reach: f64) -> bool {
+        let is_line = |pools: &[Pool], centre: &Pool| {
+            let offsets = pools
+                .iter()
+                .map(|pool| (pool.point - centre.point).xy())
+                .filter(|offset| offset.norm() < reach);
+            let spread: Matrix2<f64> = offsets.clone().map(|offset| offset * offset.transpose()).sum();
+            (offsets.count() > 4).then(|| spread.determinant() <= THIN * spread.trace().powi(2))
+        };
+        let votes = self.blocks.iter().flat_map(|Block { pools, .. }| {
+            pools.iter().step_by(8).filter_map(|centre| is_line(pools, centre))
+        });
+        votes.map(|is_line| if is_line { 1 } else { -1 }).sum::<i32>() > 0
     }
 
     /// How a kernel fares. A known `noise` fixes the variance, which is otherwise the one that fits best.

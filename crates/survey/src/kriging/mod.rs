@@ -42,6 +42,9 @@ const MIN_MEMORY: f64 = 0.05;
 const MIN_RECENT_EXTENT: f64 = 0.5;
 const MAX_FORGOTTEN: f64 = 0.7;
 
+/// Where errors are under this share of the values' spread, any scale is straight across them, and no other is tried.
+const NEARLY_EXACT: f64 = 0.03;
+
 pub(crate) struct Kriging {
     extent: Extent,
     warp: Warp,
@@ -170,6 +173,10 @@ fn best_scale(readings: Scaled) -> Warp {
     let first = process(&plain);
     let trials = holdout::at_readings(&first);
     let mut best = (plain, holdout::run(&trials, &first, &plain, sample));
+    let errors = best.1.iter().flatten().map(|held| held.weight * held.error.powi(2));
+    if errors.sum::<f64>() < (NEARLY_EXACT * plain.sd).powi(2) * trials.len() as f64 {
+        return plain;
+    }
     // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
     for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
         let challenge = holdout::run(&trials, &process(&warp), &warp, sample);

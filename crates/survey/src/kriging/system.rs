@@ -7,7 +7,7 @@ use peakflock_gp::{
 
 use super::kernel::{Covariance, Point};
 
-/// The prior variance of the unknown constant mean, in units of the field's, which makes this ordinary kriging.
+/// The prior variance of the unknown constant mean, in units of a reading's, which makes this ordinary kriging.
 const MEAN_VARIANCE: f64 = 4.0;
 
 /// A reading, or the mean of several.
@@ -25,7 +25,7 @@ pub(super) type Prediction = (f64, f64);
 
 pub(super) struct System<'a> {
     covariance: &'a Covariance,
-    field_variance: f64,
+    mean_variance: f64,
     pub(super) sites: Vec<Datum>,
     pub(super) factor: Factor,
 }
@@ -41,7 +41,7 @@ impl<'a> System<'a> {
     pub(super) fn new(covariance: &'a Covariance, sites: Vec<Datum>) -> Self {
         let (values, noises): (Vec<_>, Vec<_>) =
             sites.iter().map(|site| (site.value, site.noise + covariance.jitter)).unzip();
-        let field_variance = covariance.at(0.0);
+        let mean_variance = MEAN_VARIANCE * (covariance.at(0.0) + covariance.noise);
         let factor = Factor::new(
             &values,
             &noises,
@@ -49,7 +49,7 @@ impl<'a> System<'a> {
             |rows, panel| {
                 fill(
                     covariance,
-                    field_variance,
+                    mean_variance,
                     &sites,
                     sites[rows.clone()].iter().map(Datum::place),
                     rows.start,
@@ -57,11 +57,11 @@ impl<'a> System<'a> {
                 )
             },
         );
-        Self { covariance, field_variance, sites, factor }
+        Self { covariance, mean_variance, sites, factor }
     }
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
-        let prior = (1.0 + MEAN_VARIANCE) * self.field_variance;
+        let prior = self.covariance.at(0.0) + self.mean_variance;
         if points.len() < LANES / 4 {
             return self
                 .one_by_one(points)
@@ -74,7 +74,7 @@ impl<'a> System<'a> {
             let [mean, explained] = self.factor.whiten(
                 &mut panel,
                 #[inline(always)]
-                |panel| fill(self.covariance, self.field_variance, &self.sites, places, usize::MAX, panel),
+                |panel| fill(self.covariance, self.mean_variance, &self.sites, places, usize::MAX, panel),
             );
             (0..points.len()).map(move |lane| (mean[lane], (prior - explained[lane]).max(0.0)))
         };
@@ -94,7 +94,7 @@ impl<'a> System<'a> {
                 #[inline(always)]
                 || {
                     for ((axes, count), lanes) in chunks.iter().zip(&mut vector) {
-                        *lanes = [MEAN_VARIANCE * self.field_variance; LANES];
+                        *lanes = [self.mean_variance; LANES];
                         self.covariance.add([point.x, point.y, point.z, 0.0], axes, 0..*count, lanes);
                     }
                 },
@@ -118,7 +118,7 @@ fn by_axis(places: impl Iterator<Item = [f64; 4]>) -> [Lanes; 4] {
 #[inline(always)]
 fn fill(
     covariance: &Covariance,
-    field_variance: f64,
+    mean_variance: f64,
     sites: &[Datum],
     places: impl ExactSizeIterator<Item = [f64; 4]>,
     first: usize,
@@ -127,7 +127,7 @@ fn fill(
     let count = places.len();
     let axes = by_axis(places);
     for (index, (site, lanes)) in sites.iter().zip(panel).enumerate() {
-        *lanes = [MEAN_VARIANCE * field_variance; LANES];
+        *lanes = [mean_variance; LANES];
         covariance.add(site.place(), &axes, index.saturating_sub(first)..count, lanes);
     }
 }
