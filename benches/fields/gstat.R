@@ -1,4 +1,4 @@
-# Ordinary kriging as gstat's manual advises: a Matern variogram fitted to a sample, and a local neighbourhood.
+# Ordinary kriging with gstat: a Matern variogram fitted to a sample, and a local neighbourhood.
 # Reads log.csv and places.csv, writes gstat.csv, and prints the CPU time of the fit and the kriging alone.
 suppressMessages(library(gstat))
 log <- read.csv("log.csv")

@@ -22,7 +22,7 @@ import gpboost
 import numpy as np
 from common import Array, hills, peakflock, plume, terrain, write_table
 
-# gstat's manual leaves the size of a neighbourhood to the user. Tutorials use from 20 to 100.
+# gstat leaves the size of a neighbourhood to the user. Its time grows a little faster than this does.
 NEIGHBOURS = 50
 QUICK_READINGS = 10_000
 
@@ -50,13 +50,17 @@ def surveys(seed: int) -> Iterator[Survey]:
 
 
 def with_gstat(folder: Path) -> tuple[Array, float]:
-    command = [os.environ.get("RSCRIPT", "Rscript"), str(Path(__file__).with_name("gstat.R").resolve()), str(NEIGHBOURS)]
+    command = [
+        os.environ.get("RSCRIPT", "Rscript"),
+        str(Path(__file__).with_name("gstat.R").resolve()),
+        str(NEIGHBOURS),
+    ]
     done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
     return np.loadtxt(folder / "gstat.csv", delimiter=",", skiprows=1)[:, 0], float(done.stdout.split()[-1])
 
 
 def with_gpboost(survey: Survey) -> tuple[Array, float]:
-    """Vecchia's approximation, with GPBoost's own defaults: Matérn 3/2 and 20 neighbours."""
+    """Vecchia's approximation, with GPBoost's own smoothness and number of neighbours."""
     began = time.process_time()
     model = gpboost.GPModel(gp_coords=survey.at, cov_function="matern", gp_approx="vecchia")
     model.fit(y=survey.values, X=np.ones(len(survey.at)))
