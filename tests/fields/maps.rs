@@ -82,6 +82,13 @@ fn new_readings_fall_in_their_intervals_on_any_scale() {
 }
 
 #[test]
+fn a_stuck_sensor_gives_a_flat_map_with_no_error() {
+    let log = table("x,y,value", (0..400).map(|row| [f64::from(row), 0.0, 3.0]));
+    let (found, rmse, _) = judge(&log, |_| 3.0);
+    assert!(rmse == 0.0 && found["cross_validation"]["rmse"] == 0.0, "{found}");
+}
+
+#[test]
 fn a_changing_field_is_mapped_as_it_ends() {
     let moving = |at, time: f64| hill(at, [20.0 + 0.6 * time, 50.0], 15.0);
     let timed = |field: &dyn Fn(Vec2, f64) -> f64| {

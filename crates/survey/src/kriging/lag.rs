@@ -56,7 +56,7 @@ impl Readings<'_> {
 }
 
 impl<'a> Tracks<'a> {
-    /// `None` if the rows have no times, or do not follow each other along tracks. `extent` is the survey's longer side.
+    /// `None` if the rows have no times, or do not follow tracks. `extent` is the survey's longer side.
     pub(super) fn of(readings: Readings<'a>, extent: f64) -> Option<Self> {
         /// Steps are measured over several rows, since a clock or a receiver may tick more slowly than the sensor.
         const ROWS: usize = 8;

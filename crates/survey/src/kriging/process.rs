@@ -69,6 +69,10 @@ impl Process {
         if broad.smoothness.is_finite() || broad.pace > 0.0 || self.tree.entries.len() <= EXACT_SITES {
             return;
         }
+        // Readings that are all alike would leave no variance at all.
+        if self.tree.entries.iter().all(|entry| entry.value == 0.0) {
+            return;
+        }
         let Some((waves, tuned)) = Waves::fit(&self.tree.entries, self.kernel.noise, noise) else { return };
         let broad = Layer { length: broad.length * tuned.length, ..broad };
         let kernel = Kernel { broad, fine: None, noise: tuned.noise };
