@@ -1,13 +1,12 @@
 #!/usr/bin/env python3
-"""The tables of docs/strategies.md and docs/filter.md, from `peakflock compare`.
+"""The tables of docs/strategies.md, from `peakflock compare`.
 
-Usage: strategies.py TABLE [FILE[:VARIABLE[:LEVEL]] ...], where TABLE is built-in, rasters or model.
+Usage: strategies.py TABLE [FILE[:VARIABLE[:LEVEL]] ...], where TABLE is built-in, goals, sensors or rasters.
 Run from the repository root, after a release build. Needs only the standard library.
 """
 
 import json
 import math
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,8 @@ from typing import Any
 
 # No default was tuned on these seeds.
 FIRST_SEED = 100_001
-BASELINES = "lawnmower,ucb,gradient,switching"
+BASELINES = "lawnmower,ucb,switching"
+SEEDS = 21
 Case = dict[str, Any]
 
 
@@ -40,6 +40,13 @@ def with_interval(case: Case, measure: str, digits: int) -> str:
     return f"{middle} ({low}–{high})"
 
 
+def when_sure(case: Case) -> str:
+    """The share of ticks at 90% confidence or more, and the share of those that were wrong."""
+    sure = [claim for claim in case["calibration"] if claim["confidence"] >= 0.9]
+    ticks = sum(claim["ticks"] for claim in case["calibration"])
+    return f"{sure[0]['ticks'] / ticks:.0%}, {1 - sure[0]['found_share']:.1%}" if sure else "never"
+
+
 def row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
@@ -51,15 +58,15 @@ def field_flags(field: str) -> list[str]:
 
 
 def built_in() -> None:
-    row("Case", "Strategy", "Found", "Ticks", "Mean regret", "After 60", "Map / central", "Covers", "Calibration")
+    row("Case", "Strategy", "Found", "Ticks", "Mean regret", "After 60", "Covers", "Sure, and wrong")
     for name, strategies, flag in [
         ("peaks", f"seek,{BASELINES}", "field.kind=peaks"),
         ("drifting-peaks", f"seek,{BASELINES}", "field.kind=drifting-peaks"),
-        ("plume", "seek,lawnmower,ucb", "field.kind=plume"),
+        ("plume", "seek,lawnmower", "field.kind=plume"),
         ("peaks, 50% loss", "seek", "radio.loss=0.5"),
         ("peaks, 3 dead at tick 20", "seek", "faults.crash=[{agents=[0,4,8],from=20}]"),
     ]:
-        for case in compare(strategies, 100, f"--set={flag}"):
+        for case in compare(strategies, SEEDS, f"--set={flag}"):
             row(
                 name,
                 case["strategy"],
@@ -67,59 +74,53 @@ def built_in() -> None:
                 with_interval(case, "ticks_to_peak", 0),
                 with_interval(case, "mean_regret", 3),
                 with_interval(case, "regret_after_60", 3),
-                f"{value(case, 'rmse') / value(case, 'central_rmse'):.2f}",
                 f"{value(case, 'coverage'):.0%}",
-                f"{case['calibration_error']:.2f}",
+                when_sure(case),
             )
 
 
+def goals() -> None:
+    row("Goal", "Field", "seek", "lawnmower", "Ratio")
+    for kind, field, level in [
+        ("minimum", "gaussian-process", None),
+        ("hot-spots", "peaks", 0.4),
+        ("threshold", "peaks", 0.4),
+        ("map", "peaks", None),
+    ]:
+        flags = [*field_flags(field), f"--set=goal.kind={kind}", "--set=swarm.agents=3", "--set=field.pace=0"]
+        flags += [f"--set=goal.threshold={level}"] if level else []
+        losses = [value(case, "loss") for case in compare("seek,lawnmower", SEEDS, *flags)]
+        row(kind, field, *(f"{loss:.3f}" for loss in losses), f"{losses[0] / losses[1]:.2f}" if losses[1] else "-")
+
+
+def sensors() -> None:
+    row("Sensors", "Found", "Map error", "Covers", "Sure, and wrong")
+    for name, *keys in [
+        ("Sound",),
+        ("A lag of 3 ticks, and offsets of 0.15", "sensor.lag=3", "sensor.offset_sd=0.15"),
+        ("Steps of 0.1", "sensor.step=0.1", "sensor.noise_sd=0.01"),
+        ("One starts out of the water", "faults.spike=[{agents=[0],chance=1,size=-20,until=15}]"),
+        ("One spikes", "faults.spike=[{agents=[0]}]"),
+        ("One sticks, with no noise", "faults.stuck=[{agents=[0],from=30,value=5}]", "sensor.noise_sd=0"),
+    ]:
+        case = compare("seek", SEEDS // 3, *(f"--set={key}" for key in keys))[0]
+        row(name, case["found"], f"{value(case, 'rmse'):.3f}", f"{value(case, 'coverage'):.0%}", when_sure(case))
+
+
 def rasters(files: list[str]) -> None:
-    """Seeds change only a raster's noise, so few are needed. The second lawnmower takes over 300 ticks a sweep."""
-    for flags in ([], ["--set=swarm.agents=3", "--set=navigation.lane_width=0.055", "--set=ticks=400"]):
-        row("Field", "seek", "lawnmower", "ucb", "gradient", "Ratio to the best", "seek covers")
+    """Seeds change only a raster's noise, so few are needed."""
+    for agents in (9, 3):
+        row("Field", "seek", "lawnmower", "ucb", "Ratio to the best", "seek covers", "Sure, and wrong")
         ratios = []
-        for field in ["plume", *files]:
-            seeds = 30 if field == "plume" else 8
-            cases = compare("seek,lawnmower,ucb,gradient", seeds, *field_flags(field), *flags)
+        for field in files:
+            cases = compare("seek,lawnmower,ucb", 4, *field_flags(field), f"--set=swarm.agents={agents}")
             regrets = [value(case, "mean_regret") for case in cases]
             ratios.append(regrets[0] / min(regrets[1:]))
-            covers = f"{value(cases[0], 'coverage'):.0%}"
-            row(field.split("/")[-1], *(f"{regret:.3f}" for regret in regrets), f"{ratios[-1]:.2f}", covers)
+            figures = [f"{ratios[-1]:.2f}", f"{value(cases[0], 'coverage'):.0%}", when_sure(cases[0])]
+            row(field.split("/")[-1], *(f"{regret:.3f}" for regret in regrets), *figures)
         print(f"Geometric mean: {math.prod(ratios) ** (1 / len(ratios)):.2f}\n")
 
 
-def fixed_model(side: int, variance: float, rate: float) -> list[str]:
-    """A whole [model] for the usual region, with `side` centres along each axis."""
-    keys = {"basis": [side, side], "margin": 4, "basis_width": 135 / (side - 1), "prior_variance": variance}
-    keys |= {"mean": 0.1, "decay": 1 - rate, "process_variance": variance * rate * (2 - rate)}
-    keys |= {"residual_variance": 0.0004, "residual_width": 4}
-    return [f"--set=model.{key}={setting}" for key, setting in keys.items()]
-
-
-def cpu_seconds(*flags: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    for seed in range(FIRST_SEED, FIRST_SEED + 8):
-        peakflock("run", "--in-process", f"--seed={seed}", *flags)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) / 8
-
-
-def model() -> None:
-    """A lawnmower's tracks do not depend on its model, so every model is judged on the same readings."""
-    row("Field", "Learnt", "Best of 12 fixed", "Ratio", "Covers")
-    for field in ("peaks", "drifting-peaks", "gaussian-process", "plume"):
-        flags = [*field_flags(field), "--set=ticks=200"]
-        learnt = compare("lawnmower", 8, *flags)[0]
-        rates = (0, 0.0003) if field == "peaks" else (0.001, 0.004)
-        rivals = [fixed_model(side, var, rate) for side in (10, 13, 18) for var in (0.01, 0.04) for rate in rates]
-        coarse = "--set=model.grid=[11,11]"
-        best = min(value(compare("lawnmower", 8, *flags, *rival, coarse)[0], "rmse") for rival in rivals)
-        error = value(learnt, "rmse")
-        row(field, f"{error:.4f}", f"{best:.4f}", f"{error / best:.2f}", f"{value(learnt, 'coverage'):.0%}")
-    learning, fixed = cpu_seconds(), cpu_seconds(*fixed_model(13, 0.04, 0))
-    print(f"A default run: {learning:.2f} CPU-seconds, and {fixed:.2f} with a fixed model: {learning / fixed:.1f}x")
-
-
 if __name__ == "__main__":
-    tables = {"built-in": built_in, "rasters": lambda: rasters(sys.argv[2:]), "model": model}
+    tables = {"built-in": built_in, "goals": goals, "sensors": sensors, "rasters": lambda: rasters(sys.argv[2:])}
     tables.get("".join(sys.argv[1:2]), lambda: sys.exit(__doc__))()

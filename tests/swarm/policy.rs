@@ -64,7 +64,8 @@ fn behaviour_follows_when_the_radio_worsens() {
         steady.iter().zip(&adaptive).find(apart).map(|(row, _)| number(row, "tick"))
     };
     assert_eq!(parting(""), None);
-    assert!((30.0..60.0).contains(&parting("--set faults.radio=[{from=30,loss=0.8}]").unwrap()));
+    // Agents judge the loss by neighbours well within range, so it must worsen before they have spread out.
+    assert!((8.0..38.0).contains(&parting("--set faults.radio=[{from=8,loss=0.8}]").unwrap()));
 }
 
 #[test]

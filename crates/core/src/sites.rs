@@ -2,6 +2,9 @@
 
 use crate::{Grid, Maps, Peak, Vec2, Z_95};
 
+/// The standard deviations taken off a median, so that a known place beats a guess of the same height.
+const CAUTION: f64 = 0.5;
+
 /// The first sites are the points of a grid. Any after them lie off it, where the field may have a narrow top.
 #[derive(Clone, Debug)]
 pub struct Sites {
@@ -14,6 +17,12 @@ pub struct Sites {
     pub above: Vec<f64>,
     /// The distance to the nearest reading.
     pub gap: Vec<f64>,
+    /// The same, with each reading counted as farther off by as much as the field has moved on since.
+    pub void: Vec<f64>,
+    /// The distance over which the error there is shared. Where this is less than the gap, the gap stands for it.
+    pub reach: Vec<f64>,
+    /// How many readings that still hold were taken around there.
+    pub crowd: Vec<f64>,
 }
 
 impl Sites {
@@ -37,6 +46,9 @@ impl Sites {
             below: vec![0.0; count],
             above: vec![0.0; count],
             gap: vec![0.0; count],
+            void: vec![0.0; count],
+            reach: vec![0.0; count],
+            crowd: vec![0.0; count],
         }
     }
 
@@ -51,7 +63,15 @@ impl Sites {
     /// Adds a site off the grid, with a gap of zero.
     pub fn push(&mut self, position: Vec2, median: f64, interval: [f64; 2]) {
         self.positions.push(position);
-        for list in [&mut self.median, &mut self.below, &mut self.above, &mut self.gap] {
+        for list in [
+            &mut self.median,
+            &mut self.below,
+            &mut self.above,
+            &mut self.gap,
+            &mut self.void,
+            &mut self.reach,
+            &mut self.crowd,
+        ] {
             list.push(0.0);
         }
         self.set(self.positions.len() - 1, position, median, interval);
@@ -59,6 +79,18 @@ impl Sites {
 
     pub fn interval(&self, site: usize) -> [f64; 2] {
         [self.median[site] - Z_95 * self.below[site], self.median[site] + Z_95 * self.above[site]]
+    }
+
+    /// The site that is most surely high. `None` if no site is free.
+    pub fn best(&self) -> Option<usize> {
+        let mut best = (f64::NEG_INFINITY, None);
+        for (site, (median, below)) in self.median.iter().zip(&self.below).enumerate() {
+            let height = median - CAUTION * below;
+            if height > best.0 {
+                best = (height, Some(site));
+            }
+        }
+        best.1
     }
 
     pub fn peak(&self, site: usize) -> Peak {

@@ -10,5 +10,5 @@ pub fn confidence(goal: &dyn Goal, sites: &Sites, answer: &Answer, draws: &mut D
     let mut right = 0.0;
     draws.each(sites, |field| right += f64::from(goal.loss(answer, field) <= TOLERANCE));
     // So few draws cannot show that an answer is certain.
-    right / (COUNT as f64 + 0.5) * (1.0 - goal.chance_of_unseen_source(sites))
+    (right / COUNT as f64).min(0.99) * (1.0 - goal.chance_of_unseen_source(sites))
 }

@@ -1,7 +1,7 @@
 //! Whole fields that a belief allows, by probability-field simulation (Srivastava, 1992): each site's own
 //! distribution, read at the level that a correlated field of normal numbers gives it.
 //!
-//! Neighbouring sites err together where both are far from any reading, and each by itself among readings.
+//! Neighbouring sites err together where the field is smooth or unread, and each by itself among readings.
 
 use peakflock_core::{Sites, random::stream};
 use peakflock_gp::vectorised;
@@ -36,10 +36,7 @@ impl Draws {
             for (axis, stride) in [1, sites.grid.counts[0]].into_iter().enumerate() {
                 let cells =
                     ((reach * side / sites.grid.spacing()[axis]) as usize).clamp(1, sites.grid.counts[axis]);
-                let sum = |first: usize| {
-                    (0..cells).map(|step| normals[(first + step * stride) % length]).sum::<f64>()
-                };
-                normals = (0..length).map(sum).collect();
+                normals = running_sums(&normals, stride, cells);
             }
             let sd = (normals.iter().map(|normal| normal * normal).sum::<f64>() / length as f64).sqrt();
             normals.into_iter().map(|normal| normal / sd).collect()
@@ -52,6 +49,9 @@ impl Draws {
         let count = sites.median.len();
         self.share_out(sites);
         self.values.resize(count, 0.0);
+        let cells = sites.grid.point_count();
+        let homes: Vec<usize> =
+            sites.positions[cells..].iter().map(|&position| sites.grid.nearest(position)).collect();
         for draw in 0..COUNT {
             // Draws come in opposite pairs, whose starts are spread by the golden ratio.
             let start = (((draw / 2) as f64 * 0.618_034).fract() * count as f64) as usize;
@@ -61,14 +61,23 @@ impl Draws {
             let [median, below, above] =
                 [&sites.median, &sites.below, &sites.above].map(|list| &list[..count]);
             let values = &mut self.values[..count];
+            let homes = &homes;
             vectorised(
                 #[inline(always)]
                 move || {
-                    for site in 0..count {
-                        let z =
-                            of_own[site] * own[site] + of_near[site] * near[site] + of_far[site] * far[site];
-                        let z = sign * z;
-                        values[site] = median[site] + z.max(0.0) * above[site] + z.min(0.0) * below[site];
+                    let value = |site: usize, cell: usize| {
+                        let z = sign
+                            * (of_own[cell] * own[cell]
+                                + of_near[cell] * near[cell]
+                                + of_far[cell] * far[cell]);
+                        median[site] + z * if z > 0.0 { above[site] } else { below[site] }
+                    };
+                    for (cell, out) in values[..cells].iter_mut().enumerate() {
+                        *out = value(cell, cell);
+                    }
+                    // A site off the grid errs with the cell that it is in.
+                    for (site, &cell) in (cells..count).zip(homes) {
+                        values[site] = value(site, cell);
                     }
                 },
             );
@@ -76,7 +85,8 @@ impl Draws {
         }
     }
 
-    /// Splits each site's variance among the three lists. A gap of half a reach gives that reach half of it.
+    /// Splits each site's variance among the three lists. Sums over a square share about two thirds of their
+    /// variance a third of its side apart, so an error that reaches that far gives that square half of its own.
     fn share_out(&mut self, sites: &Sites) {
         let side = sites.grid.bounds.scale();
         let count = sites.gap.len();
@@ -85,8 +95,10 @@ impl Draws {
         vectorised(
             #[inline(always)]
             move || {
-                for (site, gap) in sites.gap.iter().enumerate() {
-                    let [over_near, over_far] = REACHES.map(|reach| gap / (gap + 0.5 * reach * side));
+                for (site, (gap, reach)) in sites.gap.iter().zip(&sites.reach).enumerate() {
+                    let squared = gap.max(*reach).powi(2);
+                    let [over_near, over_far] =
+                        REACHES.map(|reach| squared / (squared + (reach * side / 3.0).powi(2)));
                     own[site] = (1.0 - over_near).sqrt();
                     near[site] = (over_near - over_far).sqrt();
                     far[site] = over_far.sqrt();
@@ -94,4 +106,15 @@ impl Draws {
             },
         );
     }
+}
+
+/// For each number, the sum of `count` that are `stride` apart from it on, going round from the end to the start.
+fn running_sums(numbers: &[f64], stride: usize, count: usize) -> Vec<f64> {
+    let at = |index: usize| numbers[index % numbers.len()];
+    let mut sums: Vec<f64> =
+        (0..stride).map(|first| (0..count).map(|step| at(first + step * stride)).sum()).collect();
+    for before in 0..numbers.len() - stride {
+        sums.push(sums[before] - at(before) + at(before + count * stride));
+    }
+    sums
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use peakflock_core::{Findings, Grid, HotSpot, Peak, Sites, Vec2};
+use peakflock_core::{Bounds, Findings, Grid, HotSpot, Peak, Sites, Vec2, median};
 use peakflock_gp::vectorised;
 
 /// An answer is right while its loss is at most this.
@@ -79,6 +79,12 @@ pub struct Outlook {
     pub noise_sd: f64,
     /// The factor by which it takes the belief's doubts to be understated.
     pub widening: f64,
+    /// How many times its bare chance the finding of an unseen source counts for.
+    pub unseen: f64,
+    /// How many more readings one is worth, for each unit of the gap that it lies in.
+    pub breadth: f64,
+    /// The crowd of readings among which the promise of a higher value counts half.
+    pub patience: f64,
 }
 
 impl Outlook {
@@ -88,21 +94,6 @@ impl Outlook {
         let variance = (self.widening * sd).powi(2);
         variance / (variance + self.noise_sd.powi(2) + f64::MIN_POSITIVE).sqrt() + f64::MIN_POSITIVE
     }
-}
-
-/// The standard deviations taken off a median, so that a known place beats a guess of the same height.
-const CAUTION: f64 = 0.5;
-
-/// The site that is most surely high. `None` if no site is free.
-pub fn best_site(sites: &Sites) -> Option<usize> {
-    let mut best = (f64::NEG_INFINITY, None);
-    for (site, (median, below)) in sites.median.iter().zip(&sites.below).enumerate() {
-        let height = median - CAUTION * below;
-        if height > best.0 {
-            best = (height, Some(site));
-        }
-    }
-    best.1
 }
 
 /// The least and the greatest of some values, without those that are NaN.
@@ -126,4 +117,25 @@ pub(crate) fn extremes(values: &[f64]) -> [f64; 2] {
             lanes.chain(rest.iter().map(|&value| [value; 2])).fold([f64::INFINITY, f64::NEG_INFINITY], widen)
         },
     )
+}
+
+/// About the range of the field, and never zero.
+pub(crate) fn range(sites: &Sites) -> f64 {
+    let [least, greatest] = extremes(&sites.median);
+    greatest - least + extremes(&sites.above)[1] + f64::MIN_POSITIVE
+}
+
+/// The radius of the unread ground around a site. At a wall, half of its gap lies outside.
+#[inline(always)]
+pub(crate) fn room(bounds: Bounds, position: &Vec2, gap: f64) -> f64 {
+    let least = |a: f64, b: f64| if a < b { a } else { b };
+    let across = least(position.x - bounds.min.x, bounds.max.x - position.x);
+    let up = least(position.y - bounds.min.y, bounds.max.y - position.y);
+    least(gap, 0.5 * gap + least(across, up))
+}
+
+/// The median of a field, from an even sample of its grid.
+pub(crate) fn background(grid: Grid, values: &[f64]) -> Option<f64> {
+    let cells = grid.point_count();
+    median(values[..cells].iter().step_by((cells / 300) | 1).copied())
 }

@@ -1,11 +1,12 @@
 //! `hot-spots`: where are all the sources that rise over a level?
 
-use peakflock_core::{Findings, Grid, HotSpot, Sites, Vec2, median};
+use peakflock_core::{Findings, Grid, HotSpot, Sites, Vec2};
 
 use crate::{
     Answer, Field, Goal, Outlook,
+    goal::background,
     normal::{chance_above, chance_positive},
-    peak::worth_of_beating,
+    peak::{add_discovery, lift_over},
     threshold::chances_above,
     unseen::Unseen,
 };
@@ -15,6 +16,10 @@ use crate::{
 const DIP: f64 = 0.26;
 /// Less likely sources are not listed.
 const LEAST_PROBABILITY: f64 = 0.05;
+/// What a better top of a known source is worth, and a new source, beside the same to someone who seeks the peak.
+/// They were set on fields of five leaks, to find the most while still measuring each one's height.
+const KNOWN_SOURCE: f64 = 0.5;
+const NEW_SOURCE: f64 = 10.0;
 
 #[derive(Debug)]
 pub(crate) struct HotSpots {
@@ -40,12 +45,11 @@ struct Relief {
 }
 
 impl Relief {
-    /// Floods the field from the top down. The floor is where a source at `level` has fallen by the dip.
+    /// Floods the field from the top down. It stops once a source at `level` has only the dip left to fall.
     fn new(grid: Grid, positions: &[Vec2], values: &[f64], level: f64) -> Self {
         let cells = grid.point_count();
-        let sampled = values[..cells].iter().step_by((cells / 200) | 1).copied();
-        let background = median(sampled).unwrap_or(level).min(level);
-        let floor = level - DIP * (level - background);
+        let background = background(grid, values).unwrap_or(level).min(level);
+        let floor = background + DIP * (level - background);
         let mut order: Vec<usize> = (0..values.len()).filter(|&site| values[site] > floor).collect();
         order.sort_unstable_by(|&a, &b| values[b].total_cmp(&values[a]).then(a.cmp(&b)));
         let mut relief =
@@ -138,17 +142,25 @@ impl Goal for HotSpots {
         (all - found.len()) as f64 / all.max(1) as f64
     }
 
-    /// As for the peak, but a site must beat only the level, or the top of the source that it belongs to.
+    /// The expected lift over the level. On the slopes of a known source only its top is left to find, which matters
+    /// far less than another source.
     fn worth(&self, sites: &Sites, _: &Answer, outlook: Outlook, worth: &mut [f64]) {
         let relief = Relief::new(sites.grid, &sites.positions, &sites.median, self.level);
-        for (site, bar) in worth.iter_mut().enumerate() {
+        let top_of = |site: usize| {
             let cell =
                 if site < relief.slopes.len() { site } else { sites.grid.nearest(sites.positions[site]) };
-            let top =
-                relief.source_of(cell, &sites.median).map(|summit| sites.median[relief.summits[summit].top]);
-            *bar = top.unwrap_or(self.level).max(self.level);
-        }
-        worth_of_beating(sites, self.unseen, outlook, worth);
+            let top = sites.median[relief.summits[relief.source_of(cell, &sites.median)?].top];
+            (top > self.level).then_some(top)
+        };
+        let tops: Vec<Option<f64>> = (0..worth.len()).map(top_of).collect();
+        worth.iter_mut().zip(&tops).for_each(|(bar, top)| *bar = top.unwrap_or(self.level));
+        lift_over(sites, outlook, worth);
+        worth
+            .iter_mut()
+            .zip(&tops)
+            .filter(|(_, top)| top.is_some())
+            .for_each(|(lift, _)| *lift *= KNOWN_SOURCE);
+        add_discovery(sites, self.unseen, Outlook { unseen: outlook.unseen * NEW_SOURCE, ..outlook }, worth);
     }
 
     fn chance_of_unseen_source(&self, sites: &Sites) -> f64 {

@@ -25,5 +25,5 @@ mod unseen;
 
 pub use confidence::confidence;
 pub use draws::Draws;
-pub use goal::{Answer, Field, Goal, Outlook, TOLERANCE, best_site};
+pub use goal::{Answer, Field, Goal, Outlook, TOLERANCE};
 pub use settings::{GoalKind, GoalSettings};

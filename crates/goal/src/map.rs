@@ -1,8 +1,11 @@
 //! `map`: what is the field everywhere?
 
-use peakflock_core::{Sites, mean_and_sd};
+use peakflock_core::{Sites, Vec2, mean_and_sd};
 
-use crate::{Answer, Field, Goal, Outlook, goal::extremes};
+use crate::{
+    Answer, Field, Goal, Outlook,
+    goal::{range, room},
+};
 
 #[derive(Debug)]
 pub(crate) struct WholeMap;
@@ -18,21 +21,25 @@ impl Goal for WholeMap {
 
     /// The variance that a reading removes, by the area that it speaks for.
     fn worth(&self, sites: &Sites, _: &Answer, outlook: Outlook, worth: &mut [f64]) {
-        let [least, greatest] = extremes(&sites.median);
-        let per_range = (greatest - least + extremes(&sites.above)[1] + f64::MIN_POSITIVE).recip();
+        let per_range = range(sites).recip();
         let informed = share_informed(sites);
         for (site, worth) in worth.iter_mut().enumerate() {
             let movement = outlook.movement(0.5 * (sites.below[site] + sites.above[site])) * per_range;
             let is_free = !sites.median[site].is_nan();
-            *worth = if is_free { movement * movement * informed(sites.gap[site]) } else { f64::NAN };
+            *worth = if is_free {
+                movement * movement * informed(&sites.positions[site], sites.void[site])
+            } else {
+                f64::NAN
+            };
         }
     }
 }
 
-/// From a site's gap, the share of the region that a reading there speaks for: the ground that is nearer to it
+/// From a site's position and gap, the share of the region that a reading there speaks for: the ground that is nearer to it
 /// than to any other, and at least its own cell.
-pub(crate) fn share_informed(sites: &Sites) -> impl Fn(f64) -> f64 {
+pub(crate) fn share_informed(sites: &Sites) -> impl Fn(&Vec2, f64) -> f64 {
+    let bounds = sites.grid.bounds;
     let cell = sites.grid.spacing().product();
     let per_area = sites.grid.bounds.size().product().recip();
-    move |gap| (cell + gap * gap) * per_area
+    move |position, gap| (cell + room(bounds, position, gap).powi(2)) * per_area
 }

@@ -3,7 +3,12 @@
 use peakflock_core::Sites;
 use peakflock_gp::vectorised;
 
-use crate::{Answer, Field, Goal, Outlook, goal::extremes, normal::expected_crossing, unseen::Unseen};
+use crate::{
+    Answer, Field, Goal, Outlook,
+    goal::{extremes, range, room},
+    normal::expected_crossing,
+    unseen::Unseen,
+};
 
 #[derive(Debug)]
 pub(crate) struct Extreme {
@@ -25,7 +30,8 @@ impl Goal for Extreme {
 
     fn worth(&self, sites: &Sites, answer: &Answer, outlook: Outlook, worth: &mut [f64]) {
         worth.fill(answer.estimate.value);
-        worth_of_beating(sites, self.unseen, outlook, worth);
+        lift_over(sites, outlook, worth);
+        add_discovery(sites, self.unseen, outlook, worth);
     }
 
     fn chance_of_unseen_source(&self, sites: &Sites) -> f64 {
@@ -33,18 +39,33 @@ impl Goal for Extreme {
     }
 }
 
-/// Replaces each site's bar by the worth of a reading there: how far it is expected to lift the belief over the
-/// bar, as a share of the range, and the chance that it shows a source that nothing else has.
-pub(crate) fn worth_of_beating(sites: &Sites, unseen: Unseen, outlook: Outlook, bars: &mut [f64]) {
-    let [least, greatest] = extremes(&sites.median);
-    let per_range = (greatest - least + extremes(&sites.above)[1] + f64::MIN_POSITIVE).recip();
+/// Replaces each site's bar by how far a reading there is expected to lift the belief over it, as a share of the range.
+pub(crate) fn lift_over(sites: &Sites, outlook: Outlook, bars: &mut [f64]) {
+    let per_range = range(sites).recip();
+    let per_crowd = outlook.patience.recip();
     vectorised(
         #[inline(always)]
         || {
-            let beliefs = sites.median.iter().zip(&sites.above).zip(&sites.gap);
-            for (bar, ((median, above), gap)) in bars.iter_mut().zip(beliefs) {
-                let lift = expected_crossing(median - *bar, outlook.movement(*above));
-                *bar = lift * per_range + unseen.chance_of_finding(*gap);
+            for (bar, ((median, above), crowd)) in
+                bars.iter_mut().zip(sites.median.iter().zip(&sites.above).zip(&sites.crowd))
+            {
+                *bar = expected_crossing(median - *bar, outlook.movement(*above)) * per_range
+                    / (1.0 + crowd * per_crowd);
+            }
+        },
+    );
+}
+
+/// Widens each lift by the ground that its site speaks for, and adds the chance of a source that nothing has shown.
+pub(crate) fn add_discovery(sites: &Sites, unseen: Unseen, outlook: Outlook, lifts: &mut [f64]) {
+    let bounds = sites.grid.bounds;
+    vectorised(
+        #[inline(always)]
+        || {
+            for (lift, (gap, position)) in lifts.iter_mut().zip(sites.void.iter().zip(&sites.positions)) {
+                let room = room(bounds, position, *gap);
+                *lift =
+                    *lift * (1.0 + outlook.breadth * room) + outlook.unseen * unseen.chance_of_finding(room);
             }
         },
     );

@@ -3,12 +3,10 @@
 use std::{fmt, sync::Arc};
 
 use peakflock_core::{Bounds, InvalidSetting, require};
+use peakflock_gp::FINEST;
 use serde::{Deserialize, Serialize};
 
 use crate::{Goal, hot_spots::HotSpots, map::WholeMap, peak::Extreme, threshold::Threshold, unseen::Unseen};
-
-/// The share of the region's side that `finest` is when unset.
-const FINEST: f64 = 0.01;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -19,6 +17,13 @@ pub enum GoalKind {
     HotSpots,
     Threshold,
     Map,
+}
+
+impl GoalKind {
+    /// Whether the whole answer is one place, so that the regret of each tick is its loss.
+    pub fn is_one_place(self) -> bool {
+        matches!(self, Self::Peak | Self::Minimum)
+    }
 }
 
 impl fmt::Display for GoalKind {

@@ -1,6 +1,6 @@
 //! `threshold`: where is the field over a limit, and how much of it is?
 
-use peakflock_core::{Above, Findings, Sites, Z_95, mean_and_sd};
+use peakflock_core::{Above, Findings, Grid, Sites, Z_95, mean_and_sd};
 use peakflock_gp::vectorised;
 
 use crate::{
@@ -8,6 +8,9 @@ use crate::{
     map::share_informed,
     normal::{chance_above, density_and_tail},
 };
+
+/// Any place may be on the other side, whatever the model says. Without this, four terrains were outlined a sixth worse.
+const LEAST_DOUBT: f64 = 0.02;
 
 #[derive(Debug)]
 pub(crate) struct Threshold {
@@ -23,17 +26,18 @@ impl Goal for Threshold {
     fn findings(&self, sites: &Sites) -> Findings {
         let cells = sites.grid.point_count();
         let p_above = chances_above(sites, self.level);
-        let free = || (0..cells).filter(|&cell| !sites.median[cell].is_nan());
-        let count = free().count().max(1) as f64;
-        let share = free().map(|cell| p_above[cell]).sum::<f64>() / count;
+        let areas: Vec<f64> = (0..cells)
+            .map(|cell| if sites.median[cell].is_nan() { 0.0 } else { area_around(&sites.grid, cell) })
+            .collect();
+        let free_area = areas.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        let area: f64 = areas.iter().zip(&p_above).map(|(area, chance)| area * chance).sum();
+        let share = area / free_area;
         let mut shares = Vec::new();
         Draws::new(sites).each(sites, |field| {
-            shares.push(
-                field.values[..cells].iter().filter(|&&value| value > self.level).count() as f64 / count,
-            );
+            let over = areas.iter().zip(field.values).filter(|(_, value)| **value > self.level);
+            shares.push(over.map(|(area, _)| area).sum::<f64>() / free_area);
         });
         let reach = Z_95 * mean_and_sd(shares.into_iter())[1];
-        let area = share * count / cells as f64 * sites.grid.bounds.size().product();
         let above = Above { share, low: (share - reach).max(0.0), high: (share + reach).min(1.0), area };
         Findings { p_above: Some(p_above), above: Some(above), hot_spots: None }
     }
@@ -56,12 +60,20 @@ impl Goal for Threshold {
         vectorised(
             #[inline(always)]
             || {
-                let beliefs = sites.median.iter().zip(&sites.above).zip(&sites.gap);
-                for (worth, ((median, above), gap)) in worth.iter_mut().zip(beliefs) {
+                let beliefs =
+                    sites.median.iter().zip(&sites.above).zip(sites.void.iter().zip(&sites.positions));
+                for (worth, ((median, above), (gap, position))) in worth.iter_mut().zip(beliefs) {
                     let z = (median - self.level) / outlook.movement(*above);
-                    *worth = density_and_tail(z).1 * informed(*gap);
+                    *worth = (density_and_tail(z).1 + LEAST_DOUBT) * informed(position, *gap);
                 }
             },
         );
     }
+}
+
+/// The area that a point of the grid stands for, which at an edge is half a cell.
+fn area_around(grid: &Grid, cell: usize) -> f64 {
+    let [columns, rows] = grid.counts;
+    let inside = |index: usize, count: usize| if index == 0 || index == count - 1 { 0.5 } else { 1.0 };
+    grid.spacing().product() * inside(cell % columns, columns) * inside(cell / columns, rows)
 }

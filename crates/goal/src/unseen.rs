@@ -1,12 +1,15 @@
 //! Sources that no model can know of, because they lie between the readings.
 //!
-//! A source of width w is missed if no reading lies within w of it. Before any reading, the odds that there is one
-//! are even, it is as likely in one place as another, and every doubling of its width is as likely as the next,
-//! from the finest that is asked for to the side of the region.
+//! A source of width w is missed if no reading lies within w of it. It is as likely in one place as another, and every
+//! doubling of its width is as likely as the next, from the finest that is asked for to the side of the region. The
+//! odds that there is one are even in a field of sources on a flat background, and one to four in a field that falls
+//! as far under its median as it rises over it.
 
 use std::f64::consts::PI;
 
 use peakflock_core::Sites;
+
+use crate::goal::{background, extremes};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Unseen {
@@ -38,7 +41,10 @@ impl Unseen {
             }
         }
         let missed = ((total + product.ln()) / (count.max(1.0) * self.span)).min(1.0);
-        missed / (1.0 + missed)
+        let [least, greatest] = extremes(&sites.median);
+        let rise = (greatest - background(sites.grid, &sites.median).unwrap_or(least)) / (greatest - least);
+        let odds = missed * if rise >= 0.0 { rise.max(0.5).powi(2) } else { 1.0 };
+        odds / (1.0 + odds)
     }
 
     /// The chance that one reading shows such a source, where the nearest is `gap` away: half the integral of

@@ -2,11 +2,10 @@
 
 use peakflock_core::Maps;
 
-/// The posterior on the estimator's grid, before any warp is undone. The warp keeps order, so this is what
-/// to navigate by.
+/// The posterior on the estimator's grid.
 pub struct Belief<'a> {
     pub maps: &'a Maps,
-    /// The filter's variance alone, without the detail. It runs from `floor_variance`, which no number of
+    /// The variance if the field were equally rough everywhere. It runs from `floor_variance`, which no number of
     /// readings removes for long, to about `floor_variance + unknown_variance`.
     pub trend_variance: &'a [f64],
     pub floor_variance: f64,
@@ -15,6 +14,10 @@ pub struct Belief<'a> {
     /// The field's mean, and its variance where nothing is known.
     pub prior_mean: f64,
     pub prior_variance: f64,
+    /// About how far the field stays alike.
+    pub length: f64,
+    /// One over the ticks in which a place loses half of its likeness to itself. Zero if the field stands still.
+    pub pace: f64,
 }
 
 /// A reading's squared distance from the belief's mean, and the belief's variance, in units of its noise.
@@ -25,11 +28,6 @@ pub struct Surprise {
 }
 
 impl Surprise {
-    /// Whether the belief was already sure of about this value.
-    pub fn is_expected(self) -> bool {
-        self.miss < 16.0 * (1.0 + self.doubt.min(1.0))
-    }
-
     /// The nats by which the reading moves the belief at its place.
     pub fn information(self) -> f64 {
         let gain = 1.0 - (1.0 + self.doubt).recip();

@@ -1,69 +1,95 @@
-//! A filter that learns its own model: it keeps an archive of what it has read, refits now and then, and
-//! rebuilds itself when the fit has moved.
+//! A belief that learns its own model. It keeps what it has read, decides what of that to believe, refits now and
+//! then, and keeps a chart of the field up to date.
 
-use peakflock_core::{Bounds, Grid, Maps, Tick, Vec2};
+use peakflock_core::{Bounds, Grid, Maps, Sites, Tick, Vec2};
 
 use crate::{
-    Belief, Filter, Mapper, ModelSettings, Reading, Sample, Surprise,
-    archive::{self, Archive},
-    detail::Detail,
+    Belief, Calibration, IsFree, ModelSettings, Sample, Surprise, Verdict, archive,
+    chart::Chart,
+    evidence::{Evidence, News},
+    filtering::Filtering,
     fit::Fitter,
-    hyperparameters::{Hyperparameters, LENGTHS},
+    hyperparameters::Hyperparameters,
+    kriging::Kriging,
     schedule::Schedule,
+    tiles::Tiles,
 };
 
-/// Readings that share a residual cost the cube of their number, so a crowd beyond this is taken as independent.
-const MAX_CORRELATED: usize = 48;
+/// The share of the region's side that the narrowest feature is, unless the caller says.
+pub const FINEST: f64 = 0.01;
+/// Tracks that run side by side differ by the same slope in several crossings running, so the field's own part in
+/// each difference counts this many times.
+const SHARED_SLOPES: f64 = 4.0;
+/// How much a variance grows for each length that the field has moved on unwatched, and the most that it grows. Without
+/// this, 95% intervals held half of a wind field whose low ground changed fastest.
+const UNWATCHED: f64 = 20.0;
+const MOST_UNWATCHED: f64 = 7.0;
 
-/// Detail under this share of the sensor's noise variance is not worth drawing.
-const NEGLIGIBLE_DETAIL: f64 = 0.05;
-
-/// How long ago a place was read is judged on a grid of about this many points a side.
-const STALENESS_SIDE: usize = 9;
-/// The share of a place's drift that newer readings elsewhere do not reveal.
-const UNFORESEEN: f64 = 0.7;
+#[derive(Clone, Debug)]
+enum Method {
+    Kriging(Box<Tiles>),
+    /// Used once the settings say anything of the paper's model.
+    Filter(Box<Filtering>),
+}
 
 #[derive(Clone, Debug)]
 pub struct Estimator {
     settings: ModelSettings,
     noise_variance: f64,
-    archive: Archive,
+    evidence: Evidence,
     fitter: Fitter,
     fitted: Hyperparameters,
     schedule: Schedule,
-    filter: Filter,
-    mapper: Mapper,
-    /// Present unless the user has set the residual.
-    detail: Option<(Detail, Maps)>,
+    method: Method,
+    chart: Chart,
     tick: Option<Tick>,
-    /// Readings on their way to the filter: earlier ticks', and this one's.
-    queues: [Vec<Reading>; 2],
 }
 
 impl Estimator {
     pub fn new(settings: &ModelSettings, bounds: Bounds, noise_variance: f64) -> Self {
-        let basis = settings.basis_over(bounds);
+        Self::resolving(FINEST * bounds.scale(), settings, bounds, noise_variance)
+    }
+
+    /// An estimator that allows for features as narrow as `finest`.
+    pub fn resolving(finest: f64, settings: &ModelSettings, bounds: Bounds, noise_variance: f64) -> Self {
         let grid = settings.grid_over(bounds);
-        let fitter = Fitter::new(settings, basis, noise_variance);
+        let fitter = Fitter::new(bounds, noise_variance);
         let fitted = fitter.guess();
-        let mapper = Mapper::new(&basis, &grid);
-        let with_detail = || (Detail::new(grid, LENGTHS[0] * basis.width), mapper.maps().clone());
+        let (method, extra_sites) = if settings.asks_for_filter() {
+            let model = fitted.model(settings, settings.basis_over(bounds), bounds.scale());
+            (Method::Filter(Filtering::new(&model, &grid, noise_variance).into()), Filtering::EXTRA_SITES)
+        } else {
+            let kriging = Kriging::new(bounds, finest, noise_variance, &fitted);
+            (Method::Kriging(Tiles::new(grid, kriging).into()), Tiles::extra_sites(&grid))
+        };
         let mut estimator = Self {
             settings: settings.clone(),
             noise_variance,
-            archive: Archive::new(grid),
+            evidence: Evidence::new(bounds, finest),
             fitter,
             fitted,
             schedule: Schedule::default(),
-            filter: Filter::new(&fitted.model(settings, basis)),
-            detail: settings.residual_variance.is_none().then(with_detail),
-            mapper,
+            method,
+            chart: Chart::new(grid, extra_sites),
             tick: None,
-            queues: Default::default(),
         };
-        estimator.restart_detail();
+        estimator.chart.narrow_gaps(&[], 0, 0, 0.0);
         estimator.draw(0);
         estimator
+    }
+
+    /// Keeps the sites inside a region, before any reading. `spot` gives a free point for a point of the grid, if
+    /// its cell has one.
+    pub fn confine(&mut self, spot: impl Fn(usize) -> Option<Vec2>, is_free: IsFree) {
+        let Chart { sites, is_open, .. } = &mut self.chart;
+        sites.median[is_open.len()..].fill(f64::NAN);
+        for (cell, is_open) in is_open.iter_mut().enumerate() {
+            *is_open = spot(cell).map(|spot| sites.positions[cell] = spot).is_some();
+            if !*is_open {
+                sites.median[cell] = f64::NAN;
+            }
+        }
+        self.chart.is_free = is_free;
     }
 
     /// Moves on to `tick`, takes in samples of that tick and earlier ones, and redraws the belief.
@@ -73,213 +99,190 @@ impl Estimator {
         if self.tick.is_some() || !samples.is_empty() {
             self.tick = Some(tick);
         }
-        let memory_ticks = self.noise_variance / self.filter.model().change_variance();
-        for sample in samples {
-            self.archive.add(*sample, memory_ticks.max(1.0));
-            self.schedule.note(sample, self.surprise(sample.position, sample.value));
-        }
-        if !self.refit(tick) {
-            self.filter.advance(elapsed);
-            self.assimilate(tick as f64, samples);
+        let memory_ticks = self.noise_variance / (2.0 * self.fitted.rate * self.fitted.variance());
+        match self.evidence.take(samples, memory_ticks.max(1.0)) {
+            News::Added(added) => {
+                let misfit = |sample: &Sample| self.surprise(sample.position, sample.value).misfit();
+                let misfits: Vec<f64> = added.iter().map(misfit).collect();
+                added.iter().zip(&misfits).for_each(|(sample, &misfit)| self.schedule.note(sample, misfit));
+                self.chart.narrow_gaps(&added, elapsed, tick, self.fitted.length() * self.fitted.pace());
+                let before = self.fitted;
+                if self.refit(tick) {
+                    self.refill(tick, self.fitted.is_far_from(&before));
+                } else {
+                    match &mut self.method {
+                        Method::Kriging(tiles) => {
+                            added.iter().zip(misfits).for_each(|(sample, misfit)| tiles.add(sample, misfit))
+                        }
+                        Method::Filter(filtering) => filtering.advance(elapsed, tick, &added),
+                    }
+                }
+            }
+            News::Revised => {
+                let believed = self.evidence.believed();
+                self.chart.forget_gaps();
+                self.chart.narrow_gaps(&believed, 0, tick, self.fitted.length() * self.fitted.pace());
+                self.schedule.revise(&believed, samples.len());
+                self.refit(tick);
+                self.refill(tick, true);
+            }
         }
         self.draw(tick);
     }
 
-    /// Fits the model again if that is due. Returns whether the filter was rebuilt.
+    /// Fits the sensors and the model again, if that is due. Returns whether it was.
     fn refit(&mut self, tick: Tick) -> bool {
         if self.settings.is_complete() || !self.schedule.is_due(tick) {
             return false;
         }
-        let current = (!self.schedule.is_cold()).then_some(&self.fitted);
-        let better = self.fitter.improve(self.archive.samples(), current);
+        if self.schedule.is_cold() {
+            self.fitted = self.fitter.improve(&self.evidence.believed(), Fitter::COLD_SWEEPS);
+        }
         self.schedule.restart(tick);
-        better.map(|fitted| self.rebuild(fitted, tick)).is_some()
+        let fitted = self.fitted;
+        let unit = fitted.variance().sqrt();
+        let kernel = fitted.kernel(unit);
+        let side = self.chart.maps.grid.bounds.scale();
+        self.evidence.calibrate(|a, b| {
+            let shared = kernel.in_space([((a.position - b.position) / side).norm_squared() as f32])[0]
+                / (1.0 + kernel.change((a.tick - b.tick).abs() as f32));
+            let apart = 2.0 * unit * unit * f64::from(kernel.variance() - shared).max(0.0);
+            let noise = (self.noise_variance + fitted.nugget) * (a.count.recip() + b.count.recip());
+            SHARED_SLOPES * apart + noise
+        });
+        self.fitted = self.fitter.improve(&self.evidence.believed(), 1);
+        true
     }
 
-    /// Replays the archive under a new model, in steps of time over which the field changes little.
-    fn rebuild(&mut self, fitted: Hyperparameters, tick: Tick) {
-        self.fitted = fitted;
-        self.filter = Filter::new(&fitted.model(&self.settings, self.filter.model().basis));
-        self.restart_detail();
-        let mut samples = self.archive.samples().to_vec();
-        samples.sort_by(|a, b| a.tick.total_cmp(&b.tick));
-        let step = (0.01 / fitted.rate).clamp(1.0, 1e9);
-        let steps_ago = |sample: &Sample| ((tick as f64 - sample.tick) / step).floor();
-        let mut reached = samples[0].tick as Tick;
-        for batch in samples.chunk_by(|a, b| steps_ago(a) == steps_ago(b)) {
-            let end = (batch[batch.len() - 1].tick.ceil() as Tick).clamp(reached, tick.max(reached));
-            self.filter.advance(end - reached);
-            self.assimilate(end as f64, batch);
-            reached = end;
-        }
-        self.filter.advance(tick.saturating_sub(reached));
-    }
-
-    fn restart_detail(&mut self) {
-        let variance = self.fitted.detail_variance();
-        let model = self.filter.model();
-        if let Some((detail, _)) = &mut self.detail {
-            detail.restart(variance, model.change_variance() + 2.0 * self.fitted.rate * variance);
-        }
-    }
-
-    /// The nugget, unless the filter holds it as its residual.
-    fn loose_nugget(&self) -> f64 {
-        if self.filter.model().residual_variance > 0.0 { 0.0 } else { self.fitted.nugget }
-    }
-
-    /// Gives the filter, which stands at `tick`, samples from then or before.
-    fn assimilate(&mut self, tick: f64, samples: &[Sample]) {
-        let warp = self.fitted.warp;
-        let nugget = self.loose_nugget();
-        let model = self.filter.model();
-        let [late, current] = &mut self.queues;
-        for sample in samples {
-            let noise_variance =
-                (self.noise_variance * warp.slope(sample.value).powi(2) + nugget) / sample.count;
-            let mut reading =
-                Reading { position: sample.position, value: warp.apply(sample.value), noise_variance };
-            if let Some((detail, _)) = &mut self.detail {
-                reading.noise_variance = detail.add(&reading, sample.tick);
+    fn refill(&mut self, tick: Tick, is_drastic: bool) {
+        let believed = self.evidence.believed();
+        match &mut self.method {
+            Method::Kriging(tiles) => {
+                tiles.kriging.restart(&self.fitted, tick as f64);
+                tiles.refill(&believed, is_drastic);
             }
-            let age = tick - sample.tick;
-            reading.noise_variance += model.change_variance() * age.max(0.0);
-            if age > 0.0 || current.len() == MAX_CORRELATED { &mut *late } else { &mut *current }
-                .push(reading);
+            Method::Filter(filtering) => {
+                let side = self.chart.maps.grid.bounds.scale();
+                let model = self.fitted.model(&self.settings, filtering.filter.model().basis, side);
+                filtering.refill(&model, believed, tick);
+            }
         }
-        if !self.settings.is_complete() {
-            merge_neighbours(
-                late,
-                &Grid {
-                    counts: model.basis.centres.counts.map(|count| 5 * count / 2),
-                    ..model.basis.centres
-                },
-            );
-        }
-        if model.residual_variance == 0.0 {
-            late.append(current);
-        }
-        self.filter.update_independent(late);
-        self.filter.update(current);
-        self.queues.iter_mut().for_each(Vec::clear);
     }
 
     fn draw(&mut self, tick: Tick) {
-        let trend = self.mapper.draw(&self.filter);
-        if let Some((detail, refined)) = &mut self.detail {
-            if self.fitted.detail_variance() > NEGLIGIBLE_DETAIL * self.noise_variance {
-                detail.refine(trend, tick as f64, refined);
-            } else {
-                refined.mean.copy_from_slice(&trend.mean);
-                refined.variance.copy_from_slice(&trend.variance);
-            }
+        match &mut self.method {
+            Method::Kriging(tiles) => tiles.draw(&mut self.chart, tick as f64),
+            Method::Filter(filtering) => filtering.draw(&mut self.chart),
         }
     }
 
     pub fn belief(&self) -> Belief<'_> {
-        let model = self.filter.model();
-        let trend = self.mapper.maps();
-        let unknown_variance = self.filter.unknown_variance().max(1e-200);
+        let (prior_mean, unknown_variance, floor_variance) = match &self.method {
+            Method::Kriging(_) => (self.fitted.mean, self.fitted.variance(), 0.0),
+            Method::Filter(filtering) => {
+                let model = filtering.filter.model();
+                (model.mean, filtering.filter.unknown_variance().max(1e-200), model.residual_variance)
+            }
+        };
         Belief {
-            maps: self.detail.as_ref().map_or(trend, |(_, refined)| refined),
-            trend_variance: &trend.variance,
-            floor_variance: model.residual_variance,
+            maps: &self.chart.maps,
+            trend_variance: &self.chart.even_variance,
+            floor_variance,
             unknown_variance,
-            prior_mean: model.mean,
-            prior_variance: unknown_variance + self.fitted.detail_variance() + model.residual_variance,
+            prior_mean,
+            prior_variance: unknown_variance + floor_variance,
+            pace: self.fitted.pace(),
+            length: self.fitted.length() * self.chart.maps.grid.bounds.scale(),
         }
+    }
+
+    /// The belief in the field's units: at the points of the grid, and around the highest readings.
+    pub fn sites(&self) -> &Sites {
+        &self.chart.sites
+    }
+
+    /// What readings show beyond the stated noise. A filter holds it as its residual.
+    fn nugget(&self) -> f64 {
+        if matches!(self.method, Method::Kriging(_)) { self.fitted.nugget } else { 0.0 }
+    }
+
+    /// The standard deviation of a reading, stated and learnt.
+    pub fn noise_sd(&self) -> f64 {
+        let lag = self.evidence.calibration.lag;
+        (self.noise_variance * (1.0 + lag) + self.nugget()).sqrt()
+    }
+
+    pub fn calibration(&self) -> &Calibration {
+        &self.evidence.calibration
     }
 
     /// How a reading compares with the belief.
     pub fn surprise(&self, position: Vec2, value: f64) -> Surprise {
-        let maps = self.belief().maps;
-        let warp = self.fitted.warp;
-        let noise = self.noise_variance * warp.slope(value).powi(2) + self.loose_nugget() + f64::MIN_POSITIVE;
-        let miss = warp.apply(value) - maps.grid.interpolate(&maps.mean, position).0;
+        let maps = &self.chart.maps;
+        let noise = self.noise_variance + self.nugget() + f64::MIN_POSITIVE;
+        let miss = value - maps.grid.interpolate(&maps.mean, position).0;
         Surprise { miss: miss * miss / noise, doubt: maps.variance[maps.grid.nearest(position)] / noise }
     }
 
-    /// Where within a cell of the belief's grid its value holds best: amid its readings, if it has any.
-    pub fn place_of(&self, cell: usize) -> Vec2 {
-        let centroid = self.detail.as_ref().and_then(|(detail, _)| detail.centroid(cell));
-        centroid.unwrap_or(self.mapper.maps().grid.point(cell))
-    }
-
-    /// A mean and variance of the belief, in the field's units.
-    pub fn unwarp(&self, mean: f64, variance: f64) -> (f64, f64) {
-        self.fitted.warp.undo_gaussian(mean, variance + self.loose_nugget())
-    }
-
-    /// A value in the field's units, on the belief's scale.
-    pub fn warp(&self, value: f64) -> f64 {
-        self.fitted.warp.apply(value)
-    }
-
-    /// The least and greatest values read so far.
+    /// The least and greatest values that are believed.
     pub fn span(&self) -> Option<[f64; 2]> {
-        self.schedule.span()
+        self.evidence.span()
     }
 
-    /// The posterior of the noise-free field over any grid, in the field's units.
+    /// The verdict on each of one sensor's stretches, with its last sample, oldest first.
+    pub fn verdicts(&self, sensor: u32) -> impl DoubleEndedIterator<Item = (Verdict, &Sample)> + Clone {
+        self.evidence.record(sensor)
+    }
+
+    /// The posterior of the noise-free field over any grid.
     pub fn maps(&self, grid: &Grid) -> Maps {
-        let mut maps = match &self.detail {
-            Some((_, refined)) => {
-                let [mean, variance] =
-                    [&refined.mean, &refined.variance].map(|map| refined.grid.resample(map, grid));
-                Maps::normal(*grid, mean, variance)
-            }
-            None => self.filter.maps(grid),
+        self.with_margins(match &self.method {
+            Method::Filter(filtering) => filtering.filter.maps(grid),
+            Method::Kriging(tiles) => tiles.maps(grid, self.tick.unwrap_or(0) as f64),
+        })
+    }
+
+    /// Nearly the same for far less work, read off the estimator's own grid.
+    pub fn sketch(&self, grid: &Grid) -> Maps {
+        let own = &self.chart.maps;
+        let [mean, variance] = [&own.mean, &own.variance].map(|map| own.grid.resample(map, grid));
+        self.with_margins(Maps::normal(*grid, mean, variance))
+    }
+
+    /// Adds the doubts that a planner can do nothing about: of unexplained noise, of the sensors' common offset, and
+    /// of change that is faster than any seen.
+    fn with_margins(&self, mut maps: Maps) -> Maps {
+        let own = &self.chart.sites;
+        let per_length = self.belief().length.recip();
+        let is_learnt = matches!(self.method, Method::Kriging(_));
+        let widening = |cell: usize| {
+            let moved_on = if is_learnt { (own.void[cell] - own.gap[cell]) * per_length } else { 0.0 };
+            1.0 + (UNWATCHED * moved_on).clamp(0.0, MOST_UNWATCHED)
         };
-        self.allow_for_drift(&mut maps);
-        for (mean, variance) in maps.mean.iter_mut().zip(&mut maps.variance) {
-            (*mean, *variance) = self.unwarp(*mean, *variance);
+        let widenings: Vec<f64> = (0..own.grid.point_count()).map(widening).collect();
+        let margin = self.nugget() + self.evidence.calibration.common_variance;
+        for (variance, widening) in maps.variance.iter_mut().zip(own.grid.resample(&widenings, &maps.grid)) {
+            *variance = widening * *variance + margin;
         }
         maps
     }
 
-    /// The filter's doubt about a place grows in step with time, but steady drift grows with its square, and
-    /// outruns it where nobody has been for long.
-    fn allow_for_drift(&self, maps: &mut Maps) {
-        let drift = self.fitted.drift;
-        let Some(now) = self.tick.filter(|_| drift > 0.0) else { return };
-        let grid = Grid::about(self.mapper.maps().grid.bounds, STALENESS_SIDE);
-        let most = UNFORESEEN * 2.0 * self.fitted.trend_variance();
-        let lost = |age: f64| most * (1.0 - (1.0 + (drift * age).powi(2)).recip());
-        let floors: Vec<f64> = self.archive.ages(&grid, now as f64).into_iter().map(lost).collect();
-        for (variance, floor) in maps.variance.iter_mut().zip(grid.resample(&floors, &maps.grid)) {
-            *variance = variance.max(floor);
-        }
-    }
-
     /// All that has been read. Observing it again rebuilds an estimator that believes nearly the same.
     pub fn samples(&self) -> &[Sample] {
-        self.archive.samples()
+        self.evidence.samples()
     }
 
     pub fn is_sound(&self) -> bool {
-        let Maps { mean, variance, .. } = self.belief().maps;
-        self.filter.is_sound()
+        let Maps { mean, variance, .. } = &self.chart.maps;
+        let is_filter_sound = match &self.method {
+            Method::Kriging(_) => true,
+            Method::Filter(filtering) => filtering.filter.is_sound(),
+        };
+        is_filter_sound
             && self.samples().len() <= archive::CAPACITY
             && mean
                 .iter()
                 .zip(variance)
                 .all(|(mean, variance)| mean.is_finite() && (0.0..f64::INFINITY).contains(variance))
     }
-}
-
-/// Replaces the readings of each cell by their weighted mean. The cells are well under a basis function's
-/// width, so the trend loses little, and the filter has far fewer readings to take in.
-fn merge_neighbours(readings: &mut Vec<Reading>, cells: &Grid) {
-    readings.sort_by_cached_key(|reading| cells.nearest(reading.position));
-    readings.dedup_by(|next, merged| {
-        let is_same_cell = cells.nearest(next.position) == cells.nearest(merged.position);
-        let total = merged.noise_variance + next.noise_variance;
-        if is_same_cell && total > 0.0 {
-            let share = merged.noise_variance / total;
-            merged.position = merged.position.lerp(&next.position, share);
-            merged.value += share * (next.value - merged.value);
-            merged.noise_variance = share * next.noise_variance;
-        }
-        is_same_cell
-    });
 }

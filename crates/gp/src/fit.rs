@@ -1,170 +1,167 @@
 //! The search for the most probable hyperparameters.
 //!
-//! Every searched quantity is relative to the spread of the samples or to the basis width, so the result
+//! Every searched quantity is relative to the spread of the samples or to the region, so the result
 //! does not depend on units or offsets.
 
 use peakflock_core::{Bounds, Grid};
 
 use crate::{
-    Basis, Model, ModelSettings, Sample, archive, hyperparameters::Hyperparameters, likelihood::Likelihood,
-    warp::Warp,
+    Model, ModelSettings, Sample, archive, hyperparameters::Hyperparameters, likelihood::Likelihood,
 };
 
-/// Logarithms of: the variance at each length and the nugget, as shares of the spread; the flicker; the square
-/// of the drift; and the warp's stretch, as a share of the range.
-type Point = [f64; 9];
+/// Logarithms of: the variance at each of [`KNOTS`] and the nugget, as shares of the spread; the flicker; and the
+/// square of the drift.
+type Point = [f64; 8];
+/// The lengths, by index, whose variances are searched.
+const KNOTS: [usize; 5] = [0, 3, 5, 6, 7];
 const NUGGET: usize = 5;
 const FLICKER: usize = 6;
 const DRIFT: usize = 7;
-const STRETCH: usize = 8;
 
-/// For each coordinate: the centre and spread of its prior, and its least and greatest values.
-const PRIORS: [[f64; 4]; 9] = [
-    [-8.0, 3.5, -14.0, 1.0],
-    [-2.0, 2.5, -13.0, 2.0],
-    [-1.5, 2.0, -9.0, 2.0],
-    [-1.6, 1.5, -7.0, 3.0],
+/// For each coordinate: the centre and spread of its prior, and its least and greatest values. The centres describe
+/// a still field of middling roughness, and the spreads let a few dozen readings overrule them.
+const PRIORS: [[f64; 4]; 8] = [
+    [-8.0, 3.5, -16.0, 1.0],
+    [-4.5, 3.0, -16.0, 1.0],
+    [-1.8, 2.5, -14.0, 2.0],
+    [-1.7, 2.0, -9.0, 2.0],
     [-1.6, 1.5, -5.0, 3.0],
     [-9.0, 3.0, -14.0, 0.0],
     [-14.0, 4.0, -18.0, -1.0],
-    [-17.0, 4.0, -22.0, -3.0],
-    [2.0, 1.0, -1.6, 2.0],
+    [-16.0, 4.0, -22.0, -3.0],
 ];
+/// The squared drifts of fields that change wholly in about 700, 150 and 30 ticks.
+const TRIAL_DRIFTS: [f64; 3] = [-13.0, -10.0, -7.0];
+/// Readings within one cell of a grid of this many points a side count as one place.
+const CROWD_SIDE: usize = 14;
 
 /// A filter's flicker matches steady drift at the lag where the drift's variance is this many times the
 /// noise's, up to a limit in ticks.
 const DRIFT_OVER_NOISE: f64 = 3.0;
 const MAX_LAG: f64 = 120.0;
-/// The basis cannot follow any field exactly, so even a perfect sensor gets this share of the spread as noise.
-const MODEL_ERROR: f64 = 1e-3;
-/// A better model is worth a rebuilt filter when it makes the samples e³ times as likely.
-const WORTH_REBUILDING: f64 = 3.0;
+/// No kernel follows a field exactly, so even a perfect sensor gets this share of the spread as noise.
+const MODEL_ERROR: f64 = 1e-4;
+/// A field is taken to stand still until change makes the samples e times as likely, as Akaike's criterion asks.
+const WORTH_BELIEVING: f64 = 1.0;
 
 /// The paper's form of model for a finished survey: what `settings` leaves unset is learnt from `samples`,
 /// and all that is finer than the basis goes into the residual.
 pub fn fit_model(settings: &ModelSettings, bounds: Bounds, noise_variance: f64, samples: &[Sample]) -> Model {
-    let basis = settings.basis_over(bounds);
     let thinned: Vec<Sample> =
         samples.iter().step_by(samples.len() / archive::CAPACITY + 1).copied().collect();
-    // A model has no warp, and a mean that is set rules one out.
-    let (level, _) = Spread::of(&thinned, &basis.centres).moments(Warp::NONE);
-    let settings = ModelSettings { mean: settings.mean.or(Some(level)), ..settings.clone() };
-    let fitted =
-        Fitter::new(&settings, basis, noise_variance).improve(&thinned, None).expect("there is no rival");
-    Model { residual_variance: fitted.detail_variance() + fitted.nugget, ..fitted.model(&settings, basis) }
+    let fitted = Fitter::new(bounds, noise_variance).improve(&thinned, Fitter::COLD_SWEEPS + 1);
+    fitted.model(settings, settings.basis_over(bounds), bounds.scale())
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Fitter {
-    settings: ModelSettings,
-    basis: Basis,
+    bounds: Bounds,
     noise_variance: f64,
     /// Where the last search ended, and the next begins.
     point: Point,
 }
 
-/// The samples' values, each weighted so that a crowded place counts no more than a lonely one.
-struct Spread {
-    weighted: Vec<(f64, f64)>,
-    knee: f64,
-    range: f64,
-    /// The last warp asked about, with its mean and variance.
-    moments: Option<(Warp, f64, f64)>,
-}
-
-impl Spread {
-    fn of(samples: &[Sample], grid: &Grid) -> Self {
-        let samples = || samples.iter().step_by(samples.len() / 500 + 1);
-        let mut crowds = vec![0.0_f64; grid.point_count()];
-        samples().for_each(|sample| crowds[grid.nearest(sample.position)] += 1.0);
-        let occupied = crowds.iter().filter(|crowd| **crowd > 0.0).count() as f64;
-        let weight = |sample: &Sample| (occupied * crowds[grid.nearest(sample.position)]).recip();
-        let mut weighted: Vec<_> = samples().map(|sample| (sample.value, weight(sample))).collect();
-        weighted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let mut below = 0.0;
-        let lower_quartile = weighted.iter().find(|(_, weight)| {
-            below += weight;
-            below > 0.2499
-        });
-        let knee = lower_quartile.map_or(0.0, |(value, _)| *value);
-        let range = weighted.last().map_or(0.0, |(value, _)| value - knee);
-        Self { weighted, knee, range, moments: None }
-    }
-
-    fn moments(&mut self, warp: Warp) -> (f64, f64) {
-        if let Some((_, mean, variance)) = self.moments.filter(|(last, ..)| *last == warp) {
-            return (mean, variance);
-        }
-        let (first, second) = self.weighted.iter().fold((0.0, 0.0), |(first, second), &(value, weight)| {
-            let above = warp.apply(value) - self.knee;
-            (first + weight * above, second + weight * above * above)
-        });
-        self.moments = Some((warp, self.knee + first, second - first * first));
-        self.moments(warp)
-    }
+/// The mean and variance of the samples' values, with a crowded place counted no more than a lonely one.
+fn spread(samples: &[Sample], bounds: Bounds) -> [f64; 2] {
+    let grid = Grid::about(bounds, CROWD_SIDE);
+    let mut crowds = vec![0.0_f64; grid.point_count()];
+    samples.iter().for_each(|sample| crowds[grid.nearest(sample.position)] += 1.0);
+    let occupied = crowds.iter().filter(|crowd| **crowd > 0.0).count() as f64;
+    // Sums are taken from one of the values, so that an offset costs no precision.
+    let origin = samples.first().map_or(0.0, |first| first.value);
+    let [first, second] = samples.iter().fold([0.0; 2], |[first, second], sample| {
+        let weight = (occupied * crowds[grid.nearest(sample.position)]).recip();
+        let above = sample.value - origin;
+        [first + weight * above, second + weight * above * above]
+    });
+    [origin + first, second - first * first]
 }
 
 impl Fitter {
-    pub(crate) fn new(settings: &ModelSettings, basis: Basis, noise_variance: f64) -> Self {
-        Self { settings: settings.clone(), basis, noise_variance, point: PRIORS.map(|[centre, ..]| centre) }
+    /// Enough to settle from the priors. After that, one sweep keeps up.
+    pub(crate) const COLD_SWEEPS: usize = 3;
+
+    pub(crate) fn new(bounds: Bounds, noise_variance: f64) -> Self {
+        Self { bounds, noise_variance, point: PRIORS.map(|[centre, ..]| centre) }
     }
 
     /// What to assume before any reading.
     pub(crate) fn guess(&self) -> Hyperparameters {
-        self.candidate(&self.point, &mut Spread::of(&[], &self.basis.centres))
+        self.candidate(&self.point, [0.0; 2])
     }
 
-    /// The best hyperparameters for `samples`, unless `current` is nearly as good.
-    pub(crate) fn improve(
-        &mut self,
-        samples: &[Sample],
-        current: Option<&Hyperparameters>,
-    ) -> Option<Hyperparameters> {
-        let mut spread = Spread::of(samples, &self.basis.centres);
-        let mut likelihood = Likelihood::new(samples, self.basis.width, self.noise_variance);
+    /// The best hyperparameters for `samples`, after this many sweeps over the coordinates from the last.
+    pub(crate) fn improve(&mut self, samples: &[Sample], sweeps: usize) -> Hyperparameters {
+        let spread = spread(samples, self.bounds);
+        let likelihood = Likelihood::new(
+            samples,
+            self.bounds.scale(),
+            self.noise_variance,
+            &self.candidate(&self.point, spread),
+        );
         let mut point = self.point;
-        let mut score = |point: &Point| {
-            let penalty =
-                point.iter().zip(PRIORS).map(|(x, [centre, width, ..])| ((x - centre) / width).powi(2));
-            likelihood.of(&self.candidate(point, &mut spread)) - 0.5 * penalty.sum::<f64>()
-        };
+        let mut score = |point: &Point| likelihood.of(&self.candidate(point, spread)) + log_prior(point);
         let mut best = score(&point);
-        for _ in 0..if current.is_some() { 1 } else { 4 } {
+        // A field that begins to change would otherwise pass for rougher, since slight drift has no slope to climb.
+        for drift in TRIAL_DRIFTS {
+            let mut trial = point;
+            trial[DRIFT] = drift;
+            let trial_score = score(&trial);
+            if trial_score > best {
+                (point, best) = (trial, trial_score);
+            }
+        }
+        for _ in 0..sweeps {
             for axis in 0..point.len() {
                 climb(&mut point, &mut best, axis, &mut score);
             }
         }
         self.point = point;
-        let found = self.candidate(&point, &mut spread);
-        let is_good_enough = |current| likelihood.of(&found) - likelihood.of(current) < WORTH_REBUILDING;
-        (!current.is_some_and(is_good_enough)).then_some(found)
+        let changing = self.candidate(&point, spread);
+        let still = Hyperparameters { flicker: 0.0, drift: 0.0, rate: 0.0, ..changing };
+        if likelihood.of(&changing) - likelihood.of(&still) > WORTH_BELIEVING { changing } else { still }
     }
 
-    fn candidate(&self, point: &Point, spread: &mut Spread) -> Hyperparameters {
-        let may_warp = self.settings.in_field_units().iter().all(Option::is_none) && spread.range > 0.0;
-        let stretch = (spread.range * point[STRETCH].exp()).max(3.0 * self.noise_variance.sqrt());
-        let is_warped = may_warp && point[STRETCH] < PRIORS[STRETCH][3];
-        let warp = if is_warped { Warp { knee: spread.knee, stretch } } else { Warp::NONE };
-        let (mean, variance) = spread.moments(warp);
+    fn candidate(&self, point: &Point, [mean, variance]: [f64; 2]) -> Hyperparameters {
         // Readings that are all alike say that the field is flat so far, not that it is flat everywhere.
         let variance = variance.max(4.0 * self.noise_variance);
         let variance = if variance > 0.0 { variance } else { 1e-30 };
         let flicker = point[FLICKER].exp();
         let drift = (0.5 * point[DRIFT]).exp();
-        let noise = self.noise_variance * warp.slope(warp.undo(mean)).powi(2) / variance;
-        let noise = noise + point[0].exp() + point[NUGGET].exp();
+        let noise = self.noise_variance / variance;
+        let noise = noise + point[0].exp() + point[1].exp() + point[NUGGET].exp();
         let lag = ((DRIFT_OVER_NOISE * noise).sqrt() / drift).clamp(2.0, MAX_LAG);
         Hyperparameters {
-            warp,
             mean,
-            variances: std::array::from_fn(|length| variance * point[length].exp()),
+            variances: std::array::from_fn(|length| variance * log_share(point, length).exp()),
             nugget: (variance * point[NUGGET].exp()).max(MODEL_ERROR * variance - self.noise_variance),
             flicker,
             drift,
             rate: (flicker + drift * drift * lag).min(0.5),
         }
-        .obeying(&self.settings, &self.basis)
     }
+}
+
+/// Where the variance falls faster than usual from one knot to the next finer, it is expected to go on falling. So
+/// a smooth field is not given a roughness that its readings are too noisy to rule out.
+fn log_prior(point: &Point) -> f64 {
+    let mut centres = PRIORS.map(|[centre, ..]| centre);
+    for knot in [2, 1, 0] {
+        let shortfall = |knot: usize| point[knot] - PRIORS[knot][0];
+        centres[knot] += 2.0
+            * (shortfall(knot + 1) - shortfall(knot + 2))
+                .min(0.0)
+                .max(0.5 * (PRIORS[knot][2] - centres[knot]));
+    }
+    let misfit = |axis: usize| ((point[axis] - centres[axis]) / PRIORS[axis][1]).powi(2);
+    -0.5 * (0..point.len()).map(misfit).sum::<f64>()
+}
+
+/// The logarithm of the share of the variance at one of the kernel's lengths: straight between the knots.
+fn log_share(point: &Point, length: usize) -> f64 {
+    let after = KNOTS.partition_point(|&knot| knot < length).clamp(1, KNOTS.len() - 1);
+    let along = (length - KNOTS[after - 1]) as f64 / (KNOTS[after] - KNOTS[after - 1]) as f64;
+    point[after - 1] + along.min(1.0) * (point[after] - point[after - 1])
 }
 
 /// Moves `point` along one axis to the best score: in strides while it rises, then to the top of a parabola.

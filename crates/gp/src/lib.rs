@@ -1,7 +1,8 @@
 //! The kriged Kalman filter of Choi, Lee and Oh, "Swarm Intelligence for Achieving the Global Maximum using
 //! Spatio-Temporal Gaussian Processes" (Eq. 9–19), with fast exact maps.
 //!
-//! [`Filter`] is exact under a fixed [`Model`]. [`Estimator`] wraps one and learns its model as it goes.
+//! [`Filter`] is exact under a fixed [`Model`]. [`Estimator`] learns its model and judges its sensors as it goes.
+//! It kriges from its readings, unless its settings ask for the filter.
 //!
 //! ```
 //! use peakflock_gp::{Filter, Grid, Model, Reading, Vec2};
@@ -20,29 +21,37 @@ mod archive;
 mod basis;
 mod belief;
 mod calibration;
+mod chart;
 mod covariance;
-mod detail;
 mod estimator;
+mod evidence;
 mod filter;
+mod filtering;
 mod fit;
 mod hyperparameters;
+mod kernel;
+mod kriging;
 mod likelihood;
 mod mapper;
 mod model;
 pub mod numerics;
+mod sample;
 mod schedule;
 mod settings;
-mod warp;
+mod tiles;
+mod verdicts;
 
-pub use archive::Sample;
 pub use basis::Basis;
 pub use belief::{Belief, Surprise};
 pub use calibration::{Calibration, Crossing};
-pub use estimator::Estimator;
+pub use chart::IsFree;
+pub use estimator::{Estimator, FINEST};
 pub use filter::{Filter, Reading};
 pub use fit::fit_model;
 pub use mapper::Mapper;
 pub use model::{Model, Scale};
 pub use numerics::simd::{argmax, vectorised};
 pub use peakflock_core::{Bounds, Grid, Maps, Vec2};
+pub use sample::{Sample, Stretch};
 pub use settings::ModelSettings;
+pub use verdicts::{STUCK_READINGS, Verdict};

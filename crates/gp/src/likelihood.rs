@@ -6,13 +6,14 @@
 
 use std::array::from_fn;
 
+use pulp::Simd;
+
 use crate::{
     Sample,
-    hyperparameters::{Hyperparameters, LENGTHS},
-    numerics::exponential::fast_bell,
+    hyperparameters::Hyperparameters,
+    kernel::{Kernel, LANES, LENGTHS, Lanes, each_loss},
     numerics::nearest::nearest_before,
     numerics::simd::vectorised,
-    warp::Warp,
 };
 
 const NEIGHBOURS: usize = 12;
@@ -21,12 +22,6 @@ const MEMBERS: usize = NEIGHBOURS + 1;
 const PAIRS: usize = MEMBERS * NEIGHBOURS / 2;
 /// The most samples that are predicted.
 const TARGETS: usize = 384;
-/// Noise that outweighs rounding, as a share of the field's variance.
-const JITTER: f32 = 5e-5;
-
-/// One number for each of the samples that are predicted side by side.
-const LANES: usize = 16;
-type Lanes = [f32; LANES];
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
@@ -42,10 +37,7 @@ struct Member {
     is_present: Lanes,
     /// 1 over the readings in the sample.
     rarity: Lanes,
-    /// The value under the current warp, and the square of the warp's slope there.
     value: Lanes,
-    squared_slope: Lanes,
-    sample: [u32; LANES],
 }
 
 struct Group {
@@ -54,31 +46,24 @@ struct Group {
 }
 
 pub(crate) struct Likelihood {
-    samples: Vec<Sample>,
     noise_variance: f64,
-    groups: Vec<Group>,
-    warped: Option<Warped>,
-}
-
-/// How the members' values were last set.
-#[derive(Clone, Copy)]
-struct Warped {
-    warp: Warp,
-    /// They are measured from `origin`, in multiples of `unit`.
+    /// The members' values are measured from `origin`, in multiples of `unit`.
     origin: f64,
     unit: f64,
-    /// What the warp and the unit add to the log-likelihood.
-    log_jacobian: f64,
+    groups: Vec<Group>,
 }
 
 impl Likelihood {
-    pub(crate) fn new(samples: &[Sample], basis_width: f64, noise_variance: f64) -> Self {
+    /// `typical` gives the size of the values.
+    pub(crate) fn new(samples: &[Sample], side: f64, noise_variance: f64, typical: &Hyperparameters) -> Self {
+        let origin = typical.mean;
+        let unit = (typical.variance() + typical.nugget + noise_variance).sqrt().max(1e-100);
         // Multiples of the golden ratio spread each stretch of the order over the whole record.
         let mut order: Vec<u32> = (0..samples.len() as u32).collect();
         order.sort_unstable_by_key(|index| index.wrapping_mul(0x9e37_79b9));
         let samples: Vec<Sample> = order.iter().map(|&index| samples[index as usize]).collect();
         let places = [0, 1].map(|axis| {
-            let scaled = |sample: &Sample| (sample.position[axis] - samples[0].position[axis]) / basis_width;
+            let scaled = |sample: &Sample| (sample.position[axis] - samples[0].position[axis]) / side;
             samples.iter().map(|sample| scaled(sample) as f32).collect::<Vec<f32>>()
         });
         let count = samples.len();
@@ -99,7 +84,8 @@ impl Likelihood {
                 for (slot, index) in chosen.filter_map(|(slot, index)| Some((slot, index?))) {
                     let member = &mut group.members[slot];
                     let [x, y, tick] = &mut coordinates[slot];
-                    (member.is_present[lane], member.sample[lane]) = (1.0, index as u32);
+                    member.is_present[lane] = 1.0;
+                    member.value[lane] = ((samples[index].value - origin) / unit) as f32;
                     member.rarity[lane] = samples[index].count.recip() as f32;
                     (x[lane], y[lane]) = (places[0][index], places[1][index]);
                     tick[lane] = (samples[index].tick - samples[target].tick) as f32;
@@ -111,72 +97,31 @@ impl Likelihood {
             );
             group
         });
-        Self { groups: groups.collect(), samples, noise_variance, warped: None }
+        Self { groups: groups.collect(), noise_variance, origin, unit }
     }
 
     /// The log-likelihood, up to a constant.
-    pub(crate) fn of(&mut self, candidate: &Hyperparameters) -> f64 {
-        let warped = self.warped.filter(|warped| warped.warp == candidate.warp);
-        let Warped { origin, unit, log_jacobian, .. } = warped.unwrap_or_else(|| self.apply_warp(candidate));
+    pub(crate) fn of(&self, candidate: &Hyperparameters) -> f64 {
+        let Self { origin, unit, .. } = *self;
         let share = |variance: f64| (variance / (unit * unit)) as f32;
         let scaled = Scaled {
             mean: ((candidate.mean - origin) / unit) as f32,
-            variances: candidate.variances.map(share),
-            nugget: share(candidate.nugget),
-            noise: share(self.noise_variance),
-            flicker: candidate.flicker as f32,
-            squared_drift: candidate.drift.powi(2) as f32,
+            kernel: candidate.kernel(unit),
+            noise: share(self.noise_variance + candidate.nugget),
         };
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut total = log_jacobian;
-                for group in &self.groups {
-                    total += group.log_likelihood(&scaled);
-                }
-                total
-            },
-        )
-    }
-
-    fn apply_warp(&mut self, candidate: &Hyperparameters) -> Warped {
-        let warp = candidate.warp;
-        let origin = candidate.mean;
-        let unit = (candidate.variances.iter().sum::<f64>() + candidate.nugget + self.noise_variance)
-            .sqrt()
-            .max(1e-100);
-        let warped =
-            |sample: &Sample| [(warp.apply(sample.value) - origin) / unit, warp.slope(sample.value).powi(2)];
-        let values: Vec<[f32; 2]> =
-            self.samples.iter().map(|sample| warped(sample).map(|number| number as f32)).collect();
-        let mut log_jacobian = 0.0;
-        for group in &mut self.groups {
-            for member in &mut group.members {
-                for (lane, sample) in member.sample.into_iter().enumerate() {
-                    [member.value[lane], member.squared_slope[lane]] = values[sample as usize];
-                }
-            }
-            let targets = &group.members[NEIGHBOURS];
-            let count = targets.is_present.iter().sum::<f32>() as usize;
-            let squared_slopes: f64 = targets.squared_slope[..count].iter().copied().map(f64::from).product();
-            log_jacobian += 0.5 * squared_slopes.ln() - count as f64 * unit.ln();
-        }
-        *self.warped.insert(Warped { warp, origin, unit, log_jacobian })
+        log_likelihood(&self.groups, &scaled)
     }
 }
 
 /// A candidate, in the members' units.
 struct Scaled {
     mean: f32,
-    variances: [f32; LENGTHS.len()],
-    nugget: f32,
+    kernel: Kernel,
     noise: f32,
-    flicker: f32,
-    squared_drift: f32,
 }
 
 impl Group {
-    /// Fills in the pairs from each member's x and y, in basis widths, and its tick.
+    /// Fills in the pairs from each member's x and y, in sides of the region, and its tick.
     #[inline(always)]
     fn correlate(&mut self, coordinates: &[[Lanes; 3]; MEMBERS]) {
         let mut pairs = self.pairs.iter_mut();
@@ -188,58 +133,75 @@ impl Group {
                 let b = &self.members[j].is_present;
                 let squared: Lanes =
                     from_fn(|lane| (x[lane] - other_x[lane]).powi(2) + (y[lane] - other_y[lane]).powi(2));
-                for (out, length) in pair.correlations.iter_mut().zip(LENGTHS) {
-                    let per_length = (0.5 / (length * length)) as f32;
-                    for lane in 0..LANES {
-                        out[lane] = a[lane] * b[lane] * fast_bell(squared[lane] * per_length);
-                    }
-                }
+                each_loss(
+                    squared,
+                    #[inline(always)]
+                    |level, losses| {
+                        pair.correlations[level] = from_fn(|lane| a[lane] * b[lane] * (1.0 - losses[lane]))
+                    },
+                );
                 pair.ticks_apart = from_fn(|lane| (tick[lane] - other_tick[lane]).abs());
             }
         }
     }
+}
 
-    /// Eliminates the neighbours one by one, which leaves each target's conditional error and variance.
-    #[inline(always)]
-    fn log_likelihood(&self, scaled: &Scaled) -> f64 {
-        let mut matrix = [[[0.0; LANES]; MEMBERS]; MEMBERS];
-        let mut errors: [Lanes; MEMBERS] = [[0.0; LANES]; MEMBERS];
-        let (mut pairs, total) = (self.pairs.iter(), (1.0 + JITTER) * scaled.variances.iter().sum::<f32>());
-        for (i, member) in self.members.iter().enumerate() {
-            for (entry, pair) in matrix[i][..i].iter_mut().zip(&mut pairs) {
-                for (lane, (entry, lag)) in entry.iter_mut().zip(pair.ticks_apart).enumerate() {
-                    let mut sum = 0.0;
-                    for (variance, correlation) in scaled.variances.iter().zip(&pair.correlations) {
-                        sum += variance * correlation[lane];
+/// Eliminates the neighbours one by one, which leaves each target's conditional error and variance.
+#[pulp::with_simd(log_likelihood = pulp::Arch::new())]
+#[inline(always)]
+fn log_likelihood_with<'a, S: Simd>(simd: S, groups: &'a [Group], scaled: &'a Scaled) -> f64 {
+    let Scaled { kernel, .. } = scaled;
+    let [one, mean, noise, flicker, squared_drift] =
+        [1.0, scaled.mean, scaled.noise, kernel.flicker, kernel.squared_drift]
+            .map(|one| simd.splat_f32s(one));
+    let total = simd.splat_f32s((1.0 + Kernel::JITTER) * kernel.variance());
+    let variances = kernel.variances.map(|variance| simd.splat_f32s(variance));
+    let zero = simd.splat_f32s(0.0);
+    let mut matrix = [[zero; MEMBERS]; MEMBERS];
+    let mut errors = [zero; MEMBERS];
+    let mut sum = 0.0;
+    for group in groups {
+        let mut last_errors = [0.0_f32; LANES];
+        let mut last_variances = [0.0_f32; LANES];
+        for part in 0..LANES / S::F32_LANES {
+            let load = |lanes: &Lanes| S::as_simd_f32s(lanes).0[part];
+            let mut pairs = group.pairs.iter();
+            for (row, member) in group.members.iter().enumerate() {
+                for (entry, pair) in matrix[row][..row].iter_mut().zip(&mut pairs) {
+                    let mut in_space = zero;
+                    for (variance, correlations) in variances.iter().zip(&pair.correlations) {
+                        in_space = simd.mul_add_f32s(*variance, load(correlations), in_space);
                     }
-                    // A mixture of exponential decays: close to a single one, and far cheaper.
-                    *entry = sum / (1.0 + (scaled.flicker + scaled.squared_drift * lag) * lag);
+                    let ticks = load(&pair.ticks_apart);
+                    let fading =
+                        simd.mul_add_f32s(simd.mul_add_f32s(squared_drift, ticks, flicker), ticks, one);
+                    *entry = simd.div_f32s(in_space, fading);
+                }
+                let is_present = load(&member.is_present);
+                let own = simd.mul_add_f32s(noise, load(&member.rarity), total);
+                matrix[row][row] = simd.mul_add_f32s(is_present, own, simd.sub_f32s(one, is_present));
+                errors[row] = simd.mul_f32s(is_present, simd.sub_f32s(load(&member.value), mean));
+            }
+            for pivot in 0..NEIGHBOURS {
+                let per_pivot = simd.div_f32s(simd.neg_f32s(one), matrix[pivot][pivot]);
+                for row in pivot + 1..MEMBERS {
+                    let ratio = simd.mul_f32s(matrix[row][pivot], per_pivot);
+                    errors[row] = simd.mul_add_f32s(ratio, errors[pivot], errors[row]);
+                    #[expect(clippy::needless_range_loop, reason = "it reads a column while it writes a row")]
+                    for column in pivot + 1..=row {
+                        matrix[row][column] =
+                            simd.mul_add_f32s(ratio, matrix[column][pivot], matrix[row][column]);
+                    }
                 }
             }
-            for lane in 0..LANES {
-                let is_present = member.is_present[lane];
-                let noise = scaled.noise * member.squared_slope[lane] + scaled.nugget;
-                matrix[i][i][lane] = is_present * (total + noise * member.rarity[lane]) + (1.0 - is_present);
-                errors[i][lane] = is_present * (member.value[lane] - scaled.mean);
-            }
+            S::as_mut_simd_f32s(&mut last_errors).0[part] = errors[NEIGHBOURS];
+            S::as_mut_simd_f32s(&mut last_variances).0[part] = matrix[NEIGHBOURS][NEIGHBOURS];
         }
-        for pivot in 0..NEIGHBOURS {
-            let inverse = matrix[pivot][pivot].map(f32::recip);
-            for i in pivot + 1..MEMBERS {
-                let ratio: Lanes = from_fn(|lane| matrix[i][pivot][lane] * inverse[lane]);
-                errors[i] = from_fn(|lane| errors[i][lane] - ratio[lane] * errors[pivot][lane]);
-                #[expect(clippy::needless_range_loop, reason = "it reads a column while it writes a row")]
-                for j in pivot + 1..=i {
-                    matrix[i][j] = from_fn(|lane| matrix[i][j][lane] - ratio[lane] * matrix[j][pivot][lane]);
-                }
-            }
-        }
-        let error = errors[NEIGHBOURS];
-        let variance = matrix[NEIGHBOURS][NEIGHBOURS];
-        let misfits: Lanes = from_fn(|lane| error[lane] * error[lane] / variance[lane]);
-        -0.5 * (misfits.map(f64::from).iter().sum::<f64>()
-            + variance.map(f64::from).iter().product::<f64>().ln())
+        let misfits: Lanes = from_fn(|lane| last_errors[lane].powi(2) / last_variances[lane]);
+        sum += misfits.map(f64::from).iter().sum::<f64>()
+            + last_variances.map(f64::from).iter().product::<f64>().ln();
     }
+    -0.5 * sum
 }
 
 #[cfg(test)]
@@ -255,24 +217,16 @@ mod tests {
         let sample = |k: usize| {
             let position = Vec2::new((k * 7 % 13) as f64, (k * k % 5) as f64) * 1.5;
             Sample {
-                tick: (k * 9) as f64,
-                position,
-                value: 3.0 + (k as f64).sin(),
                 count: (1 + k % 3) as f64,
+                ..Sample::single(9 * k as u64, position, 3.0 + (k as f64).sin())
             }
         };
-        let (samples, width, noise) = ((0..MEMBERS).map(sample).collect::<Vec<_>>(), 4.0, 0.04);
-        let warp = Warp { knee: 2.5, stretch: 0.8 };
-        let variances = [0.1, 0.5, 0.3, 0.2, 0.4];
-        let fitted = Hyperparameters {
-            warp,
-            mean: 2.8,
-            variances,
-            nugget: 0.02,
-            flicker: 0.003,
-            drift: 0.01,
-            rate: 0.0,
-        };
+        let samples: Vec<_> = (0..MEMBERS).map(sample).collect();
+        let width = 50.0;
+        let noise = 0.04;
+        let variances = [0.01, 0.02, 0.05, 0.1, 0.5, 0.3, 0.2, 0.4, 0.1];
+        let fitted =
+            Hyperparameters { mean: 2.8, variances, nugget: 0.02, flicker: 0.003, drift: 0.01, rate: 0.0 };
         let covariance = DMatrix::from_fn(MEMBERS, MEMBERS, |i, j| {
             let a = samples[i];
             let b = samples[j];
@@ -283,16 +237,17 @@ mod tests {
                 .zip(variances)
                 .map(|(length, variance)| variance * (-0.5 * squared / length.powi(2)).exp())
                 .sum();
-            let own = (noise * warp.slope(a.value).powi(2) + fitted.nugget) / a.count;
+            let own = (noise + fitted.nugget) / a.count;
             near / (1.0 + fitted.flicker * lag + (fitted.drift * lag).powi(2))
                 + if i == j { own } else { 0.0 }
         });
-        let errors = DVector::from_fn(MEMBERS, |i, _| warp.apply(samples[i].value) - fitted.mean);
-        let log_slopes: f64 = samples.iter().map(|sample| warp.slope(sample.value).ln()).sum();
-        let exact = log_slopes
+        let errors = DVector::from_fn(MEMBERS, |i, _| samples[i].value - fitted.mean);
+        // The likelihood is of the values in its own unit.
+        let likelihood = Likelihood::new(&samples, width, noise, &fitted);
+        let exact = MEMBERS as f64 * likelihood.unit.ln()
             - 0.5 * covariance.determinant().ln()
             - 0.5 * errors.dot(&covariance.lu().solve(&errors).unwrap());
-        let found = Likelihood::new(&samples, width, noise).of(&fitted);
+        let found = likelihood.of(&fitted);
         assert!((found - exact).abs() < 5e-3, "{found} for {exact}");
     }
 }

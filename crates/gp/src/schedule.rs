@@ -2,7 +2,7 @@
 
 use peakflock_core::Tick;
 
-use crate::{Sample, Surprise};
+use crate::Sample;
 
 /// A fit is due when the readings, or the span of their values, have grown by this factor.
 const GROWTH: f64 = 1.6;
@@ -36,15 +36,18 @@ pub(crate) struct Schedule {
 }
 
 impl Schedule {
-    pub(crate) fn note(&mut self, sample: &Sample, surprise: Surprise) {
+    pub(crate) fn note(&mut self, sample: &Sample, misfit: f64) {
         let [least, greatest] = self.now.span.unwrap_or([sample.value; 2]);
         self.now.span = Some([least.min(sample.value), greatest.max(sample.value)]);
-        self.now.readings += sample.count;
-        self.misfit = (self.misfit + surprise.misfit().min(MAX_MISFIT) - ALLOWANCE).max(0.0);
+        self.now.readings += sample.count.max(1.0);
+        self.misfit = (self.misfit + misfit.min(MAX_MISFIT) - ALLOWANCE).max(0.0);
     }
 
-    pub(crate) fn span(&self) -> Option<[f64; 2]> {
-        self.now.span
+    /// Notes that some readings were taken back as `added` more came, which leaves `believed`.
+    pub(crate) fn revise(&mut self, believed: &[Sample], added: usize) {
+        let spans = believed.iter().map(|sample| [sample.value; 2]);
+        self.now.span = spans.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        self.now.readings += added as f64;
     }
 
     pub(crate) fn is_due(&self, tick: Tick) -> bool {
@@ -52,7 +55,8 @@ impl Schedule {
         let waited = tick.saturating_sub(self.last_fit);
         let has_grown = then.span.is_none()
             || self.now.readings > GROWTH * then.readings + 8.0
-            || self.now.width() > GROWTH * then.width();
+            || self.now.width() > GROWTH * then.width()
+            || then.width() > GROWTH * self.now.width();
         self.now.readings > then.readings && (has_grown || waited >= TICKS[usize::from(self.misfit < ALARM)])
     }
 

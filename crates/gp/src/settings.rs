@@ -13,7 +13,7 @@ const MAX_GRID_POINTS: usize = 4 << 20;
 const MAX_MAGNITUDE: f64 = 1e100;
 
 const BASIS_SIDE: usize = 16;
-const GRID_SIDE: usize = 64;
+const GRID_SIDE: usize = 48;
 /// The basis width in lattice steps. Narrower functions ripple, and wider ones waste the lattice.
 const WIDTH_IN_STEPS: f64 = 1.1;
 
@@ -66,12 +66,14 @@ impl ModelSettings {
 
     /// Whether nothing is left to learn.
     pub fn is_complete(&self) -> bool {
-        self.in_field_units().iter().all(Option::is_some) && self.decay.is_some()
+        [self.mean, self.prior_variance, self.decay, self.process_variance, self.residual_variance]
+            .iter()
+            .all(Option::is_some)
     }
 
-    /// The keys that tie the model to the field's own values, and so rule out a warp.
-    pub(crate) fn in_field_units(&self) -> [Option<f64>; 4] {
-        [self.mean, self.prior_variance, self.process_variance, self.residual_variance]
+    /// Whether any key speaks of the paper's model, which only its filter can honour.
+    pub(crate) fn asks_for_filter(&self) -> bool {
+        *self != Self { grid: self.grid, ..Self::default() }
     }
 
     pub fn basis_over(&self, bounds: Bounds) -> Basis {

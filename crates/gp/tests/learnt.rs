@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use peakflock_core::{Tick, random::stream};
-use peakflock_gp::{Bounds, Estimator, Grid, Maps, ModelSettings, Sample, Vec2, argmax, fit_model};
+use peakflock_gp::{Bounds, Estimator, Grid, Maps, ModelSettings, Sample, Vec2, fit_model};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -127,7 +127,7 @@ fn units_and_offsets_change_nothing() {
 }
 
 #[test]
-fn a_peak_narrower_than_the_basis_is_kept() {
+fn a_peak_narrower_than_a_cell_is_kept() {
     let (broad, narrow) = (Vec2::new(30.0, 70.0), Vec2::new(71.0, 22.0));
     let field = |point: Vec2, _| {
         3.0 * (-((point - broad) / 20.0).norm_squared()).exp()
@@ -136,7 +136,8 @@ fn a_peak_narrower_than_the_basis_is_kept() {
     let mut survey = survey(&field, 100);
     (60..63).for_each(|tick| survey[tick as usize].push(Sample::single(tick, narrow, field(narrow, tick))));
     let estimator = estimator(&ModelSettings::default(), bounds(), NOISE_SD, &survey);
-    assert!((estimator.place_of(argmax(&estimator.belief().maps.mean)) - narrow).norm() < 1.0);
+    let sites = estimator.sites();
+    assert!((sites.positions[sites.best().unwrap()] - narrow).norm() < 1.0);
 }
 
 #[test]

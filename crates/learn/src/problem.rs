@@ -75,6 +75,10 @@ pub struct Problem {
     /// One for each response, or none to have those of [`Self::response_axes`].
     #[serde(default)]
     pub response_scales: Vec<Scale>,
+    /// A response that is known to be sound. Species start from it, and the function departs from it only where that
+    /// does better at fresh observations.
+    #[serde(default)]
+    pub baseline: Option<Vec<f64>>,
 }
 
 impl Problem {
@@ -93,6 +97,7 @@ impl Problem {
             minimise: false,
             observation_scales: Vec::new(),
             response_scales: Vec::new(),
+            baseline: None,
         }
     }
 
@@ -124,6 +129,10 @@ impl Problem {
         require(!samples.contains(&0), key, "each count must be at least 1")?;
         let repeated = bounds.iter().zip(samples).any(|(pair, &count)| pair.0 == pair.1 && count > 1);
         require(!repeated, key, "must be 1 where the low and high bounds are equal")?;
+        let fits = |baseline: &Vec<f64>| {
+            baseline.len() == self.response.len() && baseline.iter().all(|one| one.is_finite())
+        };
+        require(self.baseline.as_ref().is_none_or(fits), "baseline", "needs one number for each response")?;
         self.check_scales()?;
         self.check_placement()?;
         let key = if self.placement == Placement::Grid { key } else { "observation.points" };
@@ -189,12 +198,23 @@ impl Problem {
     /// Whether this is the `earlier` problem but for its budget. One that leaves the places to the method
     /// also continues one on a grid.
     pub(crate) fn continues(&self, earlier: &Self) -> bool {
-        let mut earlier = Self { evaluations: self.evaluations, budget: self.budget, ..earlier.clone() };
+        let mut earlier = Self {
+            evaluations: self.evaluations,
+            budget: self.budget,
+            baseline: self.baseline.clone(),
+            ..earlier.clone()
+        };
         if self.placement == Placement::Adaptive && earlier.placement == Placement::Grid {
             earlier.placement = Placement::Adaptive;
             earlier.observation.samples.clone_from(&self.observation.samples);
         }
         earlier == *self
+    }
+
+    /// The baseline, in fractions of the bounds.
+    pub(crate) fn baseline_fractions(&self) -> Option<Vec<f64>> {
+        let fraction = |(axis, &value): (Axis, &f64)| axis.fraction(value).clamp(0.0, 1.0);
+        Some(self.response_axes().into_iter().zip(self.baseline.as_ref()?).map(fraction).collect())
     }
 
     /// How many species have a given place.

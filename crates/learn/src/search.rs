@@ -270,7 +270,11 @@ impl Search {
     /// Looks for a constraint, and for a scaling that suits the responses better. Either needs budget, so
     /// neither is acted on late.
     fn review(&mut self) {
-        if self.problem.method != Method::Transfer || 3 * self.turns.spent > 2 * self.limit() {
+        // A baseline is held in fractions of the first scaling.
+        if self.problem.method != Method::Transfer
+            || self.problem.baseline.is_some()
+            || 3 * self.turns.spent > 2 * self.limit()
+        {
             return;
         }
         self.constrained |=

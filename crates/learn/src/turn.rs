@@ -58,7 +58,7 @@ impl Turn {
         match &mut self.work {
             Work::Fly(generation) => generation.run(&mut objective),
             Work::Evaluate(numbers) => *numbers = objective.flat(numbers).unwrap_or_default(),
-            Work::Visit(visit) => visit.run(&mut objective),
+            Work::Visit(visit) => visit.run(problem.baseline_fractions().map(Into::into), &mut objective),
             Work::HeldOut(work) => work.run(&mut objective),
         }
         objective.error.map_or(Ok(()), Err)

@@ -1,13 +1,13 @@
 //! How wrong the swarm's final answer is, by the measure of its goal.
 
 use peakflock_core::{Maps, Peak, Vec2};
-use peakflock_goal::{Answer, Field, GoalKind, GoalSettings};
+use peakflock_goal::{Answer, Field, GoalSettings};
 use peakflock_world::World;
 
 /// `maps` are those of the agent that gave the swarm's estimate. With no answer, the loss is 1.
 pub fn loss(settings: &GoalSettings, world: &World, maps: Option<&Maps>) -> f64 {
     let score = world.tally().score;
-    if matches!(settings.kind, GoalKind::Peak | GoalKind::Minimum) {
+    if settings.kind.is_one_place() {
         return score.map_or(1.0, |score| score.regret);
     }
     let Some(maps) = maps.filter(|maps| maps.grid == world.scoring_grid() && maps.is_whole()) else {

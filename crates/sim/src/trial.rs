@@ -4,13 +4,15 @@ use peakflock_core::MapRequest;
 use peakflock_swarm::Central;
 use peakflock_world::{Accuracy, Tally, Trace};
 
-use crate::{Plan, Simulation, Threads};
+use crate::{Plan, Simulation, Threads, loss};
 
 pub struct Trial {
     pub tally: Tally,
     /// The swarm's regret in each tick, and its own confidence.
     pub regret: Vec<f64>,
     pub confidence: Vec<f64>,
+    /// Of the final answer, by the measure of the mission's goal.
+    pub loss: f64,
     /// Of the agents' final maps, if any agent was left.
     pub accuracy: Option<Accuracy>,
     /// Of one filter that got every reading in its own tick: the limit for these tracks.
@@ -36,6 +38,7 @@ impl Trial {
             tally: world.tally().clone(),
             regret,
             confidence,
+            loss: loss(&plan.mission.goal, world, maps.first().map(|(_, maps)| maps)),
             accuracy: world.accuracy(maps.iter().map(|(_, maps)| maps)),
             central: world.accuracy([&central.maps(&grid)]),
         }

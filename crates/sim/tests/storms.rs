@@ -36,7 +36,8 @@ fn mission(random: &mut Stream) -> Scenario {
     scenario.swarm.max_speed = Some(6.0);
     scenario.radio.budget_bytes = random.random_bool(0.3).then(|| random.random_range(MIN_BUDGET_BYTES..400));
     scenario.radio.burst_ticks = random.random_range(2..10);
-    (scenario.model.basis, scenario.model.grid) = (Some([10, 10]), Some([25, 25]));
+    scenario.model.basis = random.random_bool(0.25).then_some([10, 10]);
+    scenario.model.grid = Some([25, 25]);
     if random.random_bool(0.3) {
         let centre = [(); 2].map(|()| random.random_range(20.0..80.0));
         scenario.region.obstacles =

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 
 use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Pose, Report, Sense, Tick, Vec2};
-use peakflock_gp::{Estimator, Sample, argmax};
+use peakflock_goal::Goal;
+use peakflock_gp::Sample;
 
 use crate::{
     BadSnapshot, Mission, Situation, Strategy, Target,
-    cells::score_cells,
     control::{Course, Pilot},
-    estimate::Estimate,
+    knowledge::Knowledge,
     navigation::built_in,
     peers::{MAX_PEERS, Peer, Peers},
     relay::{Broadcast, Entry, MAX_VALUE, PackedPoint, Receipt, Relay},
     route::Routes,
-    screen::{Evidence, Screen},
+    sensor::{Sensor, second_look},
     snapshot::Snapshot,
-    terrain::Terrain,
-    unseen::Unseen,
+    strategy::STALL_TICKS,
 };
 
 /// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
@@ -29,18 +28,18 @@ pub struct Agent {
     id: AgentId,
     tick: Option<Tick>,
     pose: Pose,
-    screen: Screen,
+    sensor: Sensor,
     relay: Relay,
     peers: Peers,
     early: Vec<Broadcast>,
     /// This tick's new readings, on their way to the estimator.
     news: Vec<Sample>,
-    estimator: Estimator,
-    unseen: Unseen,
-    terrain: Terrain,
+    knowledge: Knowledge,
     routes: Routes,
     strategy: Box<dyn Strategy>,
     target: Option<Vec2>,
+    /// Where and when it last made headway.
+    headway: (Vec2, Tick),
     counts: Counts,
     /// Working space, one number for each cell of the map.
     scores: Vec<f64>,
@@ -48,23 +47,22 @@ pub struct Agent {
 
 impl Agent {
     pub fn new(mission: Arc<Mission>, id: AgentId) -> Self {
-        let estimator = mission.estimator();
-        let grid = estimator.belief().maps.grid;
+        let knowledge = Knowledge::new(&mission);
+        let grid = knowledge.terrain.grid;
         Self {
             id,
             tick: None,
             pose: Pose::at_rest(mission.start),
-            screen: Screen::new(mission.noise_sd),
+            sensor: Sensor::new(mission.noise_sd),
             relay: Relay::new(id, 0),
             peers: Peers::default(),
             early: Vec::new(),
             news: Vec::new(),
-            estimator,
-            unseen: Unseen::new(grid),
-            terrain: Terrain::new(&mission.region, grid),
+            knowledge,
             routes: Routes::default(),
             strategy: built_in(mission.strategy),
             target: None,
+            headway: (mission.start, 0),
             counts: Counts::default(),
             scores: vec![0.0; grid.point_count()],
             mission,
@@ -84,6 +82,12 @@ impl Agent {
         Self { strategy, ..self }
     }
 
+    /// Replaces the mission's built-in goal, before the first tick.
+    pub fn with_goal(mut self, goal: Arc<dyn Goal>) -> Self {
+        self.knowledge.goal = goal;
+        self
+    }
+
     /// Begins a tick, and returns the broadcast for it. Ticks may skip; one that goes back counts as a repeat
     /// of the latest.
     pub fn sense(&mut self, sense: &Sense) -> Vec<u8> {
@@ -92,22 +96,14 @@ impl Agent {
         self.relay.advance(tick);
         let bounds = self.mission.region.bounds;
         let mut broadcast = Broadcast::new(self.id, tick, self.pose, &bounds, self.mission.max_speed);
-        broadcast.target =
-            self.target.filter(|_| !self.screen.is_stuck()).map(|target| PackedPoint::new(&bounds, target));
-        broadcast.value =
+        broadcast.target = self
+            .target
+            .filter(|_| self.knowledge.believes(self.id))
+            .map(|target| PackedPoint::new(&bounds, target));
+        let value =
             sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(self.pose.position));
-        if let Some(value) = broadcast.value {
-            let others: Vec<f64> = self.peers.values(tick).collect();
-            let evidence = Evidence {
-                is_expected: self.estimator.surprise(self.pose.position, value).is_expected(),
-                span: self.estimator.span(),
-                is_shared: self.mission.agents == 1
-                    || 2 * others.iter().filter(|&&other| other == value).count() > others.len(),
-                typical: peakflock_core::median(others.iter().copied()).filter(|_| others.len() > 1),
-            };
-            broadcast.is_trusted = self.screen.admits(self.pose.position, value, evidence);
-            self.counts.distrusted += u64::from(!broadcast.is_trusted);
-        }
+        let Knowledge { goal, estimator, .. } = &self.knowledge;
+        broadcast.reading = value.map(|value| self.sensor.read(tick, goal.sign() * value, estimator.span()));
         self.take(&broadcast.own_entry(), 0);
         if self.mission.relays() {
             self.relay.fill(&mut broadcast, self.mission.budget_bytes)
@@ -121,13 +117,16 @@ impl Agent {
         self.listen(inbox);
         self.learn();
 
-        let mission = &*self.mission;
-        let terrain = &self.terrain;
-        let position = self.pose.position;
-        let belief = self.estimator.belief();
         let tick = self.now();
-        let estimate = Estimate::new(&self.estimator, &mission.region, terrain, &mut self.scores);
-        let confidence = estimate.confidence(&belief, &self.unseen.shares, terrain, &mut self.scores);
+        let can_sense = self.knowledge.believes(self.id);
+        self.counts.distrusted += u64::from(!can_sense);
+        let is_stalled = self.check_headway();
+        let confidence = self.knowledge.confidence(tick);
+        let mission = &*self.mission;
+        let knowledge = &self.knowledge;
+        let terrain = &knowledge.terrain;
+        let position = self.pose.position;
+        let belief = knowledge.estimator.belief();
         self.routes.refresh(&mission.region, terrain, position);
         let situation = Situation {
             mission,
@@ -135,13 +134,13 @@ impl Agent {
             tick,
             position,
             belief: &belief,
-            estimate: &estimate,
-            unseen: &self.unseen.shares,
+            knowledge,
             terrain,
             routes: &self.routes,
             peers: &self.peers,
             relay: &self.relay,
-            can_sense: !self.screen.is_stuck(),
+            can_sense,
+            is_stalled,
             scores: self.scores.as_mut_slice().into(),
         };
         let mut planned = self.strategy.target(&situation);
@@ -149,24 +148,21 @@ impl Agent {
         planned.position = if is_number { mission.region.bounds.clamp(planned.position) } else { position };
         self.target = Some(planned.position);
         let Target { position: target, mode, in_flock } =
-            self.screen.doubted().map_or(planned, |spot| Target::new(spot, Mode::Inspect));
+            second_look(knowledge.estimator.verdicts(self.id), tick)
+                .map_or(planned, |spot| Target::new(spot, Mode::Inspect));
 
         let reference = self.routes.waypoint(&mission.region, terrain, position, target);
         let course = Course { reference, is_passing: reference != target, in_flock };
         let command =
             Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
 
-        let per_prior = belief.prior_variance.recip();
-        score_cells(belief.maps, belief.trend_variance, terrain, &mut self.scores, move |_, variance, _| {
-            variance * per_prior
-        });
-        let least_known = argmax(&self.scores);
-        let (_, max_variance) =
-            self.estimator.unwarp(belief.maps.mean[least_known], belief.maps.variance[least_known]);
+        let sites = knowledge.estimator.sites();
+        let widths = sites.below.iter().zip(&sites.above).map(|(below, above)| (below + above).to_bits());
+        let max_variance = (0.5 * f64::from_bits(widths.max().unwrap_or(0))).powi(2);
         let counts = self.counts;
         Action {
             command,
-            report: Report { estimate: estimate.peak, confidence, max_variance, mode, target, counts },
+            report: Report { estimate: knowledge.estimate(), confidence, max_variance, mode, target, counts },
         }
     }
 
@@ -175,8 +171,19 @@ impl Agent {
     }
 
     fn learn(&mut self) {
-        self.estimator.observe(self.now(), &self.news);
-        self.news.drain(..).for_each(|sample| self.unseen.mark(sample.position));
+        self.knowledge.observe(self.now(), &self.news);
+        self.news.clear();
+    }
+
+    /// Whether the agent has stalled: it hovers, or a shore or a neighbour keeps it from its target.
+    fn check_headway(&mut self) -> bool {
+        let position = self.pose.position;
+        let step = self.mission.max_speed;
+        let is_stalled = self.now() >= self.headway.1.saturating_add(STALL_TICKS);
+        if is_stalled || (position - self.headway.0).norm() > step {
+            self.headway = (position, self.now());
+        }
+        is_stalled
     }
 
     fn listen<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) {
@@ -200,8 +207,7 @@ impl Agent {
         for broadcast in &heard {
             let pose = broadcast.pose(&bounds, max_speed);
             let target = broadcast.target.map(|target| target.point(&bounds));
-            self.peers
-                .hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target, value: broadcast.value });
+            self.peers.hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
         }
         self.peers.settle(now, self.pose.position, range - 2.0 * max_speed);
@@ -219,27 +225,36 @@ impl Agent {
     /// Queues one reading for the estimator, unless it has had it before.
     fn take(&mut self, entry: &Entry, delay: Tick) {
         let position = entry.position.point(&self.mission.region.bounds);
-        let worth =
-            || entry.value.map_or(0.0, |value| self.estimator.surprise(position, value).information() as f32);
-        let receipt = self.relay.receive(entry, delay, worth);
-        let Some(value) = entry.value else { return };
+        let estimator = &self.knowledge.estimator;
+        let worth = || {
+            entry
+                .reading
+                .map_or(0.0, |reading| estimator.surprise(position, reading.value).information() as f32)
+        };
+        let ceiling = estimator.span().map_or(f64::MAX, |[low, high]| 2.0 * high - low);
+        let receipt = self.relay.receive(entry, delay, ceiling, worth);
+        let Some(reading) = entry.reading else { return };
         match receipt {
             Receipt::New => {
                 self.counts.used += 1;
-                self.news.push(Sample::single(self.now() - delay - Tick::from(entry.age), position, value));
+                self.news.push(reading.sample(
+                    entry.origin,
+                    self.now() - delay - Tick::from(entry.age),
+                    position,
+                ));
             }
             Receipt::Repeated => self.counts.repeated += 1,
             Receipt::Expired | Receipt::NoRoom => self.counts.expired += 1,
         }
     }
 
-    /// The posterior of the noise-free field.
+    /// The posterior of the noise-free field, with what the goal finds in it.
     pub fn maps(&self, grid: &Grid) -> Maps {
-        self.estimator.maps(grid)
+        self.knowledge.maps(&self.mission, grid)
     }
 
     pub fn snapshot(&self) -> Vec<u8> {
-        Snapshot::write(self.tick, self.counts, self.estimator.samples())
+        Snapshot::write(self.tick, self.counts, self.knowledge.estimator.samples())
     }
 
     /// An agent that knows what the snapshot's did. It refuses readings up to the snapshot's tick, which it
@@ -258,7 +273,7 @@ impl Agent {
 
     /// Checks what must hold at every tick, whatever the network has done.
     pub fn audit(&self) -> Result<(), String> {
-        if !self.estimator.is_sound() {
+        if !self.knowledge.estimator.is_sound() {
             return Err("the covariance is not finite, symmetric and positive".to_owned());
         }
         if self.peers.all().len().max(self.early.len()) > MAX_PEERS {

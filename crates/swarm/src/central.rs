@@ -1,39 +1,39 @@
-//! One filter that hears every reading at once: the limit that a swarm's own maps are measured against.
+//! One estimator that hears every reading at once: the limit that a swarm's own maps are measured against.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use peakflock_core::{AgentId, Grid, Maps, Peak, Tick, Vec2};
-use peakflock_gp::{Estimator, Sample};
 
-use crate::{Mission, estimate::Estimate, terrain::Terrain};
+use crate::{Mission, knowledge::Knowledge, sensor::Sensor};
 
 #[derive(Clone, Debug)]
 pub struct Central {
     mission: Arc<Mission>,
-    estimator: Estimator,
-    terrain: Terrain,
+    knowledge: Knowledge,
+    sensors: BTreeMap<AgentId, Sensor>,
 }
 
 impl Central {
     pub fn new(mission: Arc<Mission>) -> Self {
-        let estimator = mission.estimator();
-        let terrain = Terrain::new(&mission.region, estimator.belief().maps.grid);
-        Self { mission, estimator, terrain }
+        Self { knowledge: Knowledge::new(&mission), mission, sensors: BTreeMap::new() }
     }
 
     /// Takes in each agent's place and reading at `tick`.
     pub fn hear(&mut self, tick: Tick, readings: &[(AgentId, Vec2, f64)]) {
-        let samples: Vec<_> =
-            readings.iter().map(|&(_, position, value)| Sample::single(tick, position, value)).collect();
-        self.estimator.observe(tick, &samples);
+        let span = self.knowledge.estimator.span();
+        let sample = |&(id, position, value): &(AgentId, Vec2, f64)| {
+            let sensor = self.sensors.entry(id).or_insert_with(|| Sensor::new(self.mission.noise_sd));
+            sensor.read(tick, self.knowledge.goal.sign() * value, span).sample(id, tick, position)
+        };
+        let samples: Vec<_> = readings.iter().map(sample).collect();
+        self.knowledge.observe(tick, &samples);
     }
 
     pub fn maps(&self, grid: &Grid) -> Maps {
-        self.estimator.maps(grid)
+        self.knowledge.maps(&self.mission, grid)
     }
 
     pub fn estimate(&self) -> Peak {
-        let mut scores = vec![0.0; self.terrain.bias.len()];
-        Estimate::new(&self.estimator, &self.mission.region, &self.terrain, &mut scores).peak
+        self.knowledge.estimate()
     }
 }

@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use peakflock_core::{MAX_BROADCAST_BYTES, Region, Tick, Vec2};
 use peakflock_goal::GoalSettings;
-use peakflock_gp::{Estimator, ModelSettings};
+use peakflock_gp::ModelSettings;
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 
 use crate::{Policy, Tuning};
@@ -73,10 +73,6 @@ impl Mission {
 
     pub(crate) fn relays(&self) -> bool {
         self.relay.unwrap_or(!self.strategy.is_from_the_paper())
-    }
-
-    pub(crate) fn estimator(&self) -> Estimator {
-        Estimator::new(&self.model, self.region.bounds, self.noise_sd.powi(2))
     }
 }
 

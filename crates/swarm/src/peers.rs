@@ -17,8 +17,6 @@ pub(crate) struct Peer {
     pub(crate) tick: Tick,
     pub(crate) pose: Pose,
     pub(crate) target: Option<Vec2>,
-    /// What its sensor said, trusted or not.
-    pub(crate) value: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -82,14 +80,6 @@ impl Peers {
             },
         )
     }
-
-    /// What the neighbours' sensors have just said, trusted or not.
-    pub(crate) fn values(&self, now: Tick) -> impl Iterator<Item = f64> {
-        self.peers
-            .values()
-            .filter(move |peer| now - peer.tick <= COASTING_TICKS)
-            .filter_map(|peer| peer.value)
-    }
 }
 
 #[cfg(test)]
@@ -106,7 +96,7 @@ mod tests {
         for (ticks, loss) in [(0..100, 0.1), (100..140, 0.7)] {
             for tick in ticks {
                 for id in (0..6).filter(|_| !random.random_bool(loss)) {
-                    peers.hear(id, Peer { tick, pose: Pose::default(), target: None, value: None });
+                    peers.hear(id, Peer { tick, pose: Pose::default(), target: None });
                 }
                 peers.settle(tick, Vec2::zeros(), 1.0);
             }

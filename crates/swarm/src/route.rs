@@ -6,8 +6,8 @@ use crate::terrain::{Obstacles, STEPS, Terrain, neighbour};
 
 /// The cost of a step along the finer axis of the grid. With 7 for a diagonal, it is within 1% of Euclid.
 const UNIT_COST: f64 = 5.0;
-/// The tree of routes is grown again once the agent is this many cells from its root.
-const STALE_CELLS: f64 = 6.0;
+/// The tree of routes is grown again once the agent is this share of the region's side from its root.
+const STALE: f64 = 0.1;
 /// How many cells of a route are tried for a straight line.
 const LOOK_AHEAD: usize = 24;
 const UNREACHED: u32 = u32::MAX;
@@ -16,6 +16,8 @@ const UNREACHED: u32 = u32::MAX;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Routes {
     root: Option<Vec2>,
+    /// The length that a cost of 1 stands for.
+    unit_length: f64,
     costs: Vec<u32>,
     parents: Vec<u32>,
     /// Dial's queue: the cells waiting at each cost, modulo its length.
@@ -24,21 +26,22 @@ pub(crate) struct Routes {
 
 impl Routes {
     pub(crate) fn refresh(&mut self, region: &Region, terrain: &Terrain, position: Vec2) {
-        let is_fresh = |root: Vec2| (root - position).norm() < STALE_CELLS * terrain.grid.spacing().max();
+        let is_fresh = |root: Vec2| (root - position).norm() < STALE * terrain.grid.bounds.scale();
         if let Some(obstacles) = terrain.obstacles.as_ref().filter(|_| !self.root.is_some_and(is_fresh)) {
-            self.grow(region, terrain, obstacles, position);
+            self.grow(region, obstacles, position);
         }
     }
 
-    fn grow(&mut self, region: &Region, terrain: &Terrain, obstacles: &Obstacles, position: Vec2) {
-        let grid = &terrain.grid;
-        let spacing = terrain.grid.spacing();
+    fn grow(&mut self, region: &Region, obstacles: &Obstacles, position: Vec2) {
+        let grid = &obstacles.grid;
+        let spacing = grid.spacing();
         let cost = |offset: Vec2| (UNIT_COST * offset.norm() / spacing.min()).round().min(1e3) as u32;
         let step_costs =
             STEPS.map(|step| cost(Vec2::from(step.map(|steps| steps as f64)).component_mul(&spacing)));
         let jumps = STEPS.map(|[across, up]| across + up * grid.counts[0] as isize);
         let length = 2 * step_costs[1] as usize + 1;
         self.root = Some(position);
+        self.unit_length = spacing.min() / UNIT_COST;
         self.costs.clear();
         self.costs.resize(grid.point_count(), UNREACHED);
         self.parents.resize(grid.point_count(), 0);
@@ -47,7 +50,7 @@ impl Routes {
         let middle = grid.nearest(position);
         let mut waiting = 0;
         for cell in STEPS.iter().filter_map(|&step| neighbour(grid, middle, step)).chain([middle]) {
-            if let Some(spot) = terrain.spot(cell).filter(|&spot| region.path_is_free(position, spot)) {
+            if let Some(spot) = obstacles.spots[cell].filter(|&spot| region.path_is_free(position, spot)) {
                 (self.costs[cell], self.parents[cell]) =
                     (cost(spot - position).min(length as u32 - 1), cell as u32);
                 self.buckets[self.costs[cell] as usize].push(cell as u32);
@@ -74,20 +77,18 @@ impl Routes {
         }
     }
 
-    pub(crate) fn reaches(&self, cell: usize) -> bool {
-        self.costs.get(cell) != Some(&UNREACHED)
+    /// Whether a route leads to one of the map's cells.
+    pub(crate) fn reaches(&self, terrain: &Terrain, cell: usize) -> bool {
+        let is_reached = |cell: u32| self.costs[cell as usize] != UNREACHED;
+        terrain.obstacles.as_ref().is_none_or(|obstacles| obstacles.stand_ins[cell].is_some_and(is_reached))
     }
 
-    /// How much farther the route to `cell` is than the straight line; infinite if there is none.
-    pub(crate) fn detour(&self, terrain: &Terrain, cell: usize) -> f64 {
-        match (self.root, self.costs.get(cell)) {
-            (_, Some(&UNREACHED)) => f64::INFINITY,
-            (Some(root), Some(&cost)) => {
-                let length = f64::from(cost) / UNIT_COST * terrain.grid.spacing().min();
-                (length - 1.08 * (terrain.grid.point(cell) - root).norm()).max(0.0)
-            }
-            _ => 0.0,
-        }
+    /// How much farther the route to a free point is than the straight line; infinite if there is none.
+    pub(crate) fn detour(&self, obstacles: &Obstacles, point: Vec2) -> f64 {
+        let cost = self.costs[obstacles.grid.nearest(point)];
+        let Some(root) = self.root.filter(|_| cost != UNREACHED) else { return f64::INFINITY };
+        // Steps in eight directions make even an open path up to 8% longer.
+        (f64::from(cost) * self.unit_length - 1.08 * (point - root).norm()).max(0.0)
     }
 
     /// The next point to head for on the way to `target`, or to the nearest place to it that can be reached.
@@ -102,9 +103,9 @@ impl Routes {
         else {
             return target;
         };
-        let ahead = self.visible_along_route(region, terrain, position, target).or_else(|| {
-            self.grow(region, terrain, obstacles, position);
-            self.visible_along_route(region, terrain, position, target)
+        let ahead = self.visible_along_route(region, obstacles, position, target).or_else(|| {
+            self.grow(region, obstacles, position);
+            self.visible_along_route(region, obstacles, position, target)
         });
         ahead.unwrap_or(position)
     }
@@ -112,20 +113,20 @@ impl Routes {
     fn visible_along_route(
         &self,
         region: &Region,
-        terrain: &Terrain,
+        obstacles: &Obstacles,
         position: Vec2,
         target: Vec2,
     ) -> Option<Vec2> {
-        let grid = &terrain.grid;
+        let grid = &obstacles.grid;
+        let is_reached = |cell: &usize| self.costs[*cell] != UNREACHED;
         let gap = |cell: &usize| (grid.point(*cell) - target).norm_squared();
-        let nearest_reached = || {
-            (0..self.costs.len()).filter(|&cell| self.reaches(cell)).min_by(|a, b| gap(a).total_cmp(&gap(b)))
-        };
-        let end = Some(grid.nearest(target)).filter(|&cell| self.reaches(cell)).or_else(nearest_reached)?;
+        let nearest_reached =
+            || (0..self.costs.len()).filter(is_reached).min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let end = Some(grid.nearest(target)).filter(is_reached).or_else(nearest_reached)?;
         let parent = |&cell: &usize| Some(*self.parents.get(cell)? as usize).filter(|&parent| parent != cell);
         let route: Vec<usize> = std::iter::successors(Some(end), parent).collect();
         let spots =
-            route[route.len().saturating_sub(LOOK_AHEAD)..].iter().filter_map(|&cell| terrain.spot(cell));
+            route[route.len().saturating_sub(LOOK_AHEAD)..].iter().filter_map(|&cell| obstacles.spots[cell]);
         spots.into_iter().find(|&spot| region.path_is_free(position, spot))
     }
 }

@@ -3,10 +3,13 @@
 use std::{cell::RefCell, fmt::Debug};
 
 use dyn_clone::DynClone;
-use peakflock_core::{AgentId, Mode, Peak, Pose, Tick, Vec2};
+use peakflock_core::{AgentId, Mode, Peak, Pose, Sites, Tick, Vec2};
 use peakflock_gp::Belief;
 
-use crate::{Mission, estimate::Estimate, peers::Peers, relay::Relay, route::Routes, terrain::Terrain};
+use crate::{Mission, knowledge::Knowledge, peers::Peers, relay::Relay, route::Routes, terrain::Terrain};
+
+/// An agent has stalled once it takes this many ticks over the distance of one.
+pub(crate) const STALL_TICKS: Tick = 8;
 
 /// Chooses where one agent goes. Each agent has a clone of its own, and does the sensing, relay and steering.
 pub trait Strategy: DynClone + Debug + Send + Sync {
@@ -22,12 +25,13 @@ pub struct Situation<'a> {
     pub id: AgentId,
     pub tick: Tick,
     pub position: Vec2,
+    /// When the goal is the minimum, this and [`Situation::sites`] are of the field with its sign changed.
     pub belief: &'a Belief<'a>,
     /// Whether this agent's own readings are any use.
     pub can_sense: bool,
-    pub(crate) estimate: &'a Estimate,
-    /// See [`crate::unseen`].
-    pub(crate) unseen: &'a [f64],
+    /// Whether it has just spent several ticks getting nowhere, at its target or short of it.
+    pub is_stalled: bool,
+    pub(crate) knowledge: &'a Knowledge,
     pub(crate) terrain: &'a Terrain,
     pub(crate) routes: &'a Routes,
     pub(crate) peers: &'a Peers,
@@ -37,14 +41,19 @@ pub struct Situation<'a> {
 }
 
 impl Situation<'_> {
-    /// Where this agent thinks the peak is.
+    /// Where this agent thinks the peak is, or the minimum if that is the goal.
     pub fn peak(&self) -> Peak {
-        self.estimate.peak
+        self.knowledge.estimate()
+    }
+
+    /// The belief in the field's units, at the points of its grid and around the highest readings.
+    pub fn sites(&self) -> &Sites {
+        self.knowledge.estimator.sites()
     }
 
     /// Whether a route leads to this point of the belief's grid.
     pub fn can_reach(&self, cell: usize) -> bool {
-        self.routes.reaches(cell)
+        self.routes.reaches(self.terrain, cell)
     }
 
     /// The agents that were heard lately: each one's pose, and its target if it has said.

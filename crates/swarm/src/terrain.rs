@@ -1,4 +1,5 @@
-//! The region on the map's grid: which cells can be entered, how they join, and how far each is from a wall.
+//! The region on two grids: the map's, for which cells can be entered, and a finer one for how they join and how far
+//! each is from a wall.
 
 use peakflock_core::{Grid, Region, Vec2, random::stream};
 use rand::RngExt;
@@ -8,7 +9,11 @@ pub(crate) const STEPS: [[isize; 2]; 8] =
     [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]];
 
 /// The most that [`Terrain::bias`] adds to a score.
-pub(crate) const TIE_BREAK: f64 = 1e-7;
+const TIE_BREAK: f64 = 1e-7;
+/// Routes are found on a grid with about this many free points, so a lake with narrow arms gets a fine one at no
+/// more cost in each tick. Its side is bounded for the sake of memory.
+const FREE_POINTS: f64 = 4096.0;
+const MAX_SIDE: f64 = 180.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Terrain {
@@ -22,8 +27,11 @@ pub(crate) struct Terrain {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Obstacles {
+    pub(crate) grid: Grid,
+    /// For each cell of the map, the free cell of this grid that stands for it.
+    pub(crate) stand_ins: Vec<Option<u32>>,
     /// A free point in each cell that has one.
-    spots: Vec<Option<Vec2>>,
+    pub(crate) spots: Vec<Option<Vec2>>,
     /// For each cell, one bit for each of [`STEPS`] that can be taken.
     pub(crate) exits: Vec<u8>,
     /// The distance to the nearest obstacle.
@@ -35,14 +43,15 @@ impl Terrain {
         let obstacles = (!region.is_open()).then(|| Obstacles::new(region, &grid));
         let mut random = stream(0, "ties", &[]);
         let is_free =
-            |cell: usize| obstacles.as_ref().is_none_or(|obstacles| obstacles.spots[cell].is_some());
+            |cell: usize| obstacles.as_ref().is_none_or(|obstacles| obstacles.stand_ins[cell].is_some());
         let bias = |cell| if is_free(cell) { TIE_BREAK * random.random::<f64>() } else { f64::NEG_INFINITY };
         Self { grid, bias: (0..grid.point_count()).map(bias).collect(), obstacles }
     }
 
-    /// A free point of the cell, if it has one.
+    /// A free point of one of the map's cells, if it has one.
     pub(crate) fn spot(&self, cell: usize) -> Option<Vec2> {
-        self.obstacles.as_ref().map_or_else(|| Some(self.grid.point(cell)), |obstacles| obstacles.spots[cell])
+        let Some(obstacles) = &self.obstacles else { return Some(self.grid.point(cell)) };
+        obstacles.spots[obstacles.stand_ins[cell]? as usize]
     }
 }
 
@@ -54,7 +63,10 @@ pub(crate) fn neighbour(grid: &Grid, cell: usize, step: [isize; 2]) -> Option<us
 }
 
 impl Obstacles {
-    fn new(region: &Region, grid: &Grid) -> Self {
+    fn new(region: &Region, map: &Grid) -> Self {
+        let free_share =
+            map.points().filter(|&point| region.is_free(point)).count() as f64 / map.point_count() as f64;
+        let grid = &Grid::about(map.bounds, (FREE_POINTS / free_share).sqrt().min(MAX_SIDE) as usize);
         let offset =
             |step: [isize; 2]| Vec2::from(step.map(|steps| steps as f64)).component_mul(&grid.spacing());
         // A channel or a shore may pass through a cell and miss its middle.
@@ -87,6 +99,12 @@ impl Obstacles {
                 }
             }
         }
-        Self { spots, exits, clearance }
+        let mut stand_ins: Vec<Option<u32>> =
+            map.points().map(|point| Some(grid.nearest(point) as u32)).collect();
+        stand_ins.iter_mut().for_each(|cell| *cell = cell.filter(|&cell| spots[cell as usize].is_some()));
+        for (cell, spot) in spots.iter().enumerate().filter_map(|(cell, spot)| Some((cell, (*spot)?))) {
+            stand_ins[map.nearest(spot)].get_or_insert(cell as u32);
+        }
+        Self { grid: *grid, stand_ins, spots, exits, clearance }
     }
 }

@@ -3,6 +3,9 @@
 use peakflock_core::{InvalidSetting, require};
 use serde::{Deserialize, Serialize};
 
+/// What a policy's response spans of `optimism`, `haste` and `cohesion`. Stored policies rely on these.
+const RESPONSE_RANGES: [[f64; 2]; 3] = [[1.0, 8.0], [0.25, 4.0], [1.5, 60.0]];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tuning {
@@ -57,13 +60,19 @@ impl Tuning {
 
     /// Sets the parameters of `seek` from a policy's response, whose numbers each run from 0 to 1.
     pub fn with_response(&self, response: &[f64]) -> Self {
-        let between =
-            |index: usize, low: f64, high: f64| low * (high / low).powf(response[index].clamp(0.0, 1.0));
-        Self {
-            optimism: between(0, 1.0, 8.0),
-            haste: between(1, 0.25, 4.0),
-            cohesion: between(2, 1.5, 60.0),
-            ..self.clone()
-        }
+        let [optimism, haste, cohesion] = std::array::from_fn(|index| {
+            let [low, high] = RESPONSE_RANGES[index];
+            low * (high / low).powf(response[index].clamp(0.0, 1.0))
+        });
+        Self { optimism, haste, cohesion, ..self.clone() }
+    }
+
+    /// The response that comes nearest to these parameters.
+    pub fn as_response(&self) -> [f64; 3] {
+        std::array::from_fn(|index| {
+            let [low, high] = RESPONSE_RANGES[index];
+            (([self.optimism, self.haste, self.cohesion][index] / low).ln() / (high / low).ln())
+                .clamp(0.0, 1.0)
+        })
     }
 }

@@ -30,7 +30,7 @@ fn a_stored_snapshot_opens_with_its_peak() {
 #[test]
 fn a_newer_or_damaged_snapshot_is_refused() {
     let refusal = |text: &str| Agent::restore(mission(), 0, text.as_bytes()).unwrap_err().to_string();
-    assert!(refusal(r#"{"version":2}"#).contains("version 2"));
+    assert!(refusal(r#"{"version":3}"#).contains("version 3"));
     assert!(refusal(&STORED[..100]).contains("snapshot: it is damaged"));
     assert!(refusal(&STORED.replace("0.97", "1e99")).contains("no sensor gives"));
 }
@@ -40,10 +40,9 @@ fn a_restored_agent_does_not_use_old_readings_again() {
     let (mut speaker, mut listener) = (Agent::new(mission(), 1), Agent::new(mission(), 0));
     let mut speak = |tick| speaker.sense(&sense(tick, Some(0.01 * tick as f64)));
     let mut heard: Vec<_> = (0..10).map(&mut speak).collect();
-    // A sensor's first reading has nothing to be checked against, and is not passed on.
-    assert_eq!(listen(&mut listener, 9, &heard).counts.used, 9);
+    assert_eq!(listen(&mut listener, 9, &heard).counts.used, 10);
 
     let mut restored = Agent::restore(mission(), 0, &listener.snapshot()).unwrap();
     heard.extend((10..13).map(speak));
-    assert_eq!(listen(&mut restored, 12, &heard).counts.used, 12);
+    assert_eq!(listen(&mut restored, 12, &heard).counts.used, 13);
 }

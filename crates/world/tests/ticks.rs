@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use peakflock_core::{Action, AgentId, Command, Maps, Peak, Region, Report, Tick, Vec2};
 use peakflock_world::{
-    Faults, Field, Prompt, Radio, Record, Setup, Shape, World,
+    Faults, Field, Flaws, Prompt, Radio, Record, Setup, Shape, World,
     faults::{Crash, Partition, RadioChange, Spike, Stuck},
 };
 
@@ -17,7 +17,7 @@ fn setup() -> Setup {
         region: Region::open([0.0, 0.0, 100.0, 100.0].into()),
         field: Field::BuiltIn(Shape::DriftingPeaks),
         pace: 1.0,
-        flaws: Default::default(),
+        flaws: Flaws::default(),
         seeks_minimum: false,
         noise_sd: 0.05,
         agents: AGENTS,
@@ -223,4 +223,29 @@ fn scores_follow_their_definitions() {
     });
     let accuracy = world.accuracy(&maps).unwrap();
     assert!((accuracy.rmse - 0.3).abs() < 1e-12 && accuracy.coverage == 1.0);
+}
+
+#[test]
+fn sensors_lag_and_have_offsets_and_steps_when_told() {
+    let readings = |flaws: Flaws| -> Vec<Vec<f64>> {
+        let steps = run(&mut full_world(Setup { noise_sd: 0.0, flaws, ..setup() }), 60);
+        (0..3).map(|id| steps.iter().map(|step| step.record.agents[id].reading.unwrap()).collect()).collect()
+    };
+    let exact = readings(Flaws::default());
+    let slow = &readings(Flaws { lag: 4.0, ..Flaws::default() })[0];
+    assert_ne!(*slow, exact[0]);
+    for tick in 1..60 {
+        assert!(
+            (slow[tick] - exact[0][tick] - (-0.25_f64).exp() * (slow[tick - 1] - exact[0][tick])).abs()
+                < 1e-12
+        );
+    }
+    let shifted = readings(Flaws { offset_sd: 1.0, ..Flaws::default() });
+    let offsets = |tick: usize| [0, 1].map(|id| shifted[id][tick] - exact[id][tick]);
+    assert!((offsets(0)[0] - offsets(59)[0]).abs() < 1e-12 && (offsets(0)[0] - offsets(0)[1]).abs() > 1e-3);
+    for (coarse, exact) in
+        readings(Flaws { step: 0.25, ..Flaws::default() }).concat().iter().zip(exact.concat())
+    {
+        assert!((4.0 * coarse).fract() == 0.0 && (coarse - exact).abs() <= 0.125);
+    }
 }

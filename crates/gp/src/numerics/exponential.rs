@@ -1,4 +1,4 @@
-//! Exponentials that a compiler can vectorise: one exact enough to predict with, and one only to rank with.
+//! An exponential that a compiler can vectorise.
 
 /// exp(−x) for x ≥ 0, without branches or calls, so that loops over it are vectorised. It stops falling at e⁻⁶⁰, which
 /// keeps products clear of subnormal numbers.
@@ -16,21 +16,6 @@ pub fn decay(x: f64) -> f64 {
         series = f64::mul_add(series, rest, 1.0 / factorial);
     }
     series * f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52)
-}
-
-/// `exp(−exponent)` to about a millionth, and zero in the tail, in operations that vectorise.
-#[inline(always)]
-pub(crate) fn fast_bell(exponent: f32) -> f32 {
-    // The series for e^(−x/16) − 1, and then four squarings of 1 + that, which keep its low digits.
-    let small = exponent * (-1.0 / 16.0);
-    let mut less_one = 0.0;
-    for term in [7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0] {
-        less_one = small * (1.0 / term) * (1.0 + less_one);
-    }
-    for _ in 0..4 {
-        less_one *= 2.0 + less_one;
-    }
-    if exponent < 14.0 { 1.0 + less_one } else { 0.0 }
 }
 
 #[cfg(test)]

@@ -40,18 +40,22 @@ impl Selection {
         projected: Option<(&[Example], f64)>,
         progress: &Progress,
     ) -> (Self, Vec<Plan<Probe>>) {
-        let networks = projected.map_or_else(
-            || candidates(samples),
-            |(examples, margin)| candidates_within(samples, examples, margin),
-        );
+        let baseline = samples.problem.baseline_fractions();
+        let networks = match (&baseline, projected) {
+            (Some(baseline), _) => candidates_beside(samples, baseline),
+            (_, Some((examples, margin))) => candidates_within(samples, examples, margin),
+            _ => candidates(samples),
+        };
         let candidates: Vec<_> = networks
             .into_iter()
             .map(|(name, network)| Candidate { name: name.to_owned(), network })
             .collect();
         let allowance = candidates.len() as u64 + if samples.is_constrained() { 2 * RETRIES } else { 0 };
         let wanted = (SELECTION_SHARE * (progress.limit - progress.unspent) as f64) as u64 / allowance;
-        let count =
-            (wanted as usize).clamp(PROBES[0], PROBES[1]).min((progress.free / 2 / allowance) as usize);
+        // Beside a baseline, the choice matters more than the measure of regret that follows it.
+        let (wanted, most) =
+            if baseline.is_some() { (u64::MAX, progress.free * 7 / 8) } else { (wanted, progress.free / 2) };
+        let count = (wanted as usize).clamp(PROBES[0], PROBES[1]).min((most / allowance) as usize);
         let places = samples.held_out_places(count, progress);
         let plan = |(owner, place): (usize, &Vec<f64>)| {
             let answers =
@@ -81,7 +85,41 @@ impl Selection {
         let best =
             (0..self.candidates.len()).min_by(|&a, &b| score(a).total_cmp(&score(b))).unwrap_or_default();
         let losses = self.places.iter().cloned().zip(self.losses.iter().map(|losses| losses[best])).collect();
-        Winner { function: self.candidates[best].clone(), losses }
+        let winner = Winner { function: self.candidates[best].clone(), losses };
+        if samples.problem.baseline.is_some() && best > 0 {
+            self.where_it_gains(winner, samples)
+        } else {
+            winner
+        }
+    }
+
+    /// Goes back to the baseline, which is the first candidate, at each species around which it did as well.
+    fn where_it_gains(&self, mut winner: Winner, samples: &Samples) -> Winner {
+        let mut examples = samples.examples(false);
+        let nearest = |place: &Vec<f64>| {
+            let distance = |&species: &usize| {
+                examples[species].place.iter().zip(place).map(|(a, b)| (a - b).powi(2)).sum::<f64>()
+            };
+            (0..examples.len()).min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default()
+        };
+        let owners: Vec<usize> = self.places.iter().map(nearest).collect();
+        let mut gains = vec![0.0; examples.len()];
+        for ((&owner, losses), (_, loss)) in owners.iter().zip(&self.losses).zip(&winner.losses) {
+            gains[owner] += losses[0] - loss;
+        }
+        if gains.iter().any(|&gain| gain < 0.0) {
+            for (example, gain) in examples.iter_mut().zip(&gains) {
+                let function = if *gain < 0.0 { &self.candidates[0] } else { &winner.function };
+                example.response = function.network.predict(&example.place);
+                example.doubt = 1.0;
+            }
+            for ((&owner, losses), (_, loss)) in owners.iter().zip(&self.losses).zip(&mut winner.losses) {
+                *loss = if gains[owner] < 0.0 { losses[0] } else { *loss };
+            }
+            let name = format!("{}, or the baseline where that did better", winner.function.name);
+            winner.function = Candidate { name, network: through(&examples) };
+        }
+        winner
     }
 }
 
@@ -119,6 +157,31 @@ fn candidates(samples: &Samples) -> Vec<(&'static str, Network)> {
         _ => fit("SVR", split.as_ref().unwrap_or(&smooth), Regression::Svr(samples.problem.network)),
     }
     candidates
+}
+
+/// The baseline comes first. Under heavy noise, the mean of the species' bests can be sounder than any one of them.
+fn candidates_beside(samples: &Samples, baseline: &[f64]) -> Vec<(&'static str, Network)> {
+    let examples = samples.examples(false);
+    let mean = |axis: usize| {
+        examples.iter().map(|example| example.response[axis]).sum::<f64>() / examples.len() as f64
+    };
+    let constant = |response: Vec<f64>| {
+        through(
+            &examples
+                .iter()
+                .map(|example| Example { response: response.clone(), ..example.clone() })
+                .collect::<Vec<_>>(),
+        )
+    };
+    vec![
+        ("the baseline", constant(baseline.to_vec())),
+        ("the species' mean", constant((0..baseline.len()).map(mean).collect())),
+        ("Matérn kriging", through(&examples)),
+    ]
+}
+
+fn through(examples: &[Example]) -> Network {
+    Network::fit_scattered(&Pieces::smooth(examples), Regression::Kriging(Kernel::Matern))
 }
 
 fn svr_on_grid(samples: &Samples) -> Option<Network> {

@@ -18,7 +18,8 @@ use crate::{
 
 /// The evaluations that are kept back for a validation.
 pub(crate) fn reserve(problem: &Problem, constrained: bool) -> u64 {
-    let share = (HELD_OUT_SHARES[usize::from(constrained)] * problem.budget() as f64) as u64;
+    let share = (HELD_OUT_SHARES[usize::from(constrained || problem.baseline.is_some())]
+        * problem.budget() as f64) as u64;
     let checks = MAX_CHECKS as u64 * STEPS_PER_CHECK[1] * problem.step_cost();
     let probes = PROBES[1] as u64 * if constrained { 16 } else { 6 };
     share.min(checks + probes).min(problem.budget().saturating_sub(problem.species() as u64))

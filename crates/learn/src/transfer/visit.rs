@@ -20,12 +20,12 @@ pub(crate) struct Visit {
 }
 
 impl Visit {
-    pub(crate) fn run(&mut self, objective: &mut Objective) {
+    pub(crate) fn run(&mut self, baseline: Option<Point>, objective: &mut Objective) {
         let messages = std::mem::take(&mut self.messages);
         let species = &mut self.species;
         match self.operator {
             _ if species.task.is_some() => species.catch_up(&messages, objective),
-            _ if species.is_lost() => species.start(None, &messages, objective),
+            _ if species.is_lost() => species.start(baseline.as_ref(), &messages, objective),
             Some(operator) => species.apply(operator, &messages, objective),
             None => species.review(&messages, objective),
         };

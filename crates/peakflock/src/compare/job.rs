@@ -80,7 +80,7 @@ pub fn compare(job: &Job, observer: impl FnMut(u64, u64) -> Result<()> + Send) -
     let runs_of = |&(_, variant, strategy): &(_, &run::Job, _)| -> Result<Vec<Run>> {
         let run = |seeds_on| {
             let plan = variant.replan(strategy, seeds_on)?;
-            let run = Run::new(plan.setup.seed, Trial::run(&plan));
+            let run = Run::new(plan.setup.seed, plan.mission.goal.kind, Trial::run(&plan));
             let (done, observer) = &mut *progress.lock().expect("the observer has not panicked");
             *done += 1;
             observer(*done, total).map(|()| run)

@@ -1,8 +1,8 @@
 //! What a comparison measures: of each run, and of each strategy over its runs.
 
 use peakflock_core::{Tick, median};
+use peakflock_goal::{GoalKind, TOLERANCE};
 use peakflock_sim::Trial;
-use peakflock_world::FOUND_REGRET;
 use serde::Serialize;
 
 use super::statistics::{Statistic, mean};
@@ -46,26 +46,33 @@ pub struct Run {
     pub bytes_per_broadcast: f64,
     pub closest_approach: Option<f64>,
     pub wall_contacts: u64,
+    /// Of the final answer, by the measure of the goal.
+    pub loss: f64,
+    #[serde(skip)]
+    goal: GoalKind,
     #[serde(skip)]
     pub regret: Vec<f64>,
-    /// For each bin of confidence: its ticks, the sum of their confidences, and how many had the peak.
+    /// For each bin of confidence: its ticks, the sum of their confidences, and how many were right.
     #[serde(skip)]
     claims: [[f64; 3]; CONFIDENCE_BINS],
 }
 
 impl Run {
-    pub(super) fn new(seed: u64, Trial { tally, regret, confidence, accuracy, central }: Trial) -> Self {
+    pub(super) fn new(seed: u64, goal: GoalKind, trial: Trial) -> Self {
+        let Trial { tally, regret, confidence, loss, accuracy, central } = trial;
+        // The loss of any other answer is known only at the last tick.
+        let losses = if goal.is_one_place() { &regret[..] } else { &[loss] };
         let mut claims = [[0.0; 3]; CONFIDENCE_BINS];
-        for (&confidence, &regret) in confidence.iter().zip(&regret) {
+        for (&confidence, &loss) in confidence[confidence.len() - losses.len()..].iter().zip(losses) {
             let [ticks, claimed, found] =
                 &mut claims[((confidence * CONFIDENCE_BINS as f64) as usize).min(CONFIDENCE_BINS - 1)];
             *ticks += 1.0;
             *claimed += confidence;
-            *found += f64::from(regret <= FOUND_REGRET);
+            *found += f64::from(loss <= TOLERANCE);
         }
         Self {
             seed,
-            found: tally.ticks_to_peak.is_some(),
+            found: loss <= TOLERANCE,
             ticks_to_peak: tally.ticks_to_peak.unwrap_or(regret.len() as Tick),
             final_regret: regret.last().copied().unwrap_or(1.0),
             mean_regret: tally.mean_regret,
@@ -77,6 +84,8 @@ impl Run {
             bytes_per_broadcast: tally.radio.bytes as f64 / tally.radio.broadcasts.max(1) as f64,
             closest_approach: tally.closest_approach,
             wall_contacts: tally.wall_contacts,
+            loss,
+            goal,
             regret,
             claims,
         }
@@ -102,9 +111,13 @@ pub struct Case {
     pub coverage: Option<Statistic>,
     /// At the last tick.
     pub confidence: Option<Statistic>,
-    /// Over all ticks, the mean gap between the confidence claimed and how often the swarm then had the peak.
+    /// Over all ticks, the mean gap between the confidence claimed and how often the swarm then was right.
     pub calibration_error: f64,
     pub calibration: Vec<Claim>,
+    pub loss: Option<Statistic>,
+    /// Loss over that of the first strategy, paired by seed.
+    pub loss_ratio: Option<Statistic>,
+    pub goal: GoalKind,
 }
 
 /// The ticks in one bin of confidence.
@@ -125,8 +138,8 @@ impl Case {
         let mean_of = |measure: fn(&Run) -> Option<f64>| {
             Statistic::of(&runs.iter().filter_map(measure).collect::<Vec<_>>(), mean)
         };
-        let ratio_to = |first: &[Run]| {
-            let pairs: Vec<_> = runs.iter().zip(first).map(|(a, b)| [a.mean_regret, b.mean_regret]).collect();
+        let ratio_to = |first: &[Run], measure: fn(&Run) -> f64| {
+            let pairs: Vec<_> = runs.iter().zip(first).map(|(a, b)| [measure(a), measure(b)]).collect();
             let total = |pairs: &[[f64; 2]], side: usize| pairs.iter().map(|pair| pair[side]).sum::<f64>();
             Statistic::of(&pairs, |pairs| Some(total(pairs, 0) / total(pairs, 1)))
         };
@@ -153,7 +166,7 @@ impl Case {
             ticks_to_peak: Statistic::of(&times, |times| median(times.iter().copied())),
             mean_regret: mean_of(|run| Some(run.mean_regret)),
             regret_after_60: mean_of(|run| run.regret_after_60),
-            regret_ratio: first.and_then(ratio_to),
+            regret_ratio: first.and_then(|first| ratio_to(first, |run| run.mean_regret)),
             rmse: mean_of(|run| run.rmse),
             central_rmse: mean_of(|run| run.central_rmse),
             coverage: mean_of(|run| run.coverage),
@@ -161,6 +174,9 @@ impl Case {
             calibration_error: gaps.sum::<f64>()
                 / calibration.iter().map(|claim| claim.ticks as f64).sum::<f64>(),
             calibration,
+            loss: mean_of(|run| Some(run.loss)),
+            loss_ratio: first.and_then(|first| ratio_to(first, |run| run.loss)),
+            goal: runs[0].goal,
         }
     }
 

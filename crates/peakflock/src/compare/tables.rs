@@ -15,6 +15,7 @@ use crate::{
     folder::names::{CASES, RUNS},
 };
 
+type Chart = (&'static str, fn(&Run) -> Option<f64>);
 type Column = (&'static str, fn(&Case) -> String);
 
 const SEARCH: [Column; 5] = [
@@ -23,6 +24,13 @@ const SEARCH: [Column; 5] = [
     ("mean regret", |case| with_interval(case.mean_regret, |regret| format!("{regret:.3}"))),
     ("after tick 60", |case| with_interval(case.regret_after_60, |regret| format!("{regret:.3}"))),
     ("regret / first's", |case| with_interval(case.regret_ratio, |ratio| format!("{ratio:.2}"))),
+];
+
+/// In place of [`SEARCH`], for a goal whose answer is more than one place.
+const ANSWER: [Column; 3] = [
+    ("right", |case| format!("{}/{}", case.found, case.runs)),
+    ("loss", |case| with_interval(case.loss, |loss| format!("{loss:.3}"))),
+    ("loss / first's", |case| with_interval(case.loss_ratio, |ratio| format!("{ratio:.2}"))),
 ];
 
 const BELIEF: [Column; 5] = [
@@ -55,6 +63,14 @@ impl Summary {
         Table { header, rows: self.cases.iter().map(row).collect() }
     }
 
+    fn seeks_one_place(&self) -> bool {
+        self.cases.iter().all(|case| case.goal.is_one_place())
+    }
+
+    fn main_columns(&self) -> &'static [Column] {
+        if self.seeks_one_place() { &SEARCH } else { &ANSWER }
+    }
+
     fn seed_range(&self) -> String {
         format!("{} to {}", self.first_seed, self.first_seed + u64::from(self.seeds) - 1)
     }
@@ -84,7 +100,7 @@ impl Display for Summary {
             self.field,
             self.seed_range()
         )?;
-        for Table { header, rows } in [self.table(&SEARCH), self.table(&BELIEF)] {
+        for Table { header, rows } in [self.table(self.main_columns()), self.table(&BELIEF)] {
             let lines = || [&header].into_iter().chain(&rows);
             let width = |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
             for line in lines() {
@@ -110,6 +126,14 @@ impl Outcome {
         };
         write_csv(folder, RUNS, each_run.map(run_row))?;
 
+        let charts: &[Chart] = match summary.seeks_one_place() {
+            true => &[
+                ("Ticks to peak", |run| run.found.then_some(run.ticks_to_peak as f64)),
+                ("Mean regret", |run| Some(run.mean_regret)),
+                ("Map error (rmse)", |run| run.rmse),
+            ],
+            false => &[("Loss", |run| Some(run.loss)), ("Map error (rmse)", |run| run.rmse)],
+        };
         let strategy = |(index, case): (usize, &Case)| {
             let runs = &runs[index];
             let scores = |score: fn(&Run) -> Option<f64>| {
@@ -120,11 +144,7 @@ impl Outcome {
                 name: swept.map_or(case.strategy.clone(), |(key, value)| {
                     format!("{}, {key}={value}", case.strategy)
                 }),
-                scores: vec![
-                    scores(|run| run.found.then_some(run.ticks_to_peak as f64)),
-                    scores(|run| Some(run.mean_regret)),
-                    scores(|run| run.rmse),
-                ],
+                scores: charts.iter().map(|(_, score)| scores(*score)).collect(),
                 regret: runs.iter().map(|run| &run.regret[..]).collect(),
             }
         };
@@ -133,9 +153,9 @@ impl Outcome {
         let page = compare_report(
             &format!("Strategies on {}", summary.field),
             facts.map(|(label, text)| (label.to_owned(), text)).into(),
-            &["Ticks to peak", "Mean regret", "Map error (rmse)"],
+            &charts.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
             &strategies,
-            summary.table(&[SEARCH, BELIEF].concat()),
+            summary.table(&[summary.main_columns(), &BELIEF].concat()),
         );
         export::report(folder, &page)?;
         folder.finish(summary)
@@ -145,7 +165,12 @@ impl Outcome {
 fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
     row.insert("runs".to_owned(), case.runs.into());
     row.insert("found".to_owned(), case.found.into());
-    for (name, estimate) in [
+    let insert = |row: &mut Map<String, Value>, (name, estimate): (&str, Option<Statistic>)| {
+        row.insert(name.to_owned(), estimate.map(|estimate| estimate.value).into());
+        row.insert(format!("{name}_low"), estimate.and_then(|estimate| estimate.low).into());
+        row.insert(format!("{name}_high"), estimate.and_then(|estimate| estimate.high).into());
+    };
+    for column in [
         ("found_share", Some(case.found_share)),
         ("ticks_to_peak", case.ticks_to_peak),
         ("mean_regret", case.mean_regret),
@@ -156,11 +181,11 @@ fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
         ("coverage", case.coverage),
         ("confidence", case.confidence),
     ] {
-        row.insert(name.to_owned(), estimate.map(|estimate| estimate.value).into());
-        row.insert(format!("{name}_low"), estimate.and_then(|estimate| estimate.low).into());
-        row.insert(format!("{name}_high"), estimate.and_then(|estimate| estimate.high).into());
+        insert(&mut row, column);
     }
     row.insert("calibration_error".to_owned(), case.calibration_error.into());
+    insert(&mut row, ("loss", case.loss));
+    insert(&mut row, ("loss_ratio", case.loss_ratio));
     row
 }
 

@@ -117,7 +117,8 @@ impl AwardTable {
             (Some(_), None) => return Ok((Recipe::Program, None)),
             (None, Some(Name::Navigation)) => {
                 let training = Training::read(settings, self.scenario.as_deref(), self.missions, inputs)?;
-                return Ok((Recipe::Navigation(training), Some(Training::problem())));
+                let problem = training.problem();
+                return Ok((Recipe::Navigation(training), Some(problem)));
             }
             (None, Some(Name::A1)) => Benchmark::A1,
             (None, Some(Name::A2) | None) => Benchmark::A2,

@@ -147,6 +147,7 @@ impl Job {
             neighbourhood: search.neighbourhood.unwrap_or(usual.neighbourhood),
             message_loss: search.message_loss,
             network,
+            baseline: brought.and_then(|own| own.baseline),
             ..usual
         };
         check_names(&names, &problem)

@@ -57,11 +57,12 @@ impl Training {
         Ok(Self { scenario: Box::new(scenario), files: Arc::new(files), missions, identity })
     }
 
-    /// The bounds, samples and budget that the award brings.
-    pub(crate) fn problem() -> Problem {
+    /// The bounds, samples, budget and baseline that the award brings.
+    pub(crate) fn problem(&self) -> Problem {
         let conditions = Lattice { bounds: CONDITIONS.into(), samples: vec![SAMPLES; Policy::OBSERVATIONS] };
         Problem {
             evaluations: EVALUATIONS,
+            baseline: Some(self.scenario.navigation.as_response().into()),
             ..Problem::new(conditions, vec![Interval(0.0, 1.0); Policy::RESPONSES])
         }
     }
@@ -91,11 +92,9 @@ impl Training {
     }
 }
 
-/// `drifting-peaks`, with a model that is coarse enough to be quick.
 fn usual_scenario() -> Scenario {
     let mut scenario = Scenario::default();
     scenario.field.kind = Some(FieldKind::DriftingPeaks);
-    (scenario.model.basis, scenario.model.grid) = (Some([12, 12]), Some([41, 41]));
     scenario
 }
 

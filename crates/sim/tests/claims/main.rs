@@ -1,6 +1,8 @@
 //! What the paper claims of its strategies, and what any swarm must do, over many seeds.
 
+mod goals;
 mod seek;
+mod sensors;
 
 use peakflock_core::{Bounds, Vec2, median};
 use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, SiteFiles, Threads};

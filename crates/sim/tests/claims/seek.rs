@@ -1,12 +1,12 @@
 //! What `seek`, relay and the learnt model promise.
 
-use peakflock_core::{Layer, Mode, Raster};
+use peakflock_core::{Layer, Raster};
 use peakflock_sim::Trial;
 
 use super::*;
 
 /// A raster over the usual region, with a layer for each of `times`.
-fn raster(times: &[f64], height: impl Fn(Vec2, f64) -> f64) -> Raster {
+pub(crate) fn raster(times: &[f64], height: impl Fn(Vec2, f64) -> f64) -> Raster {
     let mut raster =
         Raster { bounds: [0.0, 0.0, 100.0, 100.0].into(), counts: [200, 200], layers: Vec::new() };
     let layer = |&time: &f64| Layer {
@@ -17,30 +17,29 @@ fn raster(times: &[f64], height: impl Fn(Vec2, f64) -> f64) -> Raster {
     raster
 }
 
-fn bump(point: Vec2, centre: [f64; 2], width: f64) -> f64 {
+pub(crate) fn bump(point: Vec2, centre: [f64; 2], width: f64) -> f64 {
     (-((point - Vec2::from(centre)) / width).norm_squared()).exp()
 }
 
-fn run_on(raster: Raster, mut scenario: Scenario) -> Vec<Record> {
+pub(crate) fn simulate(raster: Raster, mut scenario: Scenario) -> Simulation {
     (scenario.field.kind, scenario.field.path) = (Some(FieldKind::File), Some("made up".into()));
     let site = Site::new(&scenario, SiteFiles { raster: Some(raster), ..SiteFiles::default() }).unwrap();
-    Simulation::new(&scenario.plan(&site, None).unwrap(), Threads::One).collect()
+    Simulation::new(&scenario.plan(&site, None).unwrap(), Threads::One)
 }
 
-fn gathered(record: &Record) -> usize {
-    let is_at_peak = |position: Vec2| (position - record.score.truth.position()).norm() < 12.0;
-    let gatherers = record.agents.iter().filter(|trace| trace.report.unwrap().mode == Mode::Gather);
-    gatherers.filter(|trace| is_at_peak(trace.pose.position)).count()
+fn run_on(raster: Raster, scenario: Scenario) -> Vec<Record> {
+    simulate(raster, scenario).collect()
 }
 
 #[test]
-fn seekers_gather_when_sure_and_go_back_out_when_the_peak_moves() {
+fn seekers_are_sure_of_a_peak_and_doubt_it_when_it_moves() {
     let times = [0.0, 200.0, 230.0, 400.0];
     let moving = |point, time| bump(point, if time < 215.0 { [30.0, 35.0] } else { [75.0, 70.0] }, 12.0);
     let records = run_on(raster(&times, moving), scenario(StrategyName::Seek, 400));
     let (settled, last) = (&records[195], &records[399]);
-    assert!(gathered(settled) >= 7 && settled.score.confidence > 0.9, "{:?}", settled.score);
+    assert!(settled.score.regret < FOUND_REGRET && settled.score.confidence > 0.9, "{:?}", settled.score);
     assert!(records[210..260].iter().any(|record| record.score.confidence < 0.5));
+    assert!(records[200..].iter().filter(|record| record.score.regret > FOUND_REGRET).count() < 35);
     assert!(last.score.regret < FOUND_REGRET, "{:?}", last.score);
 }
 
@@ -99,4 +98,30 @@ fn a_connected_swarm_maps_as_well_as_one_filter_that_hears_everything() {
         total.x / total.y
     });
     assert!(relayed < 1.05 && silent > 2.0, "{relayed} {silent}");
+}
+
+#[test]
+fn no_strategy_parks_in_a_lake_with_narrow_arms() {
+    let lake = |point: Vec2, _| {
+        let is_arm =
+            (point.y - 50.0 - 25.0 * (0.08 * point.x).sin()).abs() < 1.5 || (point.x - 70.0).abs() < 0.8;
+        if is_arm || (point - Vec2::new(20.0, 60.0)).norm() < 18.0 {
+            bump(point, [70.0, 95.0], 15.0)
+        } else {
+            f64::NAN
+        }
+    };
+    for (strategy, agents) in
+        [(StrategyName::Seek, 4), (StrategyName::Lawnmower, 4), (StrategyName::Variance, 1)]
+    {
+        let mut scenario = scenario(strategy, 300);
+        scenario.swarm.agents = agents;
+        let records = run_on(raster(&[0.0], lake), scenario);
+        for id in 0..agents as usize {
+            let roamed =
+                Bounds::around(records[180..].iter().map(|record| record.agents[id].pose.position)).unwrap();
+            assert!(roamed.size().max() > 5.0, "{strategy}: agent {id} stays in {roamed:?}");
+        }
+        assert!(strategy != StrategyName::Seek || records[299].score.regret < FOUND_REGRET);
+    }
 }

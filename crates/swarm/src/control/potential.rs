@@ -47,7 +47,7 @@ pub(super) fn wall_gradient(terrain: &Terrain, reach: f64, point: Vec2) -> Vec2 
     let inner = terrain.grid.bounds.grown(-reach);
     let walls = (point - inner.max).sup(&Vec2::zeros()) + (point - inner.min).inf(&Vec2::zeros());
     terrain.obstacles.as_ref().map_or(walls, |obstacles| {
-        let (clearance, slope) = terrain.grid.interpolate(&obstacles.clearance, point);
+        let (clearance, slope) = obstacles.grid.interpolate(&obstacles.clearance, point);
         walls - (reach - clearance).max(0.0) * slope
     })
 }
@@ -107,7 +107,8 @@ mod tests {
         region.obstacles = vec![Zone::Circle { centre, radius: 4.0 }].into();
         let terrain = Terrain::new(&region, Grid::about(region.bounds, 60));
         let potential = |point: Vec2| {
-            let obstacle = terrain.grid.interpolate(&terrain.obstacles.as_ref().unwrap().clearance, point).0;
+            let obstacles = terrain.obstacles.as_ref().unwrap();
+            let obstacle = obstacles.grid.interpolate(&obstacles.clearance, point).0;
             let gaps = [point.x, point.y, 30.0 - point.x, 20.0 - point.y, obstacle];
             gaps.map(|gap| 0.5 * (reach - gap).max(0.0).powi(2)).iter().sum()
         };

@@ -44,7 +44,7 @@ impl Strategy for Flock {
         let lag = (TIME_CONSTANT * mission.region.bounds.scale() / mission.max_speed).max(STEP);
         let kept = (1.0 - STEP / lag).powi(STEPS_PER_TICK as i32);
         let reference = *self.reference.insert(aim.lerp(&self.reference.unwrap_or(situation.position), kept));
-        let is_reachable = situation.routes.reaches(situation.terrain.grid.nearest(reference));
+        let is_reachable = situation.can_reach(situation.terrain.grid.nearest(reference));
         Target { position: if is_reachable { reference } else { aim }, mode, in_flock: true }
     }
 }
@@ -135,7 +135,7 @@ fn uphill(situation: &Situation) -> Vec2 {
 
 /// Rules out the cells that cannot be reached, or are within `inset` of a wall.
 fn rule_out(situation: &Situation, scores: &mut [f64], inset: f64) {
-    let Situation { terrain, routes, .. } = *situation;
+    let Situation { terrain, .. } = *situation;
     let [columns, rows] = terrain.grid.counts;
     let [left, low] = [0, 1]
         .map(|axis| ((inset / terrain.grid.spacing()[axis]) as usize).min(terrain.grid.counts[axis] / 4));
@@ -145,7 +145,7 @@ fn rule_out(situation: &Situation, scores: &mut [f64], inset: f64) {
         scores[columns - edge..].fill(f64::NEG_INFINITY);
     }
     if terrain.obstacles.is_some() {
-        let unreached = scores.iter_mut().enumerate().filter(|(cell, _)| !routes.reaches(*cell));
+        let unreached = scores.iter_mut().enumerate().filter(|(cell, _)| !situation.can_reach(*cell));
         unreached.for_each(|(_, score)| *score = f64::NEG_INFINITY);
     }
 }

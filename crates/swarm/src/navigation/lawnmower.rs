@@ -13,21 +13,26 @@ const FAN_OUT: f64 = 0.55;
 pub(crate) struct Lawnmower {
     /// Lanes begun so far.
     lanes: u32,
+    /// How many strips on from its own it has moved, having found too little water in them.
+    moves: u32,
     /// The rest of this lane, last point first.
     ahead: Vec<Vec2>,
 }
 
 impl Strategy for Lawnmower {
     fn target(&mut self, situation: &Situation) -> Target {
-        let Situation { mission, terrain, routes, position, .. } = *situation;
+        let Situation { mission, terrain, position, .. } = *situation;
         let near = (1.5 * mission.max_speed).max(0.7 * mission.spacing());
+        if situation.is_stalled {
+            self.ahead.pop();
+        }
         // One lane at most is laid in a tick, in case none can be reached.
         if self.ahead.is_empty() {
             self.lay_lane(situation);
         }
         while let Some(&next) = self.ahead.last() {
             let cell = terrain.grid.nearest(next);
-            let reachable = terrain.spot(cell).filter(|_| routes.reaches(cell));
+            let reachable = terrain.spot(cell).filter(|_| situation.can_reach(cell));
             match reachable.map(|spot| if mission.region.is_free(next) { next } else { spot }) {
                 Some(target) if (target - position).norm() > near => return Target::new(target, Mode::Sweep),
                 _ => self.ahead.pop(),
@@ -61,7 +66,8 @@ impl Lawnmower {
         // The van der Corput sequence 1/2, 1/4, 3/4, … puts each sweep in the widest gap.
         let shift = f64::from((sweep + 1 + id / agents).reverse_bits()) / 2_f64.powi(32);
         let mut fractions = Vec2::zeros();
-        fractions[across] = (f64::from(pass * agents + id % agents) + shift) / f64::from(passes * agents);
+        fractions[across] = (f64::from(pass * agents + (id % agents + self.moves) % agents) + shift)
+            / f64::from(passes * agents);
 
         let inset = (END_GAP * width / size[along]).min(0.25);
         let here = bounds.fractions(position)[along];
@@ -79,5 +85,12 @@ impl Lawnmower {
             bounds.at(fractions)
         }));
         self.lanes += 1;
+        let is_worth_going = |&point: &Vec2| {
+            (point - position).norm() > width.min(0.25 * size[along])
+                && situation.can_reach(situation.terrain.grid.nearest(point))
+        };
+        if !self.ahead.iter().any(is_worth_going) {
+            self.moves = (self.moves + 1) % agents;
+        }
     }
 }

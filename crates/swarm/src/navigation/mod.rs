@@ -4,12 +4,13 @@ mod flock;
 mod lawnmower;
 mod seek;
 
+pub use self::seek::{Seek, Weights};
 use crate::{Strategy, StrategyName};
 
 pub(crate) fn built_in(name: StrategyName) -> Box<dyn Strategy> {
     match name {
         StrategyName::Lawnmower => Box::<lawnmower::Lawnmower>::default(),
-        StrategyName::Seek | StrategyName::Policy => Box::<seek::Seek>::default(),
+        StrategyName::Seek | StrategyName::Policy => Box::<Seek>::default(),
         _ => Box::<flock::Flock>::default(),
     }
 }

@@ -6,7 +6,7 @@ use peakflock_core::{AgentId, Tick};
 
 use super::{
     ages::{Ages, WINDOW},
-    message::{Entry, PackedPoint},
+    message::{Entry, PackedPoint, Reading},
 };
 
 /// The most origins followed at once. It bounds memory, and the readings that can be new in one tick.
@@ -19,7 +19,7 @@ pub(super) struct Held {
     pub(super) position: PackedPoint,
     /// How much it taught this agent.
     pub(super) worth: f32,
-    pub(super) value: Option<f64>,
+    pub(super) reading: Option<Reading>,
 }
 
 /// What is known of one origin.
@@ -127,7 +127,7 @@ impl History {
         track.seen.insert(age);
         track.held.insert(age);
         track.readings.resize(track.readings.len().max(age + 1), Held::default());
-        track.readings[age] = Held { position: entry.position, worth: worth(), value: entry.value };
+        track.readings[age] = Held { position: entry.position, worth: worth(), reading: entry.reading };
         self.balance += 1;
         Receipt::New
     }

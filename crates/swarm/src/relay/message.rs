@@ -1,6 +1,7 @@
 //! The broadcast: everything one agent says in one tick. It stands alone, so any one may be lost.
 
 use peakflock_core::{AgentId, Bounds, Pose, Tick, Vec2, codec};
+use peakflock_gp::{Sample, Stretch};
 use serde::{Deserialize, Serialize};
 
 use super::ages::WINDOW;
@@ -25,6 +26,23 @@ impl PackedPoint {
     }
 }
 
+/// What a sensor said, and enough of what it said before to judge that by.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    pub(crate) value: f64,
+    /// See [`Sample::rise`].
+    pub(crate) rise: f32,
+    /// The ticks since its stretch began.
+    pub(crate) since: u16,
+}
+
+impl Reading {
+    pub(crate) fn sample(self, sensor: AgentId, tick: Tick, position: Vec2) -> Sample {
+        let stretch = Stretch { sensor, start: tick.saturating_sub(self.since.into()) };
+        Sample { rise: self.rise.into(), stretch, ..Sample::single(tick, position, self.value) }
+    }
+}
+
 /// What one agent read at one tick. An agent reads once a tick, so the tick is its sequence number, and that
 /// holds across restarts.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,8 +51,8 @@ pub(crate) struct Entry {
     /// Ticks before the broadcast's own.
     pub(crate) age: u16,
     pub(crate) position: PackedPoint,
-    /// A tick without a trusted reading is passed on too, so that nobody goes on asking for it.
-    pub(crate) value: Option<f64>,
+    /// A tick without a reading is passed on too, so that nobody goes on asking for it.
+    pub(crate) reading: Option<Reading>,
 }
 
 /// Which readings the sender lacks, for the origins from `first` to `last`.
@@ -57,9 +75,7 @@ pub(crate) struct Broadcast {
     pub(crate) velocity: [i8; 2],
     /// Where the sender is going to look. It claims nothing while its sensor is faulty.
     pub(crate) target: Option<PackedPoint>,
-    /// What the sensor said, and whether the sender believes it.
-    pub(crate) value: Option<f64>,
-    pub(crate) is_trusted: bool,
+    pub(crate) reading: Option<Reading>,
     pub(crate) wants: Option<Wants>,
     pub(crate) relayed: Vec<Entry>,
 }
@@ -72,8 +88,7 @@ impl Broadcast {
             position: PackedPoint::new(bounds, pose.position),
             velocity: [0, 1].map(|axis| (127.0 * pose.velocity[axis] / max_speed).round() as i8),
             target: None,
-            value: None,
-            is_trusted: false,
+            reading: None,
             wants: None,
             relayed: Vec::new(),
         }
@@ -85,12 +100,7 @@ impl Broadcast {
     }
 
     pub(crate) fn own_entry(&self) -> Entry {
-        Entry {
-            origin: self.origin,
-            age: 0,
-            position: self.position,
-            value: self.value.filter(|_| self.is_trusted),
-        }
+        Entry { origin: self.origin, age: 0, position: self.position, reading: self.reading }
     }
 
     pub(crate) fn encode(&self) -> Vec<u8> {
@@ -104,12 +114,14 @@ impl Broadcast {
         let (body, checksum) = bytes.split_last_chunk::<CHECKSUM_BYTES>()?;
         let is_whole = crc32fast::hash(body).to_le_bytes() == *checksum;
         let broadcast: Self = codec::decode(is_whole.then_some(body)?).ok()?;
-        let is_plausible = |value: Option<f64>| value.is_none_or(|value| value.abs() <= MAX_VALUE);
+        let is_plausible = |reading: Option<Reading>| {
+            reading.is_none_or(|reading| reading.value.abs() <= MAX_VALUE && reading.rise.is_finite())
+        };
         let is_sound = |entry: &Entry| {
-            is_plausible(entry.value)
+            is_plausible(entry.reading)
                 && usize::from(entry.age) < WINDOW
                 && Tick::from(entry.age) <= broadcast.tick
         };
-        (is_plausible(broadcast.value) && broadcast.relayed.iter().all(is_sound)).then_some(broadcast)
+        (is_plausible(broadcast.reading) && broadcast.relayed.iter().all(is_sound)).then_some(broadcast)
     }
 }

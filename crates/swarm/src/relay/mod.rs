@@ -20,13 +20,13 @@ use self::{
 };
 pub(crate) use self::{
     history::Receipt,
-    message::{Broadcast, Entry, MAX_VALUE, PackedPoint},
+    message::{Broadcast, Entry, MAX_VALUE, PackedPoint, Reading},
 };
 
 /// The least budget that holds an agent's own pose and reading.
 pub const MIN_BUDGET_BYTES: usize = 48;
 /// The fewest bytes that a relayed reading takes.
-const ENTRY_BYTES: usize = 15;
+const ENTRY_BYTES: usize = 20;
 /// The gaps named for one origin: this many of the youngest, and this many of the oldest.
 const GAPS: [usize; 2] = [3, 2];
 /// The most readings that are weighed for one broadcast.
@@ -56,10 +56,19 @@ impl Relay {
         self.tip = self.tip.filter(|(tick, _)| now - tick < TIP_TICKS);
     }
 
-    /// Records one reading of a broadcast that is `delay` ticks old. `worth` is asked only if it is new.
-    pub(crate) fn receive(&mut self, entry: &Entry, delay: Tick, worth: impl FnOnce() -> f32) -> Receipt {
+    /// Records one reading of a broadcast that is `delay` ticks old. `worth` is asked only if it is new. A reading
+    /// over `ceiling` is more likely a glitch than the tip.
+    pub(crate) fn receive(
+        &mut self,
+        entry: &Entry,
+        delay: Tick,
+        ceiling: f64,
+        worth: impl FnOnce() -> f32,
+    ) -> Receipt {
+        let value =
+            |entry: Entry| entry.reading.map(|reading| reading.value).filter(|value| *value <= ceiling);
         let is_record = delay.saturating_add(entry.age.into()) < TIP_TICKS
-            && entry.value > self.tip.and_then(|(_, tip)| tip.value);
+            && value(*entry) > self.tip.and_then(|(_, tip)| value(tip));
         let receipt = self.history.insert(entry, delay, entry.age == 0 || is_record, worth);
         if receipt == Receipt::New && is_record {
             self.tip = Some((self.history.now - delay - Tick::from(entry.age), *entry));
@@ -141,7 +150,7 @@ impl Relay {
         let History { now, tracks, .. } = &self.history;
         let entry = |origin: AgentId, track: &Track, age: usize| {
             let held = track.readings[age];
-            (held.worth, Entry { origin, age: age as u16, position: held.position, value: held.value })
+            (held.worth, Entry { origin, age: age as u16, position: held.position, reading: held.reading })
         };
         let mut candidates = Vec::new();
         for (&origin, track) in tracks {

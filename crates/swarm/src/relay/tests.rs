@@ -4,6 +4,10 @@ use peakflock_core::{Bounds, Pose, Vec2};
 
 use super::*;
 
+fn reading(value: f64) -> Reading {
+    Reading { value, rise: 0.0, since: 0 }
+}
+
 /// Relays on a made-up radio, with an independent record of each reading that each has accepted.
 struct Network {
     relays: Vec<Relay>,
@@ -26,8 +30,8 @@ impl Network {
             relay.advance(self.now);
             let mut broadcast =
                 Broadcast::new(id as AgentId, self.now, Pose::at_rest(Vec2::zeros()), &bounds, 1.0);
-            (broadcast.value, broadcast.is_trusted) = (Some(value(id)), true);
-            assert_eq!(relay.receive(&broadcast.own_entry(), 0, || value(id) as f32), Receipt::New);
+            broadcast.reading = Some(reading(value(id)));
+            assert_eq!(relay.receive(&broadcast.own_entry(), 0, f64::MAX, || value(id) as f32), Receipt::New);
             self.accepted[id].insert((id as AgentId, self.now));
             let bytes = relay.fill(&mut broadcast, self.budget);
             assert!(bytes.len() <= self.budget);
@@ -36,7 +40,9 @@ impl Network {
         for (id, relay) in self.relays.iter_mut().enumerate() {
             for broadcast in air.iter().filter(|broadcast| hears(id, broadcast.origin as usize)) {
                 for entry in [broadcast.own_entry()].iter().chain(&broadcast.relayed) {
-                    if relay.receive(entry, 0, || entry.value.unwrap() as f32) == Receipt::New {
+                    if relay.receive(entry, 0, f64::MAX, || entry.reading.unwrap().value as f32)
+                        == Receipt::New
+                    {
                         assert!(
                             self.accepted[id].insert((entry.origin, self.now - Tick::from(entry.age))),
                             "used twice"
@@ -102,8 +108,8 @@ fn no_reading_counts_twice_when_origins_come_and_go() {
 fn a_late_reading_is_used_once_until_it_expires() {
     let mut relay = Relay::new(0, 0);
     relay.advance(600);
-    let entry = Entry { origin: 1, age: 0, position: PackedPoint::default(), value: Some(1.0) };
-    let receipts = [0, 2, 0, 2, WINDOW as Tick].map(|delay| relay.receive(&entry, delay, || 0.0));
+    let entry = Entry { origin: 1, age: 0, position: PackedPoint::default(), reading: Some(reading(1.0)) };
+    let receipts = [0, 2, 0, 2, WINDOW as Tick].map(|delay| relay.receive(&entry, delay, f64::MAX, || 0.0));
     assert_eq!(
         receipts,
         [Receipt::New, Receipt::New, Receipt::Repeated, Receipt::Repeated, Receipt::Expired]
@@ -114,7 +120,8 @@ fn a_late_reading_is_used_once_until_it_expires() {
 fn a_damaged_or_implausible_broadcast_is_refused() {
     let mut broadcast =
         Broadcast::new(AgentId::MAX, Tick::MAX, Pose::default(), &[0.0, 0.0, 1.0, 1.0].into(), 1.0);
-    (broadcast.value, broadcast.target) = (Some(1.0), Some(PackedPoint::default()));
+    broadcast.reading = Some(reading(1.0));
+    broadcast.target = Some(PackedPoint::default());
     let bytes = broadcast.encode();
     assert!(bytes.len() <= MIN_BUDGET_BYTES);
     assert_eq!(Broadcast::decode(&bytes).as_ref(), Some(&broadcast));
@@ -123,6 +130,6 @@ fn a_damaged_or_implausible_broadcast_is_refused() {
         damaged[bit / 8] ^= 1 << (bit % 8);
         assert_eq!(Broadcast::decode(&damaged), None);
     }
-    broadcast.value = Some(f64::NAN);
+    broadcast.reading = Some(reading(f64::NAN));
     assert_eq!(Broadcast::decode(&broadcast.encode()), None);
 }

@@ -1,159 +1,151 @@
-//! `seek`: agents share out the places that could still hold the peak, with no leader.
-//!
-//! Lengths in the constants are shares of the region's size.
+//! `seek`: each agent goes where readings are worth most to the goal for the time that they take. It leaves to its
+//! teammates what they have claimed, and keeps within reach of them. There is no leader.
 
+mod scores;
 mod team;
+mod weights;
 
 use peakflock_core::{Mode, Tick, Vec2};
+use peakflock_goal::Outlook;
 
-use self::team::{Team, cut_off, fade};
-use crate::{
-    Situation, Strategy, Target, Tuning,
-    cells::{Blocks, score_cells},
-    estimate::Estimate,
-    terrain::TIE_BREAK,
-};
+pub use self::weights::Weights;
+use self::{scores::Scores, team::Team};
+use crate::{Situation, Strategy, Target, Tuning, strategy::STALL_TICKS};
 
-/// Agents take turns to choose, each once in this many ticks, or two would dodge each other for ever.
-const TURNS: Tick = 3;
-/// Only the best cell of each block is a candidate, and a square region has this many blocks along a side.
-const BLOCKS: f64 = 24.0;
-/// The confidence that no place is worth a visit at which an agent gathers, and under which it goes back out.
-const SURE: f64 = 0.95;
-const UNSURE: f64 = 0.9;
-/// A place is worth a visit only if it could beat the best by this share of the estimate's slack.
-const WORTHWHILE: f64 = 0.4;
-/// Ground that nobody has seen could rise this many times as far above the mean as the best so far.
-const UNSEEN_REACH: f64 = 1.3;
-/// The time that a visit takes, as a distance to add to the journey.
-const VISIT: f64 = 0.15;
-/// What counts as close to the peak, and the extra worth of such places to the agent that is nearest.
-const CLOSE: f64 = 0.15;
-const KEEPING: f64 = 18.0;
-/// The extra worth of places around the present target, and how far around.
-const LOYALTY: f64 = 0.3;
-const LOYAL_WITHIN: f64 = 0.1;
-/// Until an agent is this near its target, it feels only this share of the strain that has built up on the way,
-/// and none if nobody has been there.
-const ARRIVED: f64 = 0.08;
-const STRAIN_FELT: f64 = 0.3;
-/// Unseen ground takes one trip and not a watch, so its strain is less by this share.
-const UNSEEN_RELIEF: f64 = 0.4;
-/// The strain that divides a place's worth by e, at a cohesion of 1.
-const STRAIN_UNIT: f64 = 0.25;
+/// A teammate's answer to a choice is heard two ticks later, so there is little to gain by choosing more often.
+const TURN_TICKS: Tick = 2;
+/// A value has one chance in twenty of lying this many standard deviations out. Doubts are widened so that it has
+/// that chance at `optimism` of them.
+const UNLIKELY: f64 = 1.645;
+/// A target is left alone this long after a stall, so that stalls take at most a quarter of the time.
+const BLOCKED_TICKS: Tick = 3 * STALL_TICKS;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Seek {
+pub struct Seek {
+    weights: Weights,
     target: Option<Target>,
-    /// The strain that this agent accepted in choosing its target.
-    strain: f64,
+    chosen_at: Tick,
     team: Team,
-    blocks: Blocks,
+    /// Targets that this agent stalled at or on its way to, and when.
+    blocked: Vec<(Vec2, Tick)>,
+    worth: Vec<f64>,
+    scores: Scores,
 }
 
 impl Strategy for Seek {
     fn target(&mut self, situation: &Situation) -> Target {
-        let scores = &mut **situation.scores.borrow_mut();
-        let Situation { mission, estimate, position, peers, tick, id, .. } = *situation;
-        let peak = estimate.peak.position();
-        let is_turn = tick % TURNS == Tick::from(id) % TURNS;
-        let is_under_way = |target: &Target| (target.position - position).norm() > 1.5 * mission.max_speed;
-        if let Some(target) = self.target.filter(|target| !is_turn && is_under_way(target)) {
+        let Situation { mission, position, peers, tick, .. } = *situation;
+        self.team.update(situation);
+        self.blocked
+            .extend(self.target.take_if(|_| situation.is_stalled).map(|target| (target.position, tick)));
+        self.blocked.retain(|(_, since)| tick < since.saturating_add(BLOCKED_TICKS));
+        self.target = self.target.filter(|target| (target.position - position).norm() > mission.max_speed);
+        if let Some(target) = self.target.filter(|_| tick < self.chosen_at + TURN_TICKS) {
             return target;
-        }
-        if !situation.can_sense {
-            return *self.target.insert(Target::new(peak, Mode::Gather));
         }
         let tuning = match &mission.policy {
             Some(policy) => policy.respond(&mission.tuning, peers.loss(), mission.ticks),
             None => mission.tuning.clone(),
         };
-        self.team.update(situation);
-        if let Some(place) = self.team.errand(position) {
-            return *self.target.insert(Target::new(place, Mode::Explore));
-        }
-        let was_sure = self.target.is_some_and(|target| target.mode == Mode::Gather);
-        let strict = Estimate { slack: WORTHWHILE * estimate.slack, ..*estimate };
-        let confidence = strict.confidence(situation.belief, situation.unseen, situation.terrain, scores);
-        let is_sure = confidence >= if was_sure { UNSURE } else { SURE };
-        score_promise(situation, tuning.optimism, scores);
-        let target = self.worthiest(situation, &tuning, scores, is_sure);
-        let mode = match target.filter(|_| !is_sure) {
-            Some(target) if (target - peak).norm() < CLOSE * mission.region.bounds.scale() => Mode::Inspect,
-            Some(_) => Mode::Explore,
-            None => Mode::Gather,
-        };
-        *self.target.insert(Target::new(target.unwrap_or(peak), mode))
+        let sites = situation.sites();
+        let place = self.worthiest(situation, &tuning).map_or(position, |site| sites.positions[site]);
+        let is_among_readings = sites.void[sites.grid.nearest(place)] < sites.grid.spacing().max();
+        self.chosen_at = tick;
+        *self.target.insert(Target::new(place, if is_among_readings { Mode::Inspect } else { Mode::Explore }))
     }
 }
 
 impl Seek {
-    /// The place with the most promise for the time that it takes, given what the team is doing.
-    fn worthiest(
-        &mut self,
-        situation: &Situation,
-        tuning: &Tuning,
-        promise: &[f64],
-        is_sure: bool,
-    ) -> Option<Vec2> {
-        let Situation { mission, estimate, terrain, routes, position, .. } = *situation;
-        let scale = mission.region.bounds.scale();
-        let peak = estimate.peak.position();
-        let visit = VISIT * scale / tuning.haste;
-        let close = CLOSE * scale;
-        // Whoever is nearest to the best place so far climbs it and watches it, while the rest look elsewhere.
-        let keeping = KEEPING * cut_off(self.team.nearer(peak, (position - peak).norm()), 0.8);
+    pub fn new(weights: Weights) -> Self {
+        Self { weights, ..Self::default() }
+    }
 
-        self.blocks.pool(promise, &terrain.grid, BLOCKS);
-        let mut best_worth = 0.0;
-        let mut best = None;
-        for (block, gain) in self.blocks.bests().enumerate() {
-            if gain * (1.0 + keeping) * (1.0 + LOYALTY) <= best_worth * visit {
-                continue;
-            }
-            let cell = self.blocks.best_cell(promise, block);
-            let is_allowed = |place: &Vec2| !is_sure || (place - peak).norm() < 0.5 * close;
-            let Some(place) = terrain.spot(cell).filter(is_allowed) else { continue };
-            let distance = (place - position).norm();
-            let as_planned = self
-                .target
-                .map_or(0.0, |target| fade((place - target.position).norm(), LOYAL_WITHIN * scale));
-            let alone = gain / (visit + distance + routes.detour(terrain, cell))
-                * (1.0 + keeping * cut_off((place - peak).norm(), close))
-                * (1.0 + LOYALTY * as_planned);
-            // The team can only lower a place's worth, so most places need not be put to it.
-            if alone <= best_worth {
-                continue;
-            }
-            let mut strain = self.team.strain(place, mission.range);
-            // Losing touch on the way was foreseen, and is little reason to turn back short of the target.
-            let is_unseen = situation.unseen[cell] > 0.5;
-            if (is_unseen || distance > ARRIVED * scale) && as_planned > 0.7 {
-                let felt = if is_unseen { 0.0 } else { STRAIN_FELT };
-                strain = strain.min(self.strain + felt * (strain - self.strain));
-            }
-            let relief = 1.0 - UNSEEN_RELIEF * situation.unseen[cell].powi(2);
-            let in_touch = (-(tuning.cohesion * relief * strain / (STRAIN_UNIT * scale)).min(200.0)).exp();
-            let worth = alone * self.team.share(place, distance, scale) * in_touch;
-            if worth > best_worth {
-                (best_worth, best) = (worth, Some((place, strain)));
+    fn worthiest(&mut self, situation: &Situation, tuning: &Tuning) -> Option<usize> {
+        let Situation { mission, knowledge, belief, terrain, routes, position, .. } = *situation;
+        let Self { weights, team, scores, worth, .. } = self;
+        let sites = situation.sites();
+        let step = mission.max_speed;
+        let length = belief.length.max(2.0 * step);
+        let gap_at = |point: Vec2| sites.void[sites.grid.nearest(point)];
+
+        let outlook = Outlook {
+            noise_sd: knowledge.estimator.noise_sd(),
+            widening: tuning.optimism / UNLIKELY,
+            unseen: weights.unseen,
+            breadth: weights.breadth / length,
+            patience: weights.patience,
+        };
+        worth.resize(sites.median.len(), 0.0);
+        knowledge.goal.worth(sites, &knowledge.answer(), outlook, worth);
+        scores.restart(sites, worth, position, length);
+        if let Some(obstacles) = &terrain.obstacles {
+            for site in (0..worth.len()).filter(|&site| worth[site] >= 0.0) {
+                scores.journeys[site] += (routes.detour(obstacles, sites.positions[site]) / length) as f32;
             }
         }
-        self.strain = best.map_or(0.0, |(_, strain)| strain);
-        best.map(|(place, _)| place)
-    }
-}
+        let cell = sites.grid.spacing().max();
+        if mission.goal.kind.is_one_place() && belief.pace > 0.0 {
+            let estimate = situation.peak().position();
+            let last = knowledge
+                .estimator
+                .samples()
+                .iter()
+                .rfind(|sample| (sample.position - estimate).norm() < cell);
+            let moved_on =
+                last.map_or(1.0, |last| belief.pace * (situation.tick as f64 - last.tick)).clamp(0.0, 1.0);
+            scores.scale_near([estimate; 2], cell, 1.0 + weights.watch * moved_on);
+        }
+        for &(place, _) in &self.blocked {
+            scores.scale_near([place; 2], step.max(cell), 0.0);
+        }
+        // The team follows whoever is nearest to the best place of all.
+        let visit = (weights.visit / tuning.haste) as f32;
+        let at_work = team.teammates.iter().filter(|teammate| teammate.is_at_work);
+        let mut present: Vec<Vec2> = at_work.map(|teammate| teammate.position).chain([position]).collect();
+        let lead = sites.positions[scores.best_for_any(&present, visit)?];
+        present.pop();
 
-/// What there is to learn in each cell, weighted by how near it could come to beating the best. It is not
-/// positive where even `optimism` standard deviations would not be enough.
-fn score_promise(situation: &Situation, optimism: f64, scores: &mut [f64]) {
-    let Situation { belief, estimate, unseen, terrain, .. } = *situation;
-    let bar = estimate.best + WORTHWHILE * estimate.slack;
-    let unseen_variance = (UNSEEN_REACH * (bar - belief.prior_mean) / optimism).powi(2);
-    let per_variance = belief.prior_variance.recip();
-    score_cells(belief.maps, unseen, terrain, scores, move |mean, variance, unseen| {
-        let variance = variance.max(unseen_variance * unseen);
-        let hope = (1.0 + (mean - bar) / (optimism * variance.sqrt() + f64::MIN_POSITIVE)).clamp(0.0, 2.0);
-        hope * hope * hope * variance * per_variance - TIE_BREAK
-    });
+        for teammate in &team.teammates {
+            // Of two that choose alike, the farther gives way.
+            let is_theirs = |target: &Vec2| (teammate.position - target).norm() < (position - target).norm();
+            if let Some(target) = teammate.target.filter(is_theirs) {
+                let radius = weights.claim * (length + gap_at(target).min(2.0 * length));
+                scores.scale_near([target.lerp(&teammate.position, 0.5), target], radius, 0.0);
+            }
+        }
+        scores.add_the_way(sites, step, weights.on_the_way);
+        let lost = 1.0 - weights.behind as f32;
+        let per_lead = (weights.claim as f32).max(1e-3).recip();
+        scores.scale_by_distance(
+            &present,
+            #[inline(always)]
+            |journey, other| {
+                (1.0 - lost * (0.5 + 0.5 * ((journey - other) * per_lead).clamp(-1.0, 1.0)))
+                    / (visit + journey)
+            },
+        );
+        if let Some(target) = self.target {
+            scores.scale_near([target.position; 2], 0.5 * gap_at(target.position) + step, weights.loyalty);
+        }
+
+        // Each agent keeps within reach of one that is nearer to the lead, so the links form a tree. In a large team
+        // news also travels by chance meetings, whose rate grows with the square of its size.
+        let onward = |teammate: &team::Teammate| {
+            teammate.position
+                + (teammate.target.unwrap_or(teammate.position) - teammate.position).cap_magnitude(length)
+        };
+        let anchors: Vec<Vec2> = team.nearer(lead, position).map(onward).collect();
+        let reach = ((mission.range - 2.0 * step).max(0.5 * mission.range) / length) as f32;
+        let pairs = (team.teammates.len() + 1).pow(2) as f64;
+        let steepness =
+            (weights.strain * tuning.cohesion / pairs * length / mission.range.max(length)) as f32;
+        if !anchors.is_empty() {
+            scores.scale_by_distance(
+                &anchors,
+                #[inline(always)]
+                |_, anchor| (1.0 + steepness * (anchor - reach).max(0.0)).powi(-4),
+            );
+        }
+        scores.best()
+    }
 }

@@ -1,0 +1,117 @@
+//! An agent's own sensor: where its readings jump, and which jump needs a second look.
+//!
+//! Every reading is passed on. Whether to believe it is each estimator's own business.
+
+use peakflock_core::{Tick, Vec2};
+use peakflock_gp::{STUCK_READINGS, Sample, Verdict};
+
+use crate::relay::Reading;
+
+/// A step between readings is a jump from this many times their median size, which for noise alone is five standard
+/// deviations, and from this share of all that has been read, so that rough ground is not a string of jumps.
+const JUMP: f64 = 7.5;
+const JUMP_SHARE: f64 = 0.2;
+/// The factor by which the running median moves towards each step. It follows a tenfold change in a dozen ticks.
+const MEDIAN_PACE: f64 = 1.2;
+/// The median starts as the least of this many steps, since a spike makes two.
+const FIRST_STEPS: u32 = 3;
+/// A second look is given up this many ticks after the reading. Turning round and back takes about four.
+const PATIENCE: f64 = 12.0;
+/// A sensor whose last few jumps were all outvoted is no longer worth going back for.
+const LOST_JUMPS: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+struct Last {
+    tick: Tick,
+    value: f64,
+    /// The tick at which its stretch began.
+    start: Tick,
+    /// The readings in a row that have had this value, and whether they are the whole stretch.
+    repeats: u32,
+    is_flat: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Sensor {
+    noise_sd: f64,
+    median_step: f64,
+    /// How many steps have gone into it, up to [`FIRST_STEPS`].
+    steps: u32,
+    last: Option<Last>,
+}
+
+impl Sensor {
+    pub(crate) fn new(noise_sd: f64) -> Self {
+        Self { noise_sd, median_step: f64::INFINITY, steps: 0, last: None }
+    }
+
+    /// `span` is the least and the greatest value that are believed so far.
+    pub(crate) fn read(&mut self, tick: Tick, value: f64, span: Option<[f64; 2]>) -> Reading {
+        let fresh = Last { tick, value, start: tick, repeats: 1, is_flat: true };
+        let Some(last) = self.last.replace(fresh) else { return Reading { value, rise: 0.0, since: 0 } };
+        let step = value - last.value;
+        let usual =
+            if self.steps < FIRST_STEPS { self.noise_sd } else { self.median_step.max(self.noise_sd) };
+        let is_jump =
+            step.abs() > (JUMP * usual).max(span.map_or(0.0, |[low, high]| JUMP_SHARE * (high - low)));
+        if step != 0.0 && self.steps < FIRST_STEPS {
+            self.median_step = self.median_step.min(step.abs());
+            self.steps += 1;
+        } else if step != 0.0 {
+            self.median_step =
+                step.abs().clamp(self.median_step / MEDIAN_PACE, self.median_step * MEDIAN_PACE);
+        }
+        let repeats = if step == 0.0 { last.repeats.saturating_add(1) } else { 1 };
+        let sticks = repeats == STUCK_READINGS && !last.is_flat;
+        let comes_unstuck = step != 0.0 && last.repeats >= STUCK_READINGS;
+        let since = u16::try_from(tick - last.start).ok().filter(|_| !(is_jump || sticks || comes_unstuck));
+        self.last = Some(match since {
+            Some(_) => Last { start: last.start, repeats, is_flat: last.is_flat && step == 0.0, ..fresh },
+            None => Last { repeats, ..fresh },
+        });
+        let rise = match since {
+            Some(_) => step / (tick - last.tick).max(1) as f64,
+            None if is_jump => step,
+            None => 0.0,
+        };
+        Reading { value, rise: (rise as f32).clamp(f32::MIN, f32::MAX), since: since.unwrap_or(0) }
+    }
+}
+
+/// Where to go so that a wild stretch is put to the test, given the verdicts on this sensor, oldest first. From inside
+/// one, that is back to the last reading before it. From outside, it is back in.
+pub(crate) fn second_look<'a>(
+    verdicts: impl DoubleEndedIterator<Item = (Verdict, &'a Sample)> + Clone,
+    now: Tick,
+) -> Option<Vec2> {
+    let mut recent = verdicts.rev().take(2 * LOST_JUMPS + 1);
+    if recent.clone().filter(|(verdict, _)| *verdict == Verdict::Outvoted).count() >= LOST_JUMPS {
+        return None;
+    }
+    let (latest, _) = recent.next()?;
+    let (earlier, sample) = recent.next()?;
+    let is_due = [latest, earlier].contains(&Verdict::Untested) && now as f64 - sample.tick <= PATIENCE;
+    is_due.then_some(sample.position)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stretches_begin_at_jumps_and_where_a_value_sticks() {
+        for (case, values, starts) in [
+            ("noise", &[0.0, 0.1, -0.05, 0.02][..], &[0][..]),
+            ("a spike", &[0.0, 0.1, 5.0, 0.05, 0.0], &[0, 2, 3]),
+            ("a spike at once", &[0.0, 5.0, 0.1, 0.05], &[0, 1, 2]),
+            ("a glitch of three", &[0.0, 0.1, 5.0, 5.1, 4.9, 0.05], &[0, 2, 5]),
+            ("stuck on a wild value", &[0.0, 0.1, 5.0, 5.0, 5.0, 5.0, 0.2], &[0, 2, 6]),
+            ("stuck on its last value", &[0.0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.2], &[0, 3, 6]),
+        ] {
+            let mut sensor = Sensor::new(0.05);
+            let is_start = |(tick, value): &(Tick, &f64)| sensor.read(*tick, **value, None).since == 0;
+            let found: Vec<Tick> = (0..).zip(values).filter(is_start).map(|(tick, _)| tick).collect();
+            assert_eq!(found, starts, "{case}");
+        }
+    }
+}
