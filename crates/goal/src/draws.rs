@@ -65,19 +65,20 @@ impl Draws {
             vectorised(
                 #[inline(always)]
                 move || {
-                    let value = |site: usize, cell: usize| {
-                        let z = sign
+                    for cell in 0..count {
+                        values[cell] = sign
                             * (of_own[cell] * own[cell]
                                 + of_near[cell] * near[cell]
                                 + of_far[cell] * far[cell]);
-                        median[site] + z * if z > 0.0 { above[site] } else { below[site] }
-                    };
-                    for (cell, out) in values[..cells].iter_mut().enumerate() {
-                        *out = value(cell, cell);
                     }
                     // A site off the grid errs with the cell that it is in.
                     for (site, &cell) in (cells..count).zip(homes) {
-                        values[site] = value(site, cell);
+                        values[site] = values[cell];
+                    }
+                    for site in 0..count {
+                        let z = values[site];
+                        let [below, above] = [below[site], above[site]];
+                        values[site] = median[site] + z * if z > 0.0 { above } else { below };
                     }
                 },
             );
