@@ -10,6 +10,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
 # No default was tuned on these seeds.
@@ -122,5 +123,10 @@ def rasters(files: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    tables = {"built-in": built_in, "goals": goals, "sensors": sensors, "rasters": lambda: rasters(sys.argv[2:])}
+    tables: dict[str, Callable[[], None]] = {
+        "built-in": built_in,
+        "goals": goals,
+        "sensors": sensors,
+        "rasters": lambda: rasters(sys.argv[2:]),
+    }
     tables.get("".join(sys.argv[1:2]), lambda: sys.exit(__doc__))()
