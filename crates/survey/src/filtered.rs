@@ -19,10 +19,11 @@ const MAX_SHARING_LEARNT: usize = 300;
 const FOLDS: usize = 10;
 /// Folds are run until about this many readings have been held out.
 const HELD_OUT: usize = 200;
+/// One fold holds out no more than this, which gives the error to 2%.
 const MAX_HELD_OUT: usize = 2000;
 
 pub(crate) struct Filtered {
-    pub(crate) filter: Filter,
+    filter: Filter,
     noise_variance: f64,
     max_sharing: usize,
     /// In order of time.
@@ -118,7 +119,8 @@ impl Filtered {
             rows().filter(|(_, row)| is_held_out(*row)).for_each(|(sample, _)| show(&filter, sample));
             sharing.clear();
             apart.clear();
-            (reached, start) = (tick, start + samples.len());
+            reached = tick;
+            start += samples.len();
         }
         filter
     }

@@ -1,9 +1,6 @@
-//! The numerics under every Gaussian process here, the agents' and a finished survey's alike.
+//! The numerics under the agents' Gaussian processes.
 
 pub mod exponential;
-pub mod factor;
-pub mod matern;
 pub(crate) mod nearest;
 pub mod simd;
-pub mod simplex;
 pub(crate) mod table;

@@ -172,7 +172,8 @@ fn read(logs: &[PathBuf], choice: &Choice) -> Result<Samples> {
 /// A `[model]` without `region.bounds` lies over the default region in a run, so it does here if the readings suit
 /// that.
 fn usual_bounds(scenario: &Scenario, samples: &Samples) -> Option<Bounds> {
-    let (usual, own) = (Bounds::from(USUAL_BOUNDS), samples.bounds());
+    let usual = Bounds::from(USUAL_BOUNDS);
+    let own = samples.bounds();
     let is_set_in_full = scenario.model.is_complete();
     let suits = usual.contains(own.min)
         && usual.contains(own.max)

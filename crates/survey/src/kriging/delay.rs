@@ -4,9 +4,9 @@
 use peakflock_core::{mean_and_sd, quantile};
 
 use super::{
+    extent::Extent,
     lag::Tracks,
     likelihood::{Block, Pool, Term, Terms},
-    scales::Extent,
     search::{Fit, Search},
 };
 

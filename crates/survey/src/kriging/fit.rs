@@ -5,6 +5,7 @@ use super::{
     likelihood::{Likelihood, Pool},
     process::{EXACT_SITES, Scaled},
     search::{Fit, Search},
+    tree::{Entry, pooled},
 };
 use crate::scattered;
 
@@ -13,18 +14,22 @@ const ROUGH_READINGS: usize = 10_000;
 /// The blocks at the finest level of a rough likelihood, and of the last one.
 const ROUGH_BLOCKS: usize = 10;
 const BLOCKS: usize = 32;
-/// What each of these must take off the deviance to be believed. The stretch's and the layer's were chosen on surveys
-/// cut from real fields, where halving or doubling either moves the error by about 1%.
-const STRETCH_EVIDENCE: f64 = 3.0;
+/// What each of these must take off the deviance to be believed. The stretch's is Akaike's, for two parameters. On
+/// surveys cut from real fields, halving or doubling it or the layer's moves the error by about 1%.
+const STRETCH_EVIDENCE: f64 = 4.0;
 const LAYER_EVIDENCE: f64 = 12.0;
 const GAUSSIAN_EVIDENCE: f64 = 6.0;
 const CHANGE_EVIDENCE: f64 = 25.0;
+/// A second layer doubles the cost of every covariance, so it must also gain this for each site, as predictions that are
+/// 0.5% sharper do. Without it, 100,000 heights of one mountain got a layer that made their map worse.
+const LAYER_WORTH: f64 = 0.01;
 /// A Gaussian kernel is not tried on a field that is rougher than this.
 const NEARLY_GAUSSIAN: f64 = 1.3;
 
 /// A first fit, to single readings, which says how far they can be pooled.
 pub(super) struct RoughFit<'a> {
-    readings: Scaled<'a>,
+    points: &'a [Point],
+    values: Vec<f64>,
     noise: Option<f64>,
     singles: Vec<Pool>,
     search: Search,
@@ -33,19 +38,24 @@ pub(super) struct RoughFit<'a> {
 
 impl<'a> RoughFit<'a> {
     /// `noise` is the variance of a reading, if it is known.
-    pub(super) fn new(readings: Scaled<'a>, noise: Option<f64>) -> Self {
+    pub(super) fn new(points: &'a [Point], values: Vec<f64>, noise: Option<f64>) -> Self {
+        let readings = Scaled { points, values: &values };
         let singles = singles(readings, noise == Some(0.0));
         let search = Search::new(Likelihood::new(&singles, ROUGH_BLOCKS), noise, readings.values.len());
         let spacing = (singles.len() as f64).sqrt().recip();
         let lengths = [0.15 * spacing, 0.5 * spacing, 0.1, 0.5];
         let starts = lengths.map(|length| [1e-3, 0.2].map(|noise| Kernel::plain(1.0, length, noise)));
         let still = search.tune(search.best_of(starts.into_iter().flatten()), false);
-        Self { readings, noise, singles, search, still }
+        Self { points, values, noise, singles, search, still }
+    }
+
+    pub(super) fn readings(&self) -> Scaled<'_> {
+        Scaled { points: self.points, values: &self.values }
     }
 
     /// A search over more of the single readings than this fit took.
     pub(super) fn thorough(&self) -> Search {
-        Search::new(Likelihood::new(&self.singles, BLOCKS), self.noise, self.readings.values.len())
+        Search::new(Likelihood::new(&self.singles, BLOCKS), self.noise, self.values.len())
     }
 
     /// One round layer, for a still field.
@@ -59,12 +69,12 @@ impl<'a> RoughFit<'a> {
 
     /// `None` unless the readings show that the field changes.
     pub(super) fn changing(&self) -> Option<Fit> {
-        let has_times = self.readings.points.iter().any(|point| point.z != 0.0);
+        let has_times = self.points.iter().any(|point| point.z != 0.0);
         has_times.then(|| change(&self.search, self.still)).flatten().map(|rough| self.finish(rough))
     }
 
     fn finish(&self, rough: Kernel) -> Fit {
-        let search = Search::new(self.pooled(rough), self.noise, self.readings.values.len());
+        let search = Search::new(self.likelihood(rough), self.noise, self.values.len());
         let round = gaussian_if_better(&search, search.tune(rough, false));
         let stretches = !search.likelihood.is_along_lines(3.0 * round.kernel.broad.length);
         let single = if stretches { stretch(&search, round) } else { round };
@@ -80,31 +90,36 @@ impl<'a> RoughFit<'a> {
         };
         let share = |shorter: f64| shorter.powf(2.0 * broad.smoothness);
         let starts = [(4.0, 0.7, 0.5), (1.5, 0.15, share(0.15)), (1.0, 0.02, share(0.02))];
-        let double = search.tune(search.best_of(starts.map(split)), stretches);
-        if double.deviance < single.deviance - LAYER_EVIDENCE { double } else { single }
+        let bar = single.deviance - LAYER_EVIDENCE - LAYER_WORTH * search.likelihood.sites() as f64;
+        search.tune_under(bar, search.best_of(starts.map(split)), stretches).unwrap_or(single)
     }
 
     /// The likelihood of all the readings, as `kernel` pools them.
-    fn pooled(&self, kernel: Kernel) -> Likelihood {
-        let points = self.readings.points;
-        let count = self.readings.values.len();
+    fn likelihood(&self, kernel: Kernel) -> Likelihood {
+        let count = self.values.len();
         if self.singles.len() <= EXACT_SITES && count <= ROUGH_READINGS {
             return Likelihood::new(&self.singles, BLOCKS);
         }
-        let tree = self.readings.tree(kernel, 0..count);
-        let pools = tree.leaves().map(|leaf| {
-            let entries = &tree.entries[leaf.entries()];
-            let sum: Point = entries.iter().map(|entry| points[entry.reading as usize]).sum();
-            let count = entries.len() as f64;
-            Pool { point: sum / count, value: leaf.value, count, reading: entries[0].reading }
-        });
-        let mut likelihood = Likelihood::new(&pools.collect::<Vec<_>>(), BLOCKS);
+        let pools = pools(self.readings(), kernel);
+        let mut likelihood = Likelihood::new(&pools, BLOCKS);
         // Pools hide the scatter within them, which is the best evidence of the noise.
-        if 2 * tree.leaf_count() < count && self.noise.is_none() {
-            likelihood.add(&self.singles, BLOCKS / 2);
+        if 2 * pools.len() < count && self.noise.is_none() {
+            likelihood.add(&self.singles.iter().collect::<Vec<_>>(), BLOCKS / 2);
         }
         likelihood
     }
+}
+
+/// The leaves of the readings' tree under this kernel.
+fn pools(readings: Scaled, kernel: Kernel) -> Vec<Pool> {
+    let mut entries = readings.entries(kernel, 0..readings.values.len());
+    let pool = |leaf: &[Entry]| {
+        let count = leaf.len() as f64;
+        let point = leaf.iter().map(|entry| readings.points[entry.reading as usize]).sum::<Point>() / count;
+        let value = leaf.iter().map(|entry| entry.value).sum::<f64>() / count;
+        Pool { point, value, count, reading: leaf[0].reading }
+    };
+    pooled(&kernel.covariance(), &mut entries).map(pool).collect()
 }
 
 /// Slopes run on past the readings, so assuming them wrongly costs more than missing them.
@@ -138,16 +153,18 @@ pub(super) fn sample(count: usize) -> impl Iterator<Item = usize> {
 
 /// A sample of the readings, with neighbours next to each other.
 fn singles(readings: Scaled, is_noise_free: bool) -> Vec<Pool> {
-    let tree = readings.tree(Kernel::plain(f64::INFINITY, 1.0, 0.0), sample(readings.values.len()));
-    let single = |reading: u32| Pool {
-        point: readings.points[reading as usize],
-        value: readings.values[reading as usize],
-        count: 1.0,
-        reading,
-    };
-    let mut singles: Vec<_> = tree.entries.iter().map(|entry| single(entry.reading)).collect();
-    for leaf in tree.leaves() {
-        singles[leaf.entries()].sort_by(|a, b| a.point.z.total_cmp(&b.point.z));
+    let kernel = Kernel::plain(f64::INFINITY, 1.0, 0.0);
+    let mut entries = readings.entries(kernel, sample(readings.values.len()));
+    let mut singles = Vec::with_capacity(entries.len());
+    for leaf in pooled(&kernel.covariance(), &mut entries) {
+        let first = singles.len();
+        singles.extend(leaf.iter().map(|&Entry { value, reading, .. }| Pool {
+            point: readings.points[reading as usize],
+            value,
+            count: 1.0,
+            reading,
+        }));
+        singles[first..].sort_by(|a, b| a.point.z.total_cmp(&b.point.z));
     }
     // A row that a logger repeats says nothing of the noise, and a sensor without noise cannot differ from itself.
     singles.dedup_by(|a, b| {

@@ -3,14 +3,18 @@
 use std::ops::Range;
 
 use nalgebra::{Matrix2, Vector3};
-use peakflock_gp::numerics::{
-    exponential::decay,
+use peakflock_gp::numerics::exponential::decay;
+
+use super::{
     factor::{LANES, Lanes},
-    matern::Matern,
+    matern::{Cubic, Matern},
 };
 
 /// A place and a time.
 pub(super) type Point = Vector3<f64>;
+
+/// A point's three coordinates and a spread: the mean squared distance from it of the readings that it stands for.
+pub(super) type Spot = [f64; 4];
 
 /// Outweighs the error of a table, which is under 10⁻⁸ an entry, in a matrix of a few hundred rows.
 const TABLE_JITTER: f64 = 2e-7;
@@ -121,6 +125,22 @@ struct Term {
 }
 
 impl Term {
+    /// Two pools are as far apart as their readings are on average, which keeps any mixture of Gaussian kernels
+    /// positive definite.
+    #[inline(always)]
+    fn squared_distances(&self, site: Spot, others: &[Lanes; 4]) -> Lanes {
+        let [xx, xy, yy, later, spread] = self.form;
+        let mut squares = Lanes::default();
+        for (lane, squared) in squares.iter_mut().enumerate() {
+            let dx = others[0][lane] - site[0];
+            let dy = others[1][lane] - site[1];
+            let dt = others[2][lane] - site[2];
+            let rest = (later * dt).mul_add(dt, spread * (others[3][lane] + site[3]));
+            *squared = Matern::bounded(dx.mul_add(xx.mul_add(dx, xy * dy), (yy * dy).mul_add(dy, rest)));
+        }
+        squares
+    }
+
     #[inline(always)]
     fn bell(&self, squared: f64) -> f64 {
         self.variance * decay(0.5 * squared)
@@ -128,28 +148,47 @@ impl Term {
 }
 
 impl Covariance {
-    /// Adds the covariances between one site and the `wanted` of several others. Each is a point and a spread: the mean
-    /// squared distance from it of the readings that it stands for. Two pools are as far apart as their readings are on
-    /// average, which keeps any mixture of Gaussian kernels positive definite.
+    /// Adds to each column of a panel the covariances between one of the `sites` and the `others`, in the lanes that are
+    /// `wanted` of that column. Other lanes get any finite number.
     #[inline(always)]
-    pub(super) fn add(&self, site: [f64; 4], others: &[Lanes; 4], wanted: Range<usize>, sums: &mut Lanes) {
+    pub(super) fn add(
+        &self,
+        sites: &[Spot],
+        others: &[Lanes; 4],
+        wanted: impl Fn(usize) -> Range<usize>,
+        panel: &mut [Lanes],
+    ) {
+        // Only the look-up is scalar. Batches keep it from waiting on the vectors before it, and them on it.
+        const BATCH: usize = 4;
+        let mut squares = [Lanes::default(); BATCH];
+        let mut cubics = [[Cubic::default(); LANES]; BATCH];
         for term in &self.terms {
-            let [xx, xy, yy, later, spread] = term.form;
-            let mut squares = [0.0; LANES];
-            for (lane, squared) in squares.iter_mut().enumerate() {
-                let dx = others[0][lane] - site[0];
-                let dy = others[1][lane] - site[1];
-                let dt = others[2][lane] - site[2];
-                let rest = (later * dt).mul_add(dt, spread * (others[3][lane] + site[3]));
-                *squared = Matern::bounded(dx.mul_add(xx.mul_add(dx, xy * dy), (yy * dy).mul_add(dy, rest)));
-            }
-            if let Some(table) = &term.table {
-                for (sum, &squared) in sums[wanted.clone()].iter_mut().zip(&squares[wanted.clone()]) {
-                    *sum += table.within(squared);
+            for (batch, (sites, panel)) in sites.chunks(BATCH).zip(panel.chunks_mut(BATCH)).enumerate() {
+                for (squares, site) in squares.iter_mut().zip(sites) {
+                    *squares = term.squared_distances(*site, others);
                 }
-            } else {
-                for lane in 0..LANES {
-                    sums[lane] += term.bell(squares[lane]);
+                let Some(table) = &term.table else {
+                    for (sums, squares) in panel.iter_mut().zip(&squares) {
+                        for lane in 0..LANES {
+                            sums[lane] += term.bell(squares[lane]);
+                        }
+                    }
+                    continue;
+                };
+                for column in 0..sites.len() {
+                    let lanes = wanted(batch * BATCH + column);
+                    for (cubic, &squared) in
+                        cubics[column][lanes.clone()].iter_mut().zip(&squares[column][lanes])
+                    {
+                        *cubic = table.piece(squared);
+                    }
+                }
+                for ((sums, squares), cubics) in panel.iter_mut().zip(&squares).zip(&cubics) {
+                    let mut total = *sums;
+                    for lane in 0..LANES {
+                        total[lane] += cubics[lane].at(squares[lane]);
+                    }
+                    *sums = total;
                 }
             }
         }
@@ -165,7 +204,11 @@ impl Covariance {
         let mut sum = 0.0;
         for term in &self.terms {
             let squared = Matern::bounded(squared * term.form[4]);
-            sum += if let Some(table) = &term.table { table.within(squared) } else { term.bell(squared) };
+            sum += if let Some(table) = &term.table {
+                table.piece(squared).at(squared)
+            } else {
+                term.bell(squared)
+            };
         }
         sum
     }

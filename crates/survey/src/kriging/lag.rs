@@ -60,11 +60,13 @@ impl<'a> Tracks<'a> {
     pub(super) fn of(readings: Readings<'a>, extent: f64) -> Option<Self> {
         /// Steps are measured over several rows, since a clock or a receiver may tick more slowly than the sensor.
         const ROWS: usize = 8;
+        /// The medians are of at most this many rows.
+        const SAMPLED: usize = 4000;
         let mut order: Vec<_> = (0..readings.times?.len() as u32).collect();
         order.sort_by(|&a, &b| {
             readings.sensor(a).cmp(&readings.sensor(b)).then(readings.time(a).total_cmp(&readings.time(b)))
         });
-        let runs = order.chunks_exact(ROWS + 1).step_by(order.len() / 4000 + 1);
+        let runs = order.chunks_exact(ROWS + 1).step_by(order.len() / SAMPLED + 1);
         let runs = runs.filter(|run| readings.sensor(run[0]) == readings.sensor(run[ROWS]));
         let step = |pair: &[u32]| {
             (readings.positions[pair[1] as usize] - readings.positions[pair[0] as usize]).norm()

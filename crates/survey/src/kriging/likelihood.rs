@@ -9,7 +9,7 @@ use super::{
     system::{Datum, System},
 };
 
-/// One panel of a factor. At the same cost, many blocks of 32 gave maps as good as fewer of 64.
+/// At the same cost, many blocks of 32 gave maps as good as fewer of 64.
 const BLOCK: usize = 32;
 /// Each coarser level has half as many blocks, down to this many. The coarse levels decide the map between tracks.
 const FEWEST_BLOCKS: usize = 12;
@@ -60,6 +60,7 @@ pub(super) fn sample_runs<T>(
     let roughness: Vec<_> = runs.iter().map(roughness).collect();
     let typical = roughness.iter().sum::<f64>() / runs.len() as f64 + f64::MIN_POSITIVE;
     let share = count as f64 / runs.len() as f64;
+    // Just off a half, so that equal chances do not add up to a tie.
     let mut due = 0.499;
     let chosen = runs.into_iter().zip(roughness).filter_map(|(run, roughness)| {
         let chance = (share * (0.5 + 0.5 * roughness / typical)).min(1.0);
@@ -85,8 +86,8 @@ impl Likelihood {
             let runs = pools.len().div_ceil(stride * BLOCK);
             let repeats = (count / runs).clamp(1, stride.min(REPEATS));
             for repeat in 0..repeats {
-                let thinned = pools.iter().skip(repeat * stride / repeats).step_by(stride);
-                likelihood.add(&thinned.copied().collect::<Vec<_>>(), count);
+                let thinned: Vec<_> = pools.iter().skip(repeat * stride / repeats).step_by(stride).collect();
+                likelihood.add(&thinned, count);
             }
             stride *= THINNING;
             count = (count / 2).max(FEWEST_BLOCKS).min(most);
@@ -95,15 +96,19 @@ impl Likelihood {
     }
 
     /// Adds about `count` blocks of these pools.
-    pub(super) fn add(&mut self, pools: &[Pool], count: usize) {
+    pub(super) fn add(&mut self, pools: &[&Pool], count: usize) {
         let length = pools.len().div_ceil(pools.len().div_ceil(BLOCK));
         let runs = sample_runs(pools, length, count, |pool| pool.value);
         let sweep = self.blocks.last().map_or(0, |block| block.sweep + 1);
         self.blocks.extend(runs.into_iter().map(|(run, weight)| Block {
-            pools: run.to_vec(),
+            pools: run.iter().map(|&&pool| pool).collect(),
             weight,
             sweep,
         }));
+    }
+
+    pub(super) fn sites(&self) -> usize {
+        self.blocks.iter().map(|block| block.pools.len()).sum()
     }
 
     /// Whether the sites within `reach` of a site mostly lie along a line, such as a road, and so say nothing of the
@@ -129,9 +134,9 @@ impl Likelihood {
         let innovations = |block: &Block| {
             let system = block.system(kernel, &covariance);
             // A block spends its first site on its own mean.
-            let terms = system.factor.innovations().skip(1);
-            terms
-                .map(|[score, precision]| Term { weight: block.weight, score, log_sd: -precision.ln() })
+            system.factor.innovations()[1..]
+                .iter()
+                .map(|&[score, precision]| Term { weight: block.weight, score, log_sd: -precision.ln() })
                 .collect()
         };
         let blocks: Vec<Vec<_>> = self.blocks.par_iter().with_min_len(8).map(innovations).collect();

@@ -1,18 +1,23 @@
 //! Kriging with everything learnt from the readings, at a cost that grows in step with their number.
 
 mod delay;
+mod extent;
+mod factor;
 mod fit;
 mod holdout;
 mod kernel;
 mod lag;
 mod likelihood;
+mod matern;
 mod model;
 mod neighbours;
 mod offsets;
 mod process;
-mod scales;
+mod roughness;
+mod scale;
 mod search;
 mod sensors;
+mod simplex;
 mod system;
 mod tiles;
 mod tree;
@@ -24,26 +29,22 @@ use peakflock_core::{Bounds, Vec2};
 pub use self::model::{KrigingModel, LayerModel};
 pub(crate) use self::sensors::Corrected;
 use self::{
-    fit::RoughFit,
+    extent::Extent,
     kernel::{Kernel, Point},
     process::{Local, Process, Scaled},
-    scales::Extent,
+    scale::Scale,
     search::Fit,
     warp::Warp,
 };
-use crate::{
-    Belief, Readings, Validation,
-    validation::{HeldOut, is_better},
-};
+use crate::{Belief, Readings, Validation, validation::HeldOut};
 
 /// A map of the last moment needs a time scale of this share of the survey's duration, or else recent readings across
 /// this share of its extent. And it may leave no more than this share of the variance unexplained.
 const MIN_MEMORY: f64 = 0.05;
 const MIN_RECENT_EXTENT: f64 = 0.5;
 const MAX_FORGOTTEN: f64 = 0.7;
-
-/// Where errors are under this share of the values' spread, any scale is straight across them, and no other is tried.
-const NEARLY_EXACT: f64 = 0.03;
+/// That share is a mean over about this many readings' places. A prime falls in with no pattern in the rows.
+const RECALLED: usize = 199;
 
 pub(crate) struct Kriging {
     extent: Extent,
@@ -52,8 +53,8 @@ pub(crate) struct Kriging {
     /// Whether the field changed too fast for the end of the survey to be mapped by itself.
     outpaced: bool,
     widening: f64,
-    /// How held-out readings fared, and the mean squared error that the model expected of them.
-    checked: Option<(Validation, f64)>,
+    /// How held-out readings fared, with each error over the one that the model alone expected of it.
+    checked: Option<Validation>,
 }
 
 impl Kriging {
@@ -62,17 +63,22 @@ impl Kriging {
         let extent = Extent::of(readings);
         let points = extent.points(readings);
         let scaled = Scaled { points: &points, values: readings.values };
+        let mut scale = Scale::fit(Warp::new(readings.values, None), scaled, noise_sd);
         // A noise that is given is additive in the values' own units, which a logarithm would not respect.
-        let warp = if noise_sd.is_some() { Warp::new(readings.values, None) } else { best_scale(scaled) };
-        let mut best = Self::fit_on(extent, warp, scaled, noise_sd);
+        if noise_sd.is_none() {
+            scale = scale.or_logarithm(scaled);
+        }
+        let mut best = Self::fit_on(extent, &scale);
         best.process.polish(noise_sd.filter(|&sd| sd > 0.0).map(|sd| (sd / best.warp.sd).powi(2)));
         if points.len() >= Validation::MIN_READINGS {
             let trials = holdout::like_places(&best.process, &best.scaled(places));
             let held_out: Vec<_> =
                 holdout::run(&trials, &best.process, &best.warp, scaled).into_iter().flatten().collect();
-            let expected = held_out.iter().map(|held| held.expected).sum::<f64>() / held_out.len() as f64;
-            best.widening = holdout::widening(&held_out);
-            best.checked = Validation::of(&held_out, readings.values.iter().copied()).zip(Some(expected));
+            best.widening =
+                holdout::widening(&held_out, holdout::independent(&trials, &best.process, scaled));
+            let relative = |held: HeldOut| HeldOut { error: held.error / held.expected.sqrt(), ..held };
+            let held_out: Vec<_> = held_out.into_iter().map(relative).collect();
+            best.checked = Validation::of(&held_out, readings.values.iter().copied());
         }
         best
     }
@@ -81,36 +87,30 @@ impl Kriging {
         places.iter().map(|&place| self.extent.point(place, None).xy()).collect()
     }
 
-    /// The error of held-out readings, as it would be at these places. A disc that is left out is not quite the gap
-    /// that it stands for, since it has readings all round, so the error is scaled by what the model expects of each.
+    /// The error of held-out readings, as it would be at these places. A disc that is left out is not the gap that it
+    /// stands for, so the error is scaled by what the model expects of each.
     pub(crate) fn validation(&self, places: &[Vec2]) -> Option<Validation> {
-        let (validation, expected) = self.checked?;
-        let share = holdout::expected(&self.process, &self.scaled(places)) / expected;
-        Some(Validation { rmse: validation.rmse * share.sqrt(), ..validation })
+        let checked = self.checked?;
+        let expected = holdout::expected(&self.process, &self.scaled(places));
+        Some(Validation { rmse: checked.rmse * expected.sqrt(), ..checked })
     }
 
     /// The noise of the readings, in their own units.
     pub(crate) fn noise_sd(readings: Readings) -> f64 {
         let extent = Extent::of(readings);
         let scaled = Scaled { points: &extent.points(readings), values: readings.values };
-        Self::fit_on(extent, Warp::new(readings.values, None), scaled, None).model().noise_sd
+        Self::fit_on(extent, &Scale::fit(Warp::new(readings.values, None), scaled, None)).model().noise_sd
     }
 
-    fn fit_on(extent: Extent, mut warp: Warp, readings: Scaled, noise_sd: Option<f64>) -> Self {
-        if warp.sd == 0.0 {
-            warp.sd = noise_sd.unwrap_or(0.0);
-        }
-        let noise = noise_sd.map(|sd| if sd > 0.0 { (sd / warp.sd).powi(2) } else { 0.0 });
-        let warped = warp.apply_to(readings.values);
-        let rough = RoughFit::new(Scaled { values: &warped, ..readings }, noise);
+    fn fit_on(extent: Extent, Scale { warp, rough }: &Scale) -> Self {
         let build = |Fit { kernel, variance, .. }, outpaced| {
-            let process = Process::new(kernel, variance, Scaled { values: &warped, ..readings });
-            Self { extent, warp, process, outpaced, widening: 1.0, checked: None }
+            let process = Process::new(kernel, variance, rough.readings());
+            Self { extent, warp: *warp, process, outpaced, widening: 1.0, checked: None }
         };
         let changing = rough.changing();
         let lasting = changing
             .map(|fit| build(fit, false))
-            .filter(|kriging| kriging.outlasts_the_survey(readings.points));
+            .filter(|kriging| kriging.outlasts_the_survey(rough.readings().points));
         lasting.unwrap_or_else(|| build(rough.still(), changing.is_some()))
     }
 
@@ -122,7 +122,7 @@ impl Kriging {
         let memory = main.pace.recip();
         let recent = Bounds::around(points.iter().filter(|point| point.z <= memory).map(|point| point.xy()));
         let reaches_across = recent.is_some_and(|recent| recent.size().max() >= MIN_RECENT_EXTENT);
-        let sample = points.iter().step_by(points.len().div_ceil(199));
+        let sample = points.iter().step_by(points.len().div_ceil(RECALLED));
         let places: Vec<_> = sample.map(|point| point.xy().push(0.0)).collect();
         let whole = (variance * kernel.variance()).min(1.0);
         let unknown = |local: Local| (local.variance * variance / local.unit / whole).min(1.0);
@@ -133,7 +133,8 @@ impl Kriging {
 
     /// How many points along a side of this length would show the map's detail.
     pub(crate) fn points_across(&self, side: f64) -> f64 {
-        let leaves = self.process.tree.leaf_count() as f64;
+        // Three points to the shortest length scale, or one for every second reading along a side.
+        let leaves = self.process.tree.leaves.len() as f64;
         let model = self.model();
         (3.0 * side / model.fine.unwrap_or(model.broad).length_scales[1]).max(leaves.sqrt() / 2.0)
     }
@@ -153,41 +154,6 @@ impl Kriging {
         };
         self.process.predict(&points).into_iter().map(belief).collect()
     }
-}
-
-/// The scale on which a rough fit predicts held-out readings best.
-fn best_scale(readings: Scaled) -> Warp {
-    let plain = Warp::new(readings.values, None);
-    let warps = Warp::logarithmic(readings.values);
-    if warps.is_empty() || readings.values.len() < Validation::MIN_READINGS {
-        return plain;
-    }
-    let (points, values): (Vec<_>, Vec<_>) =
-        fit::sample(readings.values.len()).map(|row| (readings.points[row], readings.values[row])).unzip();
-    let sample = Scaled { points: &points, values: &values };
-    let process = |warp: &Warp| {
-        let warped = Scaled { values: &warp.apply_to(&values), ..sample };
-        let Fit { kernel, variance, .. } = RoughFit::new(warped, None).simple();
-        Process::new(kernel, variance, warped)
-    };
-    let first = process(&plain);
-    let trials = holdout::at_readings(&first);
-    let mut best = (plain, holdout::run(&trials, &first, &plain, sample));
-    let errors = best.1.iter().flatten().map(|held| held.weight * held.error.powi(2));
-    if errors.sum::<f64>() < (NEARLY_EXACT * plain.sd).powi(2) * trials.len() as f64 {
-        return plain;
-    }
-    // Each logarithm is stronger than the last, so it needs more evidence, and one that lacks it ends the search.
-    for (warp, clearly) in warps.into_iter().zip([1.0, 2.0]) {
-        let challenge = holdout::run(&trials, &process(&warp), &warp, sample);
-        let (challenger, holder): (Vec<HeldOut>, Vec<_>) =
-            challenge.iter().zip(&best.1).filter_map(|(new, old)| new.zip(*old)).unzip();
-        if !is_better(&challenger, &holder, clearly) {
-            break;
-        }
-        best = (warp, challenge);
-    }
-    best.0
 }
 
 /// A surface through the readings themselves, which never leaves their range. Readings at one place are averaged.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{kernel::Layer, process::Process, scales::Extent, warp::Warp};
+use super::{extent::Extent, kernel::Layer, process::Process, warp::Warp};
 
 /// In the readings' own units. Under a logarithm, the standard deviations are those of the logarithm.
 #[derive(Clone, Debug, Serialize)]
@@ -15,7 +15,7 @@ pub struct KrigingModel {
     pub noise_sd: f64,
     /// If set, the process models ln(value − this).
     pub log_floor: Option<f64>,
-    /// The factor by which intervals were widened, so that they hold 95% of held-out readings.
+    /// The factor by which intervals were widened, so that they hold 95% of readings like those held out.
     pub widening: f64,
     /// The sensors' lag that was undone, in the unit of the times, or in rows if there are none.
     pub lag: f64,

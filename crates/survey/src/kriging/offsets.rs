@@ -2,9 +2,12 @@
 //! it is enough that they pass within a length scale of each other.
 
 use nalgebra::{DMatrix, DVector};
-use peakflock_gp::numerics::factor::LANES;
 
-use super::{likelihood::Likelihood, search::Fit};
+use super::{
+    factor::{LANES, Lanes},
+    likelihood::Likelihood,
+    search::Fit,
+};
 
 /// On the scale of the likelihood's values.
 pub(super) struct Offsets {
@@ -35,7 +38,8 @@ impl Offsets {
             let rows = block.pools.len() - 1;
             let mut design = DMatrix::zeros(rows, count);
             for first in (0..count).step_by(LANES) {
-                let mark = |sensor: usize| std::array::from_fn(|lane| f64::from(sensor == first + lane));
+                let mark =
+                    |sensor: usize| Lanes(std::array::from_fn(|lane| f64::from(sensor == first + lane)));
                 let mut panel: Vec<_> =
                     block.pools.iter().map(|pool| mark(sensor_of(pool.reading))).collect();
                 factor.whiten(&mut panel, |_| {});
@@ -43,7 +47,8 @@ impl Offsets {
                     (0..rows).for_each(|row| design[(row, first + lane)] = panel[row + 1][lane]);
                 }
             }
-            let scores = DVector::from_iterator(rows, factor.innovations().skip(1).map(|[score, _]| score));
+            let scores =
+                DVector::from_iterator(rows, factor.innovations()[1..].iter().map(|&[score, _]| score));
             information += design.tr_mul(&design) * (block.weight / fit.variance);
             sweeps[block.sweep] += design.norm_squared() * (block.weight / fit.variance);
             pull += design.tr_mul(&scores) * (block.weight / fit.variance);
@@ -60,6 +65,7 @@ impl Offsets {
         let evidence = |sd: f64| {
             gains(sd).zip_map(&pulls, |gain, pull| gain * pull * pull + (gain / (sd * sd)).ln()).sum()
         };
+        // From next to nothing up to six times the spread of the values, in steps of about a quarter.
         let candidates = (-40..8).map(|step| (f64::from(step) / 4.0).exp());
         let sd =
             sd.or_else(|| candidates.max_by(|a, b| evidence(*a).total_cmp(&evidence(*b)))).unwrap_or(1.0);

@@ -3,7 +3,8 @@
 use super::{
     kernel::{Covariance, Kernel, Layer, Point},
     neighbours::Focus,
-    system::{Prediction, System},
+    roughness::Roughness,
+    system::System,
     tiles,
     tree::{Entry, Node, Tree},
     waves::Waves,
@@ -11,13 +12,11 @@ use super::{
 
 /// Up to this many sites, every tile has them all, and nothing is approximate.
 pub(super) const EXACT_SITES: usize = 320;
-/// A tile holds at most this many leaves, and is solved on this many of the nearest, which is two panels of a factor.
-const TILE_LEAVES: usize = 48;
-const NEAREST: usize = 64;
-/// How many sites judge the local variance, and how many the whole survey's counts as. Where the field is the same
-/// everywhere, that leaves the standard deviation right to 11%.
-const WITNESSES: usize = 24;
-const TRUST: f64 = 8.0;
+/// A tile holds at most this many leaves with its rim, and is solved on as many of the nearest. Tiles of 48 that were
+/// solved on 64 took a tenth longer on 100,000 heights, for no less error.
+const TILE_LEAVES: usize = 96;
+/// One point is solved on this many, which leaves it as wide a margin as a tile's edge has.
+const POINT_LEAVES: usize = 32;
 
 /// Readings scaled so that the survey's extent, its duration and the spread of its values are about one.
 #[derive(Clone, Copy)]
@@ -27,11 +26,11 @@ pub(super) struct Scaled<'a> {
 }
 
 impl Scaled<'_> {
-    pub(super) fn tree(&self, kernel: Kernel, readings: impl Iterator<Item = usize>) -> Tree {
+    /// These rows, carried by the kernel's metric.
+    pub(super) fn entries(&self, kernel: Kernel, rows: impl Iterator<Item = usize>) -> Vec<Entry> {
         let metric = kernel.metric();
-        let entry =
-            |at: usize| Entry { point: metric(&self.points[at]), value: self.values[at], reading: at as u32 };
-        Tree::new(&kernel.covariance(), readings.map(entry).collect())
+        rows.map(|at| Entry { point: metric(&self.points[at]), value: self.values[at], reading: at as u32 })
+            .collect()
     }
 }
 
@@ -58,8 +57,18 @@ pub(super) struct Local {
 
 impl Process {
     pub(super) fn new(kernel: Kernel, variance: f64, readings: Scaled) -> Self {
-        let tree = readings.tree(kernel, 0..readings.values.len());
-        Self { kernel, variance, tree, covariance: kernel.covariance(), waves: None }
+        Self::of_rows(kernel, variance, readings, 0..readings.values.len())
+    }
+
+    pub(super) fn of_rows(
+        kernel: Kernel,
+        variance: f64,
+        readings: Scaled,
+        rows: impl Iterator<Item = usize>,
+    ) -> Self {
+        let covariance = kernel.covariance();
+        let tree = Tree::new(&covariance, readings.entries(kernel, rows));
+        Self { kernel, variance, tree, covariance, waves: None }
     }
 
     /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is
@@ -89,7 +98,7 @@ impl Process {
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Local> {
         let points: Vec<_> = points.iter().map(self.kernel.metric()).collect();
-        let exact = (self.tree.leaf_count() <= EXACT_SITES)
+        let exact = (self.tree.leaves.len() <= EXACT_SITES)
             .then(|| System::new(&self.covariance, self.tree.leaves().map(Node::datum).collect()));
         let blended = tiles::blend(&self.tree, TILE_LEAVES, &points, |area, points| {
             let centre = area.min.lerp(&area.max, 0.5).push(0.0);
@@ -99,16 +108,11 @@ impl Process {
             let system = match &exact {
                 Some(system) => system,
                 None => {
-                    own = self.system(focus, NEAREST, EXACT_SITES);
+                    own = self.system(focus, TILE_LEAVES, EXACT_SITES);
                     &own
                 }
             };
-            let scale = self.local_variance(system, centre);
-            system
-                .predict(points)
-                .into_iter()
-                .map(|(mean, variance)| [mean, scale * variance, scale])
-                .collect()
+            self.beliefs(system, centre, points)
         });
         let local = |(point, [mean, variance, scale]): (&Point, [f64; 3])| Local {
             mean: self.waves.as_ref().map_or(mean, |waves| waves.improve(point.xy(), mean)),
@@ -122,25 +126,18 @@ impl Process {
     /// The belief at a point of the tree without the readings within `radius` of it. `None` if that leaves none.
     pub(super) fn predict_without(&self, point: Point, radius: Option<f64>) -> Option<Local> {
         let focus = Focus { centre: point, half_size: Point::zeros(), blind: radius };
-        let system = self.system(focus, NEAREST / 2, 0);
-        (!system.sites.is_empty()).then(|| {
-            let scale = self.local_variance(&system, point);
-            let (mean, variance): Prediction = system.predict(&[point])[0];
-            Local { mean, variance: scale * variance, noise: scale * self.kernel.noise, unit: scale }
+        let system = self.system(focus, POINT_LEAVES, 0);
+        (!system.factor.innovations().is_empty()).then(|| {
+            let [mean, variance, scale] = self.beliefs(&system, point, &[point])[0];
+            Local { mean, variance, noise: scale * self.kernel.noise, unit: scale }
         })
     }
 
-    /// The kernel's unit as the sites nearest to a point would have it. Real fields are rough in some parts and calm in
-    /// others, and each site's surprise, given those before it, says which this is.
-    fn local_variance(&self, system: &System, point: Point) -> f64 {
-        let surprises = system.sites.iter().zip(system.factor.innovations());
-        let mut near: Vec<_> = surprises
-            .map(|(site, [score, _])| ((site.point - point).norm_squared(), score * score))
-            .collect();
-        let count = near.len().min(WITNESSES);
-        near.select_nth_unstable_by(count - 1, |a, b| a.0.total_cmp(&b.0));
-        (TRUST * self.variance + near[..count].iter().map(|near| near.1).sum::<f64>())
-            / (TRUST + count as f64)
+    /// The mean, the variance and the local unit of variance at points around `centre`.
+    fn beliefs(&self, system: &System, centre: Point, points: &[Point]) -> Vec<[f64; 3]> {
+        let units = Roughness::of(system, centre, self.variance).at(points);
+        let belief = |((mean, variance), unit)| [mean, unit * variance, unit];
+        system.predict(points).into_iter().zip(units).map(belief).collect()
     }
 }
 

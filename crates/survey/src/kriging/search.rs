@@ -1,5 +1,7 @@
 //! Tunes a kernel's parameters to a likelihood, by Fisher scoring with the damping of Levenberg and Marquardt.
 
+use std::f64::consts::SQRT_2;
+
 use nalgebra::{DMatrix, DVector};
 
 use super::{
@@ -17,6 +19,15 @@ const MIN_WANDER_PACE: f64 = 20.0;
 const NUDGE: f64 = 1e-3;
 const MAX_STEP: f64 = 1.5;
 const MAX_ROUNDS: usize = 25;
+/// A search ends when a step promises less than this, plus this for each term: the cost of intervals 2% too wide.
+const TOLERANCE: [f64; 2] = [0.1, 5e-4];
+/// A search for a fit under a bar ends when this many more rounds like the last would not reach it. With 1, a river bed's
+/// second layer was missed.
+const PATIENCE: f64 = 3.0;
+/// The damping falls by a factor after a step that gains this share of its promise, and rises after one that loses.
+const TRUSTED_GAIN: f64 = 0.3;
+const DAMPING_FACTOR: f64 = 6.0;
+const MAX_DAMPING: f64 = 1e7;
 /// Medians, each with the standard deviation of the logarithm. The first three are vague. The smoothness and the
 /// stretch are like those fitted to real terrain, rain, ore and temperature.
 const USUAL_NOISE: [f64; 2] = [0.02, 3.0];
@@ -106,6 +117,7 @@ fn surprises(kernel: &Kernel) -> DVector<f64> {
 
 impl Search {
     pub(super) fn new(likelihood: Likelihood, noise: Option<f64>, readings: usize) -> Self {
+        // A fifth of the spacing that the readings would have along one line. Anything shorter is noise.
         Self { likelihood, noise, min_length: 0.2 / readings as f64 }
     }
 
@@ -154,61 +166,97 @@ impl Search {
 
     /// Tunes every parameter that the kernel has, but the stretches only if asked to.
     pub(super) fn tune(&self, start: Kernel, stretches: bool) -> Fit {
+        self.descend(start, stretches, f64::INFINITY)
+    }
+
+    /// The same, if it brings the deviance under `bar`.
+    pub(super) fn tune_under(&self, bar: f64, start: Kernel, stretches: bool) -> Option<Fit> {
+        Some(self.descend(start, stretches, bar)).filter(|fit| fit.deviance < bar)
+    }
+
+    fn descend(&self, start: Kernel, stretches: bool, bar: f64) -> Fit {
         let parameters = Parameter::all_of(&start, stretches);
         let (mut best, mut terms) = self.scored(start);
-        let tolerance = 0.1 + 5e-4 * terms.terms.len() as f64;
+        let tolerance = TOLERANCE[0] + TOLERANCE[1] * terms.terms.len() as f64;
         let mut damping = 0.1;
         for _ in 0..MAX_ROUNDS {
-            let (gradient, information) = self.slopes(&best.kernel, &terms, &parameters);
+            let slopes = self.slopes(&best.kernel, &terms, &parameters);
+            let information = slopes.tr_mul(&slopes);
             let before = best.deviance;
-            while best.deviance >= before && damping < 1e7 {
-                let identity = DMatrix::identity(parameters.len(), parameters.len());
-                let steps =
-                    (&information + identity * damping).cholesky().map(|root| root.solve(&-&gradient));
-                if let Some(steps) = steps.filter(|steps| steps.amax() <= MAX_STEP) {
-                    if -gradient.dot(&steps) < tolerance {
-                        return best;
-                    }
-                    let mut kernel = best.kernel;
-                    parameters.iter().zip(&steps).for_each(|(which, &step)| which.shift(&mut kernel, step));
-                    let tried = self.scored(kernel);
-                    if tried.0.deviance < before {
-                        (best, terms) = tried;
-                        break;
-                    }
-                    damping *= 3.0;
+            // Slopes cost an evaluation for each parameter and a step costs one, so they serve for several steps.
+            let mut travelled = 0.0;
+            while travelled < MAX_STEP {
+                let gradient = slopes.tr_mul(&residuals(&best.kernel, &terms));
+                let Some(steps) = damped_steps(&information, &gradient, &mut damping) else { return best };
+                let promised = -gradient.dot(&steps);
+                if promised < tolerance {
+                    break;
                 }
-                damping *= 2.0;
+                let mut kernel = best.kernel;
+                parameters.iter().zip(&steps).for_each(|(which, &step)| which.shift(&mut kernel, step));
+                let tried = self.scored(kernel);
+                let gain = best.deviance - tried.0.deviance;
+                if gain > 0.0 {
+                    (best, terms) = tried;
+                    travelled += steps.amax();
+                    damping /= if gain > TRUSTED_GAIN * promised { DAMPING_FACTOR } else { 1.0 };
+                } else if travelled > 0.0 {
+                    break;
+                } else {
+                    damping *= DAMPING_FACTOR;
+                }
             }
-            damping /= 6.0;
-            if before - best.deviance < tolerance {
+            if before - best.deviance <= ((best.deviance - bar) / PATIENCE).max(0.0) {
                 break;
             }
         }
         best
     }
 
-    /// The gradient of half the deviance, and its expected curvature.
-    fn slopes(&self, kernel: &Kernel, at: &Terms, parameters: &[Parameter]) -> (DVector<f64>, DMatrix<f64>) {
+    /// How each parameter moves the mean of each term, in standard deviations, then its deviation, then the priors.
+    /// Times the [`residuals`] this is the gradient of half the deviance, and times itself the expected curvature.
+    fn slopes(&self, kernel: &Kernel, at: &Terms, parameters: &[Parameter]) -> DMatrix<f64> {
         let prior = surprises(kernel);
-        let mut gradient = DVector::zeros(parameters.len());
-        // A normal term informs by how its mean moves, in standard deviations, and by how its deviation does.
-        let mut moves = DMatrix::zeros(2 * at.terms.len() + prior.len(), parameters.len());
-        for (index, parameter) in parameters.iter().enumerate() {
+        let rows = 2 * at.terms.len() + prior.len();
+        let mut slopes = Vec::with_capacity(rows * parameters.len());
+        for parameter in parameters {
             let mut nudged = *kernel;
             parameter.shift(&mut nudged, NUDGE);
-            let mut column = moves.column_mut(index);
-            for (row, (here, there)) in at.terms.iter().zip(self.terms(&nudged).terms).enumerate() {
-                let score = (there.score - here.score) / NUDGE;
-                let log_sd = (there.log_sd - here.log_sd) / NUDGE;
-                gradient[index] += here.weight * (here.score * score + log_sd);
-                column[2 * row] = here.weight.sqrt() * (score + here.score * log_sd);
-                column[2 * row + 1] = (2.0 * here.weight).sqrt() * log_sd;
+            for (here, there) in at.terms.iter().zip(self.terms(&nudged).terms) {
+                let log_sd = there.log_sd - here.log_sd;
+                let mean = there.score - here.score + here.score * log_sd;
+                let root = here.weight.sqrt();
+                slopes.extend([root * mean, root * SQRT_2 * log_sd]);
             }
-            let surprise = (surprises(&nudged) - &prior) / NUDGE;
-            gradient[index] += surprise.dot(&prior);
-            column.rows_mut(2 * at.terms.len(), prior.len()).copy_from(&surprise);
+            slopes.extend((surprises(&nudged) - &prior).iter());
         }
-        (gradient, moves.tr_mul(&moves))
+        DMatrix::from_vec(rows, parameters.len(), slopes) / NUDGE
     }
+}
+
+fn residuals(kernel: &Kernel, at: &Terms) -> DVector<f64> {
+    let mut residuals = Vec::with_capacity(2 * at.terms.len());
+    for term in &at.terms {
+        let root = term.weight.sqrt();
+        residuals.extend([root * term.score, root * (1.0 - term.score.powi(2)) / SQRT_2]);
+    }
+    residuals.extend(&surprises(kernel));
+    residuals.into()
+}
+
+/// Newton's step, with the damping raised until it is short enough. `None` if no damping will do.
+fn damped_steps(
+    information: &DMatrix<f64>,
+    gradient: &DVector<f64>,
+    damping: &mut f64,
+) -> Option<DVector<f64>> {
+    let identity = DMatrix::identity(gradient.len(), gradient.len());
+    while *damping < MAX_DAMPING {
+        let steps = (information + &identity * *damping).cholesky().map(|root| -root.solve(gradient));
+        if steps.as_ref().is_some_and(|steps| steps.amax() <= MAX_STEP) {
+            return steps;
+        }
+        *damping *= 2.0;
+    }
+    None
 }

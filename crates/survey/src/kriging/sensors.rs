@@ -6,11 +6,10 @@ use nalgebra::DVector;
 
 use super::{
     delay,
+    extent::Extent,
     fit::RoughFit,
     lag::{Series, Tracks},
     offsets::Offsets,
-    process::Scaled,
-    scales::Extent,
     warp::Warp,
 };
 use crate::{DataSheet, Readings, range};
@@ -59,8 +58,7 @@ impl<'a> Corrected<'a> {
         for _ in 0..if has_offsets || tracks.is_some() { ROUNDS } else { 0 } {
             let readings = corrected.readings();
             let points: Vec<_> = readings.positions.iter().map(|&at| extent.point(at, None)).collect();
-            let values = warp.apply_to(readings.values);
-            let rough = RoughFit::new(Scaled { points: &points, values: &values }, None);
+            let rough = RoughFit::new(&points, warp.apply_to(readings.values), None);
             let mut search = rough.thorough();
             let mut fit = rough.simple();
             let own = tracks.as_ref().and_then(|_| Tracks::of(readings, f64::INFINITY));

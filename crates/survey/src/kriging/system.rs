@@ -1,11 +1,9 @@
 //! The exact Gaussian process over a few hundred sites.
 
-use peakflock_gp::{
-    numerics::factor::{Factor, LANES, Lanes},
-    vectorised,
+use super::{
+    factor::{Factor, LANES, Lanes},
+    kernel::{Covariance, Point, Spot},
 };
-
-use super::kernel::{Covariance, Point};
 
 /// The prior variance of the unknown constant mean, in units of a reading's, which makes this ordinary kriging.
 const MEAN_VARIANCE: f64 = 4.0;
@@ -26,110 +24,62 @@ pub(super) type Prediction = (f64, f64);
 pub(super) struct System<'a> {
     covariance: &'a Covariance,
     mean_variance: f64,
-    pub(super) sites: Vec<Datum>,
+    spots: Vec<Spot>,
     pub(super) factor: Factor,
-}
-
-impl Datum {
-    #[inline(always)]
-    fn place(&self) -> [f64; 4] {
-        [self.point.x, self.point.y, self.point.z, self.spread]
-    }
 }
 
 impl<'a> System<'a> {
     pub(super) fn new(covariance: &'a Covariance, sites: Vec<Datum>) -> Self {
-        let (values, noises): (Vec<_>, Vec<_>) =
-            sites.iter().map(|site| (site.value, site.noise + covariance.jitter)).unzip();
+        let spots: Vec<_> = sites.iter().map(|site| site.point.push(site.spread).into()).collect();
+        let values: Vec<_> = sites.iter().map(|site| site.value).collect();
+        let noises: Vec<_> = sites.iter().map(|site| site.noise + covariance.jitter).collect();
         let mean_variance = MEAN_VARIANCE * (covariance.at(0.0) + covariance.noise);
         let factor = Factor::new(
             &values,
             &noises,
             #[inline(always)]
             |rows, panel| {
-                fill(
-                    covariance,
-                    mean_variance,
-                    &sites,
-                    sites[rows.clone()].iter().map(Datum::place),
-                    rows.start,
-                    panel,
-                )
+                let below_diagonal = |column: usize| column.saturating_sub(rows.start)..rows.len();
+                let others = by_axis(spots[rows.clone()].iter().copied());
+                panel.fill(Lanes([mean_variance; LANES]));
+                covariance.add(&spots[..rows.end], &others, below_diagonal, panel);
             },
         );
-        Self { covariance, mean_variance, sites, factor }
+        Self { covariance, mean_variance, spots, factor }
     }
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
         let prior = self.covariance.at(0.0) + self.mean_variance;
-        if points.len() < LANES / 4 {
-            return self
-                .one_by_one(points)
-                .map(|[mean, explained]| (mean, (prior - explained).max(0.0)))
-                .collect();
-        }
-        let mut panel = vec![[0.0; LANES]; self.sites.len()];
-        let beliefs = |points: &[Point]| {
-            let places = points.iter().map(|point| [point.x, point.y, point.z, 0.0]);
+        let mut panel = Vec::new();
+        let mut predictions = Vec::with_capacity(points.len());
+        for points in points.chunks(LANES) {
+            let others = by_axis(points.iter().map(|point| point.push(0.0).into()));
             let [mean, explained] = self.factor.whiten(
                 &mut panel,
                 #[inline(always)]
-                |panel| fill(self.covariance, self.mean_variance, &self.sites, places, usize::MAX, panel),
-            );
-            (0..points.len()).map(move |lane| (mean[lane], (prior - explained[lane]).max(0.0)))
-        };
-        points.chunks(LANES).flat_map(beliefs).collect()
-    }
-
-    /// With the sites in the lanes, where there are too few points to fill them.
-    fn one_by_one(&self, points: &[Point]) -> impl Iterator<Item = [f64; 2]> {
-        let chunks: Vec<_> = self
-            .sites
-            .chunks(LANES)
-            .map(|sites| (by_axis(sites.iter().map(Datum::place)), sites.len()))
-            .collect();
-        let mut vector = vec![[0.0; LANES]; chunks.len()];
-        points.iter().map(move |point| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    for ((axes, count), lanes) in chunks.iter().zip(&mut vector) {
-                        *lanes = [self.mean_variance; LANES];
-                        self.covariance.add([point.x, point.y, point.z, 0.0], axes, 0..*count, lanes);
-                    }
+                |panel| {
+                    panel.fill(Lanes([self.mean_variance; LANES]));
+                    self.covariance.add(&self.spots, &others, |_| 0..points.len(), panel);
                 },
             );
-            self.factor.whiten_one(vector.as_flattened_mut())
-        })
+            predictions
+                .extend((0..points.len()).map(|lane| (mean[lane], (prior - explained[lane]).max(0.0))));
+        }
+        predictions
+    }
+
+    pub(super) fn points(&self) -> impl Iterator<Item = Point> {
+        self.spots.iter().map(|&[x, y, z, _]| Point::new(x, y, z))
     }
 }
 
 #[inline(always)]
-fn by_axis(places: impl Iterator<Item = [f64; 4]>) -> [Lanes; 4] {
-    let mut axes = [[0.0; LANES]; 4];
-    for (lane, place) in places.enumerate() {
-        (0..4).for_each(|axis| axes[axis][lane] = place[axis]);
+fn by_axis(spots: impl Iterator<Item = Spot>) -> [Lanes; 4] {
+    let mut axes = [Lanes::default(); 4];
+    for (lane, spot) in spots.enumerate() {
+        (0..4).for_each(|axis| axes[axis][lane] = spot[axis]);
     }
     axes
-}
-
-/// Fills each entry of the panel with the covariances between one site and the places. If the places are the
-/// sites from the `first` on, those above the diagonal are not needed.
-#[inline(always)]
-fn fill(
-    covariance: &Covariance,
-    mean_variance: f64,
-    sites: &[Datum],
-    places: impl ExactSizeIterator<Item = [f64; 4]>,
-    first: usize,
-    panel: &mut [Lanes],
-) {
-    let count = places.len();
-    let axes = by_axis(places);
-    for (index, (site, lanes)) in sites.iter().zip(panel).enumerate() {
-        *lanes = [mean_variance; LANES];
-        covariance.add(site.place(), &axes, index.saturating_sub(first)..count, lanes);
-    }
 }
 
 #[cfg(test)]

@@ -83,12 +83,14 @@ impl<Answer: Fn(&Bounds, &[Point]) -> Vec<[f64; 3]> + Sync> Walk<'_, Answer> {
             let share = |(index, belief)| (index, tile.weight(self.places[index as usize]), belief);
             return shares.extend(asked.into_iter().zip((self.answer)(&support, &points)).map(share));
         }
+        let axis = depth as usize % 2;
         let half = |half: Tile, shares: &mut Vec<_>| {
-            let support = half.support();
-            let inside = asked.iter().copied().filter(|&index| support.contains(self.places[index as usize]));
-            self.visit(half, depth + 1, inside.collect(), shares);
+            let Bounds { min, max } = half.support();
+            let mut inside = asked.clone();
+            inside.retain(|&index| (min[axis]..=max[axis]).contains(&self.places[index as usize][axis]));
+            self.visit(half, depth + 1, inside, shares);
         };
-        let [low, high] = tile.halves(depth as usize % 2);
+        let [low, high] = tile.halves(axis);
         if asked.len() < WORTH_A_THREAD {
             half(low, shares);
             half(high, shares);

@@ -2,7 +2,7 @@
 
 use peakflock_core::{Z_95, mean_and_sd};
 
-use super::{process::Local, scales::rounded};
+use super::{extent::rounded, process::Local};
 use crate::Belief;
 
 /// Values are tried in logarithms if their skewness is above this.
@@ -36,6 +36,7 @@ impl Warp {
         }
         let median = *values.to_vec().select_nth_unstable_by(values.len() / 2, f64::total_cmp).1;
         let least = crate::range(values)[0];
+        // Where most readings are the least one, as around a lone plume, the floor must still lie below them.
         let background = (median - least).max(0.01 * sd);
         [3.0, 0.2].map(|depth| Self::new(values, Some(least - depth * background))).to_vec()
     }
@@ -72,6 +73,7 @@ impl Warp {
         let top = (self.range[1] - floor).ln();
         let middle = (centre + noise.min(self.sd.powi(2)) / 2.0).min(top.max(centre));
         let height = (middle + tame / 2.0).min(top.max(middle)).exp();
+        // Twenty logarithms above the highest reading is as good as unbounded, and keeps the exponential finite.
         let interval = |centre: f64, variance: f64| {
             let [low, high] = [-Z_95, Z_95].map(|z| (centre + z * variance.sqrt()).min(top + 20.0).exp());
             [floor + low, floor + high.max(height)]

@@ -7,10 +7,10 @@ use std::f64::consts::{PI, TAU};
 
 use nalgebra::DMatrix;
 use peakflock_core::{Bounds, Vec2};
-use peakflock_gp::numerics::{factor::Factor, simplex::minimise};
 
-use super::tree::Entry;
+use super::{factor::Factor, simplex::minimise, tree::Entry};
 
+/// A factor of this many takes some tens of milliseconds, and tuning takes a dozen or two.
 const MAX_WAVES: usize = 1400;
 /// How far the length scale may be tuned. The waves are chosen for the shorter end.
 const LENGTHS: [f64; 2] = [0.8, 1.25];
@@ -20,7 +20,13 @@ const MARGIN: f64 = 2.5;
 const REACH: f64 = 0.5;
 /// Waves are kept while the readings could shrink their variance by this share.
 const FAINTEST: f64 = 0.2;
+/// Waves are kept up to this frequency in any case, where the spectrum has fallen by e⁻⁸.
+const LEAST_FREQUENCY: f64 = 4.0;
+/// Under this share of noise the misfit is all rounding, and there is nothing to tune by.
 const QUIET: f64 = 1e-7;
+/// The first steps in the logarithms of the length and of the noise. The first is a third of the way to `LENGTHS`.
+const STEPS: [f64; 2] = [-0.08, 0.3];
+/// Readings are summed this many at a time, which keeps their tables in the cache.
 const BATCH: usize = 512;
 
 pub(super) struct Waves {
@@ -89,7 +95,8 @@ impl Waves {
         let domain = Bounds::around(entries.iter().map(|entry| entry.point.xy()))?.grown(MARGIN);
         let size = domain.size();
         let density = entries.len() as f64 / size.add_scalar(1.0 - 2.0 * MARGIN).product();
-        let highest = (2.0 * (TAU * density / noise / FAINTEST).ln()).max(16.0).sqrt() / LENGTHS[0];
+        let highest =
+            (2.0 * (TAU * density / noise / FAINTEST).ln()).max(LEAST_FREQUENCY.powi(2)).sqrt() / LENGTHS[0];
         let counts = [size.x, size.y].map(|side| (highest * side / PI) as usize + 1);
         if PI / 4.0 * (counts[0] as f64 * counts[1] as f64) > MAX_WAVES as f64 {
             return None;
@@ -99,11 +106,11 @@ impl Waves {
         let waves: Vec<_> = all.filter(|&(x, y)| frequency(x, y) <= highest).collect();
         let (gram, projections) = normal_equations(entries, domain, counts, &waves);
 
-        let (count, squares) =
-            (entries.len() as f64, entries.iter().map(|entry| entry.value.powi(2)).sum::<f64>());
+        let count = entries.len() as f64;
+        let squares: f64 = entries.iter().map(|entry| entry.value.powi(2)).sum();
         let solve = |steps: &[f64]| {
-            let length = (-0.08 * steps[0]).exp().clamp(LENGTHS[0], LENGTHS[1]);
-            let noise = noise * (0.3 * steps[1]).exp() / length.powi(3);
+            let length = (STEPS[0] * steps[0]).exp().clamp(LENGTHS[0], LENGTHS[1]);
+            let noise = noise * (STEPS[1] * steps[1]).exp() / length.powi(3);
             let prior = |&(x, y): &(usize, usize)| {
                 4.0 / size.product()
                     * TAU
@@ -128,7 +135,6 @@ impl Waves {
                 Tuned { length, noise, variance },
             )
         };
-        // Without noise the misfit is all rounding, and there is nothing to tune by.
         let steps = if noise > QUIET { minimise(2, 1.0, |steps| solve(steps).0) } else { vec![0.0; 2] };
         let (_, factor, tuned) = solve(&steps);
         let mut amplitudes = DMatrix::zeros(counts[0], counts[1]);

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use super::simd::vectorised;
+use peakflock_gp::vectorised;
 
 /// The table covers squared distances from 2^LEAST to 2^GREATEST.
 const LEAST: i32 = -40;
@@ -42,15 +42,26 @@ static BELLS: LazyLock<Vec<[f64; PIECES]>> = LazyLock::new(|| {
     (-(OCTAVES as i32)..=OCTAVES as i32).map(octave).collect()
 });
 
-#[derive(Clone)]
-pub struct Matern {
-    /// Each piece's polynomial in the distance from its knot, lowest power first.
-    pieces: Box<[[f64; 4]; SLOTS]>,
+/// A polynomial in the squared distance, lowest power first.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(super) struct Cubic([f64; 4]);
+
+impl Cubic {
+    #[inline(always)]
+    pub(super) fn at(&self, squared: f64) -> f64 {
+        let [a, b, c, d] = self.0;
+        squared.mul_add(squared.mul_add(squared.mul_add(d, c), b), a)
+    }
+}
+
+pub(super) struct Matern {
+    pieces: Box<[Cubic; SLOTS]>,
 }
 
 impl Matern {
     /// For a `smoothness` ν from 0.1 to 4. Distances are scaled by √(2ν), so the kernel tends to exp(−s / 2).
-    pub fn new(smoothness: f64, variance: f64) -> Self {
+    pub(super) fn new(smoothness: f64, variance: f64) -> Self {
         let scales = || (LEAST..GREATEST).map(power_of_two);
         let mut weights: Vec<_> = scales().map(|t| (smoothness * (t.ln() - t)).max(-200.0).exp()).collect();
         // The narrowest bell stands for all those that are narrower still.
@@ -78,36 +89,37 @@ impl Matern {
         let [values, slopes] = [&values, &slopes].map(|table| table.as_flattened());
         // Hermite's cubic through the values and the slopes at both ends.
         let piece = |at: usize| {
-            let across = (knot(at + 1) - knot(at)).recip();
+            let start = knot(at);
+            let across = (knot(at + 1) - start).recip();
             let chord = (values[at + 1] - values[at]) * across;
-            let cubic = (slopes[at] + slopes[at + 1] - 2.0 * chord) * across;
-            [values[at], slopes[at], (chord - slopes[at]) * across - cubic, cubic * across]
+            let bend = (slopes[at] + slopes[at + 1] - 2.0 * chord) * across;
+            let square = (chord - slopes[at]) * across - bend;
+            let cube = bend * across;
+            // Expanded about zero, so that a look-up need not find the knot.
+            [
+                values[at] - start * (slopes[at] - start * (square - start * cube)),
+                slopes[at] - start * (2.0 * square - 3.0 * start * cube),
+                square - 3.0 * start * cube,
+                cube,
+            ]
         };
-        let mut pieces = Box::new([[0.0; 4]; SLOTS]);
-        (0..OCTAVES * PIECES).for_each(|at| pieces[slot(knot(at))] = piece(at));
+        let mut pieces = Box::new([Cubic::default(); SLOTS]);
+        (0..OCTAVES * PIECES).for_each(|at| pieces[slot(knot(at))] = Cubic(piece(at)));
         Self { pieces }
-    }
-
-    /// The covariance at a squared distance, measured in length scales.
-    #[inline(always)]
-    pub fn at(&self, squared: f64) -> f64 {
-        self.within(Self::bounded(squared))
     }
 
     /// Brings a squared distance into the table. Adding to every distance only changes the mixture's weights.
     #[inline(always)]
-    pub fn bounded(squared: f64) -> f64 {
+    pub(super) fn bounded(squared: f64) -> f64 {
         const MOST: f64 = 0.999 * power_of_two(GREATEST);
         let shifted = squared.abs() + power_of_two(LEAST);
         if shifted < MOST { shifted } else { MOST }
     }
 
-    /// [`Matern::at`] for a squared distance that is [`Matern::bounded`] already, which a caller can do in vectors.
+    /// The covariance around a squared distance in length scales, which must be [`Matern::bounded`].
     #[inline(always)]
-    pub fn within(&self, squared: f64) -> f64 {
-        let [a, b, c, d] = self.pieces[slot(squared)];
-        let on = squared - f64::from_bits(squared.to_bits() >> DROPPED << DROPPED);
-        on.mul_add(on.mul_add(on.mul_add(d, c), b), a)
+    pub(super) fn piece(&self, squared: f64) -> Cubic {
+        self.pieces[slot(squared)]
     }
 }
 
@@ -125,7 +137,8 @@ mod tests {
             for distance in (-70..40).map(|step| (f64::from(step) / 10.0).exp()) {
                 let r = (2.0 * smoothness).sqrt() * distance;
                 let variogram = 3.0 * (1.0 - polynomial(r) * (-r).exp());
-                let found = matern.at(0.0) - matern.at(distance * distance);
+                let [near, far] = [0.0, distance * distance].map(Matern::bounded);
+                let found = matern.piece(near).at(near) - matern.piece(far).at(far);
                 assert!(
                     (found / variogram - 1.0).abs() < 2e-3,
                     "{smoothness} at {distance}: {found} {variogram}"

@@ -5,7 +5,7 @@ use nalgebra::DVector;
 const MAX_STEPS_PER_DIMENSION: usize = 40;
 
 /// Searches from the origin, in steps of about one, until the costs at the simplex's corners are within `tolerance`.
-pub fn minimise(dimensions: usize, tolerance: f64, cost: impl Fn(&[f64]) -> f64) -> Vec<f64> {
+pub(super) fn minimise(dimensions: usize, tolerance: f64, cost: impl Fn(&[f64]) -> f64) -> Vec<f64> {
     let scored = |point: DVector<f64>| (cost(point.as_slice()), point);
     let corner = |index| scored(DVector::from_fn(dimensions, |axis, _| f64::from(axis + 1 == index)));
     let mut corners: Vec<_> = (0..=dimensions).map(corner).collect();
