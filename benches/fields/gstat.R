@@ -4,12 +4,13 @@ suppressMessages(library(gstat))
 log <- read.csv("log.csv")
 places <- read.csv("places.csv")
 neighbours <- as.integer(commandArgs(TRUE)[1])
+share <- as.numeric(commandArgs(TRUE)[2])
 set.seed(1)
 
 began <- proc.time()
 sampled <- log[sample(nrow(log), min(nrow(log), 5000)), ]
-# Only short distances matter within a neighbourhood, so the variogram stops at a tenth of the side.
-empirical <- variogram(value ~ 1, ~ x + y, sampled, cutoff = diff(range(log$x)) / 10)
+# Only short distances matter within a neighbourhood, so the variogram stops at a share of the side.
+empirical <- variogram(value ~ 1, ~ x + y, sampled, cutoff = share * diff(range(log$x)))
 model <- suppressWarnings(fit.variogram(empirical, vgm(NA, "Mat", NA, NA), fit.kappa = c(0.3, 0.5, 0.75, 1, 1.25, 1.5, 2, 3)))
 # Without a nugget, close readings make the system singular.
 model$psill[1] <- max(model$psill[1], 1e-6 * model$psill[2])

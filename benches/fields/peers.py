@@ -22,8 +22,10 @@ import gpboost
 import numpy as np
 from common import Array, hills, peakflock, plume, terrain, write_table
 
-# gstat leaves the size of a neighbourhood to the user. Its time grows a little faster than this does.
-NEIGHBOURS = 50
+# gstat leaves these to the user. More neighbours cost time and take little off the error. The variogram is fitted out
+# to each of these shares of the side, and only the run with the least error counts.
+NEIGHBOURS = 30
+CUTOFFS = (0.1, 0.05, 0.02)
 QUICK_READINGS = 10_000
 
 
@@ -49,14 +51,15 @@ def surveys(seed: int) -> Iterator[Survey]:
         yield Survey(name, at, field(at) + random.normal(0, noise_sd, len(at)), places, field(places))
 
 
-def with_gstat(folder: Path) -> tuple[Array, float]:
+def with_gstat(folder: Path, cutoff: float) -> tuple[Array, float]:
     command = [
         os.environ.get("RSCRIPT", "Rscript"),
         str(Path(__file__).with_name("gstat.R").resolve()),
         str(NEIGHBOURS),
+        str(cutoff),
     ]
     done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
-    return np.loadtxt(folder / "gstat.csv", delimiter=",", skiprows=1)[:, 0], float(done.stdout.split()[-1])
+    return np.genfromtxt(folder / "gstat.csv", delimiter=",", skip_header=1)[:, 0], float(done.stdout.split()[-1])
 
 
 def with_gpboost(survey: Survey) -> tuple[Array, float]:
@@ -78,7 +81,8 @@ def compare(survey: Survey, folder: Path, is_patient: bool) -> None:
     error = np.sqrt(np.mean((ours["mean"] - survey.truth) ** 2))
     covered = np.mean((ours["low"] <= survey.truth) & (survey.truth <= ours["high"]))
     print(f"{survey.name}: peakflock {seconds:.2f} s, error {error:.4f}, covers {covered:.1%}")
-    peers = {"gstat": with_gstat(folder)}
+    runs = (with_gstat(folder, cutoff) for cutoff in CUTOFFS)
+    peers = {"gstat": min(runs, key=lambda run: np.nan_to_num(np.mean((run[0] - survey.truth) ** 2), nan=np.inf))}
     if is_patient or len(survey.at) <= QUICK_READINGS:
         peers["GPBoost"] = with_gpboost(survey)
     for name, (mean, took) in peers.items():
