@@ -166,7 +166,7 @@ fn a_zone_that_cannot_be_kept_stops_the_job() {
         ("map log.csv --set region.fence=zone.json", "--crs"),
         ("map log.csv --set region.no_go=zone.kml", "--crs"),
         ("run --set region.no_go=swapped.json --field utm.tif", "x comes first"),
-        ("vehicle --id 0 --field datum.tif -- true", "WGS 84"),
+        ("vehicle --id 0 --field datum.tif --set vehicle.speed=1 -- true", "WGS 84"),
         ("run --set region.fence=bow.json", "crosses itself at (200, 200)"),
         ("run --set region.fence=pinched.json", "crosses itself"),
     ] {

@@ -12,7 +12,7 @@ use crate::{
 
 /// Starts a helper that shares its output, and then ignores its input and polite signals.
 const STUBBORN: &str = "trap '' TERM INT; sleep 600 & echo $! > helper; echo $$ > program; sleep 600";
-const DRIVER: &str = "vehicle --id 0 --set sensor.noise_sd=0.05 -- sh stubborn.sh";
+const DRIVER: &str = "vehicle --id 0 --set sensor.noise_sd=0.05 --set vehicle.speed=1 -- sh stubborn.sh";
 const AWARD: &str = "learn --set award.command=['sh','stubborn.sh'] --set observation.bounds=[[0,1]] --set response.bounds=[[0,1]]";
 
 fn id_in(folder: &Path, name: &str) -> String {

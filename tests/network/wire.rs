@@ -10,7 +10,7 @@ use peakflock_cluster::{
 use peakflock_core::{Action, Command, Counts, Grid, Maps, Mode, Peak, Pose, Report, Sense, Vec2, codec};
 use peakflock_learn::Search;
 use peakflock_swarm::{Agent, Mission};
-use peakflock_vehicle::{Message, Terms};
+use peakflock_vehicle::{Membership, Message, Standing, Terms};
 use serde::{Serialize, de::DeserializeOwned};
 
 const GOLDEN: &str = include_str!("wire.txt");
@@ -41,6 +41,10 @@ fn sense(tick: u64) -> Sense {
 fn field_server() -> Vec<String> {
     let grid = Grid { bounds: [0.0, 1.0, 2.0, 3.0].into(), counts: [2, 1] };
     let welcome = |scenario, start| Order::Welcome { id: 3, mission: mission(scenario), start };
+    let settings =
+        Settings::default().with("vehicle.speed", 2).unwrap().with("vehicle.endurance", 90).unwrap();
+    let mut craft = peakflock::run::Job::new(settings).unwrap().plan.mission;
+    Arc::make_mut(&mut craft).prior = peakflock_gp::PriorMap::new(grid, &[1.0, 3.0]);
     let reply = |content| Reply { token: 1 << 40, answer: Some(Answer { stamp: 5, tick: 300, content }) };
     let report = Report {
         estimate: Peak { x: 1.0, y: 2.0, value: 3.0 },
@@ -60,6 +64,7 @@ fn field_server() -> Vec<String> {
         ),
         message("welcome-continue", welcome("plain.toml", Start::Continue)),
         message("welcome-rewind", welcome("lake.toml", Start::Rewind(9))),
+        message("welcome-craft", Order::Welcome { id: 3, mission: craft, start: Start::Continue }),
         message("refusal", Order::Refusal("no".into())),
         message("draw", Order::Draw { tick: 7, grid }),
         message("save", Order::Save { mark: 9, rewindable: true }),
@@ -87,10 +92,16 @@ fn peers() -> Vec<String> {
         other.act([]);
     }
     let broadcast = speaker.sense(&sense(3));
-    let terms = Terms { region: [5.0, 50.0, 5.5, 50.5].into(), tick_seconds: 0.5, ticks: 300 };
+    let terms =
+        Terms { region: [5.0, 50.0, 5.5, 50.5].into(), tick_seconds: 0.5, ticks: 300, seeks_minimum: false }
+            .digest();
+    let membership = Membership { mission: [1, 2, 3, 4], standing: Standing::Flying };
     vec![
         line("broadcast", &broadcast),
-        message("vehicle", Message { id: 2, instance: 1 << 40, terms, time: 3.25, broadcast }),
+        message(
+            "vehicle",
+            Message { id: 2, instance: [5, 6], terms, membership, time: [64, 3, 0, 0], broadcast },
+        ),
     ]
 }
 

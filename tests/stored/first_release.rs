@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::support::{stdout, stored, summary};
 
-const VEHICLE: &str =
-    "vehicle --id 0 --set sensor.noise_sd=0.05 --set model.grid=[9,9] --tick 0.02 --stale-after 0.5";
+const VEHICLE: &str = "vehicle --id 0 --set sensor.noise_sd=0.05 --set model.grid=[9,9] --tick 0.02 --stale-after 0.5 \
+     --set swarm.max_speed=2";
 const DRIVER: &str =
     concat!("-- python3 ", env!("CARGO_MANIFEST_DIR"), "/../../tests/vehicles/scripted.py none");
 

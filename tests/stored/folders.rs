@@ -21,7 +21,7 @@ fn every_job(flags: &str) -> [String; 8] {
         format!("{MAP} {flags}"),
         format!("learn navigation.toml {flags}"),
         format!("coordinator navigation.toml --listen 127.0.0.1:0 {flags}"),
-        format!("vehicle --id 0 --set sensor.noise_sd=0.05 {flags} -- true"),
+        format!("vehicle --id 0 --set sensor.noise_sd=0.05 --set vehicle.speed=1 {flags} -- true"),
     ]
 }
 
@@ -146,7 +146,7 @@ fn a_forced_job_that_is_refused_changes_nothing() {
     let flags = "--out finished-vehicle --force";
     for job in [
         format!("{RUN} {flags} --view {}", taken.local_addr().unwrap()),
-        format!("vehicle --id 0 --set sensor.noise_sd=0.05 {flags} -- ./missing"),
+        format!("vehicle --id 0 --set sensor.noise_sd=0.05 --set vehicle.speed=1 {flags} -- ./missing"),
         format!(
             "learn {flags} --set award.command=['./missing'] --set observation.bounds=[[0,1]] --set response.bounds=[[0,1]]"
         ),

@@ -1,5 +1,6 @@
 //! End-to-end tests of `run`, `compare` and `init`, and of learning to navigate.
 
+mod boats;
 mod compare;
 mod library;
 mod policy;

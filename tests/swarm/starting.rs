@@ -34,8 +34,9 @@ fn every_example_line_in_a_new_file_can_be_switched_on() {
             let output = peakflock(folder.path(), command).output().unwrap();
             let message = String::from_utf8_lossy(&output.stderr);
             // These lines need a file or a program of the user's own.
-            let needs_more =
-                [".nc", ".geojson", ".json", ".py", "chlorophyll"].iter().any(|name| line.contains(name));
+            let needs_more = [".nc", ".tif", ".geojson", ".json", ".py", "chlorophyll"]
+                .iter()
+                .any(|name| line.contains(name));
             assert!(
                 output.status.success() || (needs_more && !message.contains("unknown")),
                 "{line}\n{message}"

@@ -37,7 +37,9 @@ impl Link for Boat<'_> {
 fn an_own_link_gets_orders_gives_readings_and_is_stopped_at_the_end() {
     let out = tempfile::tempdir().unwrap();
     let settings = Settings::default().with("sensor.noise_sd", 0.01).unwrap().with("ticks", 150).unwrap();
-    let job = Job::new(settings.with("swarm.agents", 1).unwrap(), 0, 0.02).unwrap();
+    let job =
+        Job::new(settings.with("swarm.agents", 1).unwrap().with("swarm.max_speed", 2).unwrap(), 0, 0.02)
+            .unwrap();
     let folder = Folder::claim(out.path(), JobKind::Vehicle, false, Vec::new()).unwrap();
     let mut orders = Vec::new();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();

@@ -11,7 +11,8 @@ use crate::{
     workshop,
 };
 
-const VEHICLE: &str = "vehicle --id 0 --set sensor.noise_sd=0.05 --tick 0.02 --stale-after 0.5";
+const VEHICLE: &str =
+    "vehicle --id 0 --set sensor.noise_sd=0.05 --set swarm.max_speed=2 --tick 0.02 --stale-after 0.5";
 
 fn start(folder: &Path, fault: &str) -> Running {
     let args = format!("{VEHICLE} --set ticks=100000 --out out -- python3 scripted.py {fault}");
@@ -80,8 +81,8 @@ fn a_stored_mission_resumes_and_no_reading_is_ever_overwritten() {
     fs::write(out.join("readings.csv"), "t,x,y,value,agent,unix_seconds\n3,1,2,0.25,0,0\n4,1,2,0.").unwrap();
     let command = |flags: &str| format!("{VEHICLE} --out out {flags} -- python3 scripted.py none");
 
-    fs::write(out.join("state.json"), state.replacen("\"format\":1", "\"format\":2", 1)).unwrap();
-    assert!(refusal(folder, &command("--set ticks=100")).contains("version 2"));
+    fs::write(out.join("state.json"), state.replacen("\"format\":1", "\"format\":3", 1)).unwrap();
+    assert!(refusal(folder, &command("--set ticks=100")).contains("version 3"));
     fs::write(out.join("state.json"), state).unwrap();
     assert!(refusal(folder, &command("--set ticks=101")).contains("number of ticks"));
 
@@ -104,6 +105,13 @@ fn mistakes_in_the_command_are_named_and_do_not_block_the_next_try() {
     let folder = workshop();
     for (args, cause) in [
         ("--id 0 -- true", "sensor.noise_sd"),
+        ("--id 0 --set sensor.noise_sd=1 -- true", "vehicle.speed: is needed"),
+        ("pond.toml --id 0 --set vehicle.home=[11,60] -- true", "vehicle.home"),
+        ("pond.toml --id 0 --set vehicle.margin=60 -- true", "vehicle.margin"),
+        ("pond.toml --id 0 --set radio.budget_bytes=127 -- true", "at least 128"),
+        ("pond.toml --id 0 --peers [::1]:7600 -- true", "cannot send to the peer [::1]:7600"),
+        ("pond.toml --id 0 --peers 127.0.0.1:0 -- true", "cannot send to the peer 127.0.0.1:0"),
+        ("pond.toml --id 0 --peers 239.255.76.0:7600 -- true", "needs a shared key"),
         ("pond.toml --id 0 -- ./missing-driver", "cannot start the driver"),
         ("--id 1 --tick 0 -- true", "give seconds"),
         ("pond.toml --id 5 -- true", "swarm.agents"),
@@ -111,4 +119,72 @@ fn mistakes_in_the_command_are_named_and_do_not_block_the_next_try() {
     ] {
         assert!(refusal(folder.path(), &format!("vehicle {args}")).contains(cause), "{args}");
     }
+}
+
+#[test]
+fn the_speed_is_the_same_at_any_tick() {
+    for tick in [0.02, 0.2] {
+        let folder = workshop();
+        let args = format!(
+            "vehicle --id 0 --set sensor.noise_sd=0.05 --set vehicle.speed=1.5 --set duration=600 --tick {tick} --stale-after 5 -- python3 scripted.py none"
+        );
+        let _vehicle = Running(peakflock(folder.path(), &args).stderr(Stdio::null()).spawn().unwrap());
+        let speed = |order: &Value| {
+            order["velocity"][0].as_f64().unwrap().hypot(order["velocity"][1].as_f64().unwrap())
+        };
+        let fastest = wait_for("full speed", || {
+            orders(folder.path()).iter().map(speed).reduce(f64::max).filter(|&most| most > 1.45)
+        });
+        assert!(fastest <= 1.5 + 1e-9, "{fastest} at a tick of {tick}");
+    }
+}
+
+#[test]
+fn a_mission_without_readings_never_moves_and_fails_with_the_cause() {
+    let folders =
+        [("unread", "positions have come but no readings"), ("mute", "no position and no readings")].map(
+            |(fault, cause)| {
+                let folder = workshop();
+                let args = format!("{VEHICLE} --set ticks=100000 -- python3 scripted.py {fault}");
+                (peakflock(folder.path(), &args).stderr(Stdio::piped()).spawn().unwrap(), folder, cause)
+            },
+        );
+    for (vehicle, folder, cause) in folders {
+        let output = vehicle.wait_with_output().unwrap();
+        assert_eq!(output.status.code(), Some(1));
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(&format!("error: after 10 s, {cause}")),
+            "{output:?}"
+        );
+        assert!(orders(folder.path()).iter().all(|order| order["stop"] == true));
+    }
+}
+
+#[test]
+fn state_from_other_settings_is_refused() {
+    let folder = workshop();
+    let vehicle = start(folder.path(), "none");
+    wait_for("a reading", || logged(&folder.path().join("out/readings.csv")).pop());
+    drop(vehicle);
+    let args = format!("{VEHICLE} --set ticks=100000 --set goal.kind=map --out out -- true");
+    assert!(refusal(folder.path(), &args).contains("its scenario is not this mission's"));
+}
+
+/// A pipe that nobody reads stands for the card: the write of the state waits on it for ever.
+#[test]
+fn orders_go_on_while_the_disk_hangs() {
+    let folder = workshop();
+    fs::create_dir(folder.path().join("out")).unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(folder.path().join("out/.state.json.partial"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    let _vehicle = start(folder.path(), "none");
+    wait_for("100 moves", || {
+        orders(folder.path()).iter().filter(|order| order["stop"] == false).nth(100).cloned()
+    });
+    assert!(!folder.path().join("out/state.json").exists());
 }

@@ -16,13 +16,15 @@ FAULTS = {
     "adrift": '{"x": 150, "y": 50}',
     "exit": GOOD,
 }
+# These commit theirs from the start.
+OPENINGS = {"unread": '{"x": 50, "y": 50}', "mute": ""}
 fault = sys.argv[1]
 moved = threading.Event()
 
 
 def speak() -> None:
     while True:
-        sys.stdout.write((FAULTS[fault] if moved.is_set() else GOOD) + "\n")
+        sys.stdout.write((FAULTS[fault] if moved.is_set() else OPENINGS.get(fault, GOOD)) + "\n")
         sys.stdout.flush()
         time.sleep(0.01)
 

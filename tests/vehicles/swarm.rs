@@ -1,6 +1,10 @@
 //! Five vehicles find the example driver's peak together.
 
-use std::{fs, net::UdpSocket, process::Stdio};
+use std::{
+    fs,
+    net::{Ipv4Addr, SocketAddr, UdpSocket},
+    process::Stdio,
+};
 
 use serde_json::Value;
 
@@ -31,7 +35,7 @@ fn five_vehicles_reach_the_peak_while_one_is_killed_and_restarted() {
     let mut start = |id: usize, [east, north]: [f64; 2]| {
         let (listen, peers) = (&addresses[id], addresses.join(","));
         let args = format!(
-            "vehicle pond.toml --set ticks=300 --id {id} --listen {listen} --peers {peers} --key-file key \
+            "vehicle pond.toml --set ticks=300 --set vehicle.speed=40 --id {id} --listen {listen} --peers {peers} --key-file key \
              --tick 0.05 --stale-after 1 --out {id} -- python3 driver.py --origin 10 60 --rate 40 --start {east} {north}"
         );
         reserved[id] = None;
@@ -66,6 +70,7 @@ fn five_vehicles_reach_the_peak_while_one_is_killed_and_restarted() {
         let on_the_pond =
             |row: &[f64; 4]| (10.0..=10.0018).contains(&row[1]) && (60.0..=60.0009).contains(&row[2]);
         assert!(log(id).iter().all(on_the_pond));
+        assert!(summary["metres_from_home"].as_f64().unwrap() < 15.0, "{summary}");
         assert!(folder.join(format!("{id}/mean.tif")).exists());
     }
     let highest = |id: &usize| log(*id).iter().map(|row| row[3]).fold(0.0, f64::max);
@@ -80,4 +85,47 @@ fn five_vehicles_reach_the_peak_while_one_is_killed_and_restarted() {
         text.lines().last().unwrap().rsplit(',').next().unwrap().parse::<f64>().unwrap()
     };
     assert!([2, 4].iter().all(|&late| (when(late) - when(0)).abs() < 1.0), "late starters end with the rest");
+}
+
+/// All listen on loopback, so nothing leaves the machine.
+fn fly_as_a_group(group: Ipv4Addr) {
+    let folder = workshop();
+    let folder = folder.path();
+    fs::write(folder.join("key"), "a key for three fake vehicles on one machine").unwrap();
+    let eavesdropper = socket2::Socket::new(socket2::Domain::IPV4, socket2::Type::DGRAM, None).unwrap();
+    eavesdropper.bind(&SocketAddr::from((group, 0)).into()).unwrap();
+    eavesdropper.set_reuse_address(true).unwrap();
+    let eavesdropper = UdpSocket::from(eavesdropper);
+    let peers = eavesdropper.local_addr().unwrap();
+    let mut vehicles = [0, 1, 2].map(|id| {
+        let args = format!(
+            "vehicle pond.toml --set ticks=100 --set radio.budget_bytes=128 --id {id} --peers {peers} --key-file key \
+             --tick 0.05 --stale-after 1 --out {id} -- python3 driver.py --origin 10 60 --start {} 20",
+            20 + 20 * id
+        );
+        Running(peakflock(folder, &args).stdout(Stdio::null()).spawn().unwrap())
+    });
+    for (id, vehicle) in vehicles.iter_mut().enumerate() {
+        assert!(wait_for("the end", || vehicle.0.try_wait().unwrap()).success());
+        let summary: Value =
+            serde_json::from_slice(&fs::read(folder.join(format!("{id}/summary.json"))).unwrap()).unwrap();
+        assert_eq!(summary["peers_heard"].as_array().unwrap().len(), 2, "{summary}");
+        assert!(
+            summary["heard"]["used"].as_u64() > summary["flight"]["ticks_flown"].as_u64().map(|own| 2 * own),
+            "{summary}"
+        );
+    }
+    eavesdropper.set_nonblocking(true).unwrap();
+    let lengths: Vec<usize> = std::iter::from_fn(|| eavesdropper.recv(&mut [0; 2000]).ok()).collect();
+    assert!(lengths.len() > 100 && lengths.iter().all(|&length| length <= 128), "{lengths:?}");
+}
+
+#[test]
+fn a_broadcast_address_is_a_peer_and_no_datagram_is_over_the_budget() {
+    fly_as_a_group(Ipv4Addr::new(127, 255, 255, 255));
+}
+
+#[test]
+fn so_is_a_multicast_group() {
+    fly_as_a_group(Ipv4Addr::new(239, 255, 76, 0));
 }

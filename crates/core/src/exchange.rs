@@ -6,6 +6,8 @@ use crate::{Command, Pose, Tick, Vec2};
 
 /// The largest broadcast, chosen so that it fits one datagram with its envelope.
 pub const MAX_BROADCAST_BYTES: usize = 1024;
+/// The most that a datagram between real vehicles adds to a broadcast.
+pub const DATAGRAM_OVERHEAD_BYTES: usize = 71;
 
 /// What an agent learns of itself at the start of a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,7 +65,9 @@ pub enum Mode {
     Avoid,
     Sweep,
     Inspect,
+    /// Only in the tracks of the first release.
     Gather,
+    Home,
 }
 
 /// What became of the things one agent has heard, since it started.

@@ -25,6 +25,16 @@ pub fn place(point: Vec2, extent: f64) -> String {
     format!("({}, {})", beside(point.x, extent / 10.0), beside(point.y, extent / 10.0))
 }
 
+/// A length of time, such as "45 s" or "12.5 min". Minutes serve for as long as a battery lasts.
+pub fn period(seconds: f64) -> String {
+    let (per_unit, unit) = match seconds {
+        ..60.0 => (1.0, "s"),
+        ..36_000.0 => (60.0, "min"),
+        _ => (3600.0, "h"),
+    };
+    format!("{} {unit}", (10.0 * seconds / per_unit).round() / 10.0)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

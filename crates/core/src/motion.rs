@@ -38,11 +38,16 @@ pub struct Command {
 }
 
 impl Command {
+    /// Changes a vehicle's velocity in the first step, and then holds it.
+    pub fn steady(from: Vec2, to: Vec2) -> Self {
+        let mut command = Self::default();
+        command.accelerations[0] = -(from - to) / STEP;
+        command
+    }
+
     /// Stops a vehicle in the first step.
     pub fn brake(velocity: Vec2) -> Self {
-        let mut command = Self::default();
-        command.accelerations[0] = -velocity / STEP;
-        command
+        Self::steady(velocity, Vec2::zeros())
     }
 
     /// Where this command takes a vehicle that nothing obstructs.

@@ -16,7 +16,7 @@ pub struct Raster {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layer {
-    /// In any unit: only the spacing of the layers matters.
+    /// In seconds from any moment, or in the file's own numbers if they have no unit.
     pub time: f64,
     /// NaN marks a cell without data.
     pub values: Vec<f64>,
@@ -28,6 +28,29 @@ impl Raster {
         let column = (cell % columns) as f64;
         let row = (cell / columns) as f64;
         self.bounds.at(Vec2::new((column + 0.5) / columns as f64, (row + 0.5) / rows as f64))
+    }
+
+    /// Bilinear between the centres of cells. Those without data are left out of the average, so a shore has the values
+    /// of its water.
+    pub fn interpolate(&self, point: Vec2, value_of: impl Fn(usize) -> f64) -> f64 {
+        let fractions = self.bounds.fractions(point);
+        let [columns, rows] = [0, 1].map(|axis| {
+            let last = self.counts[axis] - 1;
+            let at = (fractions[axis] * (last + 1) as f64 - 0.5).clamp(0.0, last as f64);
+            [(at as usize, 1.0 - at.fract()), ((at as usize + 1).min(last), at.fract())]
+        });
+        let mut sum = 0.0;
+        let mut total = 0.0;
+        for (row, row_weight) in rows {
+            for (column, column_weight) in columns {
+                let value = value_of(row * self.counts[0] + column);
+                if !value.is_nan() {
+                    sum += row_weight * column_weight * value;
+                    total += row_weight * column_weight;
+                }
+            }
+        }
+        sum / total
     }
 
     /// The cells that lack data in any layer, if there are some.
@@ -80,6 +103,22 @@ impl Mask {
             cell[axis] = if last[axis] > cell[axis] { cell[axis] + 1 } else { cell[axis] - 1 };
         }
         true
+    }
+
+    /// The sides of cells that lie between a blocked cell and an open one.
+    pub(crate) fn outline(&self) -> impl Iterator<Item = [Vec2; 2]> {
+        let [columns, rows] = self.counts;
+        let corner = move |column: usize, row: usize| {
+            self.bounds.at(Vec2::new(column as f64 / columns as f64, row as f64 / rows as f64))
+        };
+        let sides = move |[column, row]: [usize; 2]| {
+            let differs = |other| self.blocks_cell(other) != self.blocks_cell([column, row]);
+            let west = column > 0 && differs([column - 1, row]);
+            let south = row > 0 && differs([column, row - 1]);
+            let ends = [west.then_some((column, row + 1)), south.then_some((column + 1, row))];
+            ends.into_iter().flatten().map(move |(x, y)| [corner(column, row), corner(x, y)])
+        };
+        (0..rows).flat_map(move |row| (0..columns).map(move |column| [column, row])).flat_map(sides)
     }
 
     fn in_cells(&self, point: Vec2) -> Vec2 {

@@ -103,6 +103,11 @@ impl Dataset {
 }
 
 impl Source {
+    /// Whether a level is still to be picked.
+    pub fn has_levels(&self) -> bool {
+        matches!(self, Self::Grid(stack) if !stack.levels.is_empty())
+    }
+
     pub fn crs(&self) -> &Crs {
         match self {
             Self::Grid(stack) => &stack.crs,

@@ -8,7 +8,7 @@ const SWEEPS: usize = 8;
 /// The degrees of freedom of the Student's t that the crossings are weighted by, a usual choice for robust fits.
 const TAIL: f64 = 4.0;
 /// A lag is believed from this many standard errors, since undoing one that is not there adds noise.
-const SIGNIFICANT: f64 = 4.0;
+const SIGNIFICANT: f64 = 3.0;
 
 /// Two readings of about one place. Each difference is the first reading's less the second's.
 #[derive(Clone, Copy, Debug)]
@@ -32,11 +32,22 @@ pub struct Calibration {
     pub offsets: Vec<f64>,
     /// The variance of that common part, judged from how far the sensors differ.
     pub common_variance: f64,
+    /// The variance that is left in the crossings, over what they were said to have.
+    pub misfit: f64,
 }
 
 impl Calibration {
-    pub fn fit(sensors: usize, crossings: &[Crossing]) -> Self {
-        let mut fitted = Self { offsets: vec![0.0; sensors], ..Self::default() };
+    /// The lag is `stated_lag` unless the crossings clearly show another.
+    pub fn fit(sensors: usize, crossings: &[Crossing], stated_lag: f64) -> Self {
+        let (free, error) = Self::settle(sensors, crossings, stated_lag, true);
+        let is_shown = free.lag >= 0.0 && (free.lag - stated_lag).abs() > SIGNIFICANT * error;
+        if is_shown { free } else { Self::settle(sensors, crossings, stated_lag, false).0 }
+    }
+
+    /// The best offsets, and with `is_free` the best lag and its standard error.
+    fn settle(sensors: usize, crossings: &[Crossing], lag: f64, is_free: bool) -> (Self, f64) {
+        let mut fitted = Self { lag, offsets: vec![0.0; sensors], ..Self::default() };
+        let mut error = f64::INFINITY;
         let mut weights = vec![0.0; crossings.len()];
         let mut scale = 1.0;
         // The variance of one sensor's offset, which starts at the most that it could be.
@@ -47,13 +58,16 @@ impl Calibration {
             let tail = |one: &Crossing| (TAIL + 1.0) / (TAIL + misfit(one) / scale);
             let misfits = crossings.iter().map(|one| tail(one) * misfit(one)).sum::<f64>();
             weights.iter_mut().zip(crossings).for_each(|(weight, one)| *weight = tail(one) / one.variance);
-            scale = (misfits / crossings.len() as f64).max(1.0);
+            fitted.misfit = misfits / crossings.len() as f64;
+            scale = fitted.misfit.max(1.0);
             weights.iter_mut().for_each(|weight| *weight /= scale);
             spread = fitted.improve_offsets(crossings, &weights, spread);
-            fitted.improve_lag(crossings, &weights);
+            if is_free {
+                error = fitted.improve_lag(crossings, &weights);
+            }
         }
         fitted.common_variance = if spread > 0.0 { spread / sensors as f64 } else { 0.0 };
-        fitted
+        (fitted, error)
     }
 
     /// A reading with the lag and the offset undone.
@@ -92,18 +106,24 @@ impl Calibration {
         if known > 0.0 { squares / (known * (1.0 - 1.0 / self.offsets.len() as f64)) } else { 0.0 }
     }
 
-    fn improve_lag(&mut self, crossings: &[Crossing], weights: &[f64]) {
+    /// Returns the standard error: by the weights, or by the scatter that is left if that is more.
+    fn improve_lag(&mut self, crossings: &[Crossing], weights: &[f64]) -> f64 {
         let mut slope = 0.0;
         let mut pull = 0.0;
         let mut scatter = 0.0;
+        let mut expected_scatter = 0.0;
         for (crossing, weight) in crossings.iter().zip(weights) {
             let term = weight * crossing.trend * self.residual(crossing);
             slope += weight * crossing.trend * crossing.rise;
             pull += term;
             scatter += term * term;
+            expected_scatter += weight * crossing.trend.powi(2);
         }
-        let lag = self.lag - pull / slope;
-        self.lag = if slope > 0.0 && lag * slope > SIGNIFICANT * scatter.sqrt() { lag } else { 0.0 };
+        if slope <= 0.0 {
+            return f64::INFINITY;
+        }
+        self.lag -= pull / slope;
+        scatter.max(expected_scatter).sqrt() / slope
     }
 }
 
@@ -132,7 +152,7 @@ mod tests {
                     variance: 0.0025,
                 }
             };
-            let fitted = Calibration::fit(4, &(0..4000).map(crossing).collect::<Vec<_>>());
+            let fitted = Calibration::fit(4, &(0..4000).map(crossing).collect::<Vec<_>>(), 0.0);
             assert!((fitted.lag - lag).abs() <= 0.1 * lag, "{fitted:?}");
             assert!(fitted.offsets.iter().zip(offsets).all(|(a, b)| (a - b).abs() < 0.03), "{fitted:?}");
         }

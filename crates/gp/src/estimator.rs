@@ -4,13 +4,14 @@
 use peakflock_core::{Bounds, Grid, Maps, Sites, Tick, Vec2};
 
 use crate::{
-    Belief, Calibration, IsFree, ModelSettings, Sample, Surprise, Verdict, archive,
+    Belief, IsFree, ModelSettings, PriorMap, Sample, Surprise, Verdict, archive,
     chart::Chart,
     evidence::{Evidence, News},
     filtering::Filtering,
     fit::Fitter,
     hyperparameters::Hyperparameters,
     kriging::Kriging,
+    prior::Trend,
     schedule::Schedule,
     tiles::Tiles,
 };
@@ -80,6 +81,20 @@ impl Estimator {
         estimator
     }
 
+    /// Takes the sensors' time constant from their data sheet, in ticks, until readings show another.
+    pub fn expect_lag(&mut self, ticks: f64) {
+        // What a sensor has still to make up, over what it has made up since the tick before.
+        self.evidence.stated_lag = ticks.recip().exp_m1().recip();
+    }
+
+    /// Starts from an earlier map, before any reading. The paper's filter has no place for one.
+    pub fn start_from(&mut self, map: PriorMap) {
+        let Method::Kriging(tiles) = &mut self.method else { return };
+        self.fitted.mean = tiles.kriging.trend.insert(Trend::new(map)).level();
+        self.refill(0, true);
+        self.draw(0);
+    }
+
     /// Keeps the sites inside a region, before any reading. `spot` gives a free point for a point of the grid, if
     /// its cell has one.
     pub fn confine(&mut self, spot: impl Fn(usize) -> Option<Vec2>, is_free: IsFree) {
@@ -138,22 +153,39 @@ impl Estimator {
             return false;
         }
         if self.schedule.is_cold() {
-            self.fitted = self.fitter.improve(&self.evidence.believed(), Fitter::COLD_SWEEPS);
+            self.fitted = self.improve(Fitter::COLD_SWEEPS);
         }
         self.schedule.restart(tick);
         let fitted = self.fitted;
         let unit = fitted.variance().sqrt();
         let kernel = fitted.kernel(unit);
         let side = self.chart.maps.grid.bounds.scale();
-        self.evidence.calibrate(|a, b| {
+        let variance = |a: &Sample, b: &Sample, ticks_apart: f64| {
             let shared = kernel.in_space([((a.position - b.position) / side).norm_squared() as f32])[0]
-                / (1.0 + kernel.change((a.tick - b.tick).abs() as f32));
+                / (1.0 + kernel.change(ticks_apart as f32));
             let apart = 2.0 * unit * unit * f64::from(kernel.variance() - shared).max(0.0);
             let noise = (self.noise_variance + fitted.nugget) * (a.count.recip() + b.count.recip());
             SHARED_SLOPES * apart + noise
-        });
-        self.fitted = self.fitter.improve(&self.evidence.believed(), 1);
+        };
+        // Sensors that disagree look like a field that changes, and that would then excuse them. So they are tried first.
+        self.evidence.calibrate(|a, b| variance(a, b, 0.0));
+        if fitted.pace() > 0.0 && self.evidence.calibration.misfit > 1.0 {
+            self.evidence.calibrate(|a, b| variance(a, b, (a.tick - b.tick).abs()));
+        }
+        self.fitted = self.improve(1);
         true
+    }
+
+    /// Fits the trend, if there is one, and then the model of what it leaves.
+    fn improve(&mut self, sweeps: usize) -> Hyperparameters {
+        let mut samples = self.evidence.believed();
+        if let Method::Kriging(tiles) = &mut self.method
+            && let Some(trend) = &mut tiles.kriging.trend
+        {
+            *trend = trend.fitted(&samples, self.noise_variance);
+            samples.iter_mut().for_each(|sample| *sample = trend.residual(sample));
+        }
+        self.fitter.improve(&samples, sweeps)
     }
 
     fn refill(&mut self, tick: Tick, is_drastic: bool) {
@@ -212,10 +244,6 @@ impl Estimator {
     pub fn noise_sd(&self) -> f64 {
         let lag = self.evidence.calibration.lag;
         (self.noise_variance * (1.0 + lag) + self.nugget()).sqrt()
-    }
-
-    pub fn calibration(&self) -> &Calibration {
-        &self.evidence.calibration
     }
 
     /// How a reading compares with the belief.

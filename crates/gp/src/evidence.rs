@@ -7,12 +7,18 @@ use peakflock_core::Bounds;
 use crate::{
     Calibration, Crossing, Sample, Stretch, Verdict,
     archive::{Archive, CAPACITY},
+    runs::{RUN_TICKS, Reach, in_order, run_around, runs},
     verdicts::Verdicts,
 };
+
+/// A new reading's run is sought among this many of the latest samples, which holds it in a swarm of 50.
+const RECENT: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Evidence {
     archive: Archive,
+    side: f64,
+    pub(crate) stated_lag: f64,
     verdicts: Verdicts,
     pub(crate) calibration: Calibration,
     /// Each sensor's index in the calibration.
@@ -30,6 +36,8 @@ impl Evidence {
     pub(crate) fn new(bounds: Bounds, finest: f64) -> Self {
         Self {
             archive: Archive::new(bounds, finest),
+            side: bounds.scale(),
+            stated_lag: 0.0,
             verdicts: Verdicts::default(),
             calibration: Calibration::default(),
             sensors: BTreeMap::new(),
@@ -47,7 +55,8 @@ impl Evidence {
         if self.archive.samples.len() >= CAPACITY {
             let judged = self.clone();
             self.archive.compact(memory_ticks, |sample, owner| {
-                let settled = Sample { rise: 0.0, stretch: Stretch::SETTLED, ..judged.corrected(sample) };
+                let settled =
+                    Sample { rise: 0.0, stretch: Stretch::SETTLED, ..judged.corrected(sample, sample) };
                 judged.verdicts.believes(owner).then_some(settled)
             });
             self.verdicts = Verdicts::default();
@@ -66,24 +75,39 @@ impl Evidence {
         let held = if (0..before.len()).any(is_cleared) { &self.archive.samples[..] } else { &[] };
         let cleared =
             held.iter().zip(self.archive.owners.iter().copied()).filter(|(_, owner)| is_cleared(*owner));
-        News::Added(fresh.chain(cleared).map(|(sample, _)| self.corrected(sample)).collect())
+        let recent = &self.archive.samples[self.archive.samples.len().saturating_sub(RECENT)..];
+        let run = |sample: &Sample| {
+            if self.has_lag() {
+                run_around(sample, recent.iter(), Reach::of_lag(self.calibration.lag))
+            } else {
+                *sample
+            }
+        };
+        News::Added(fresh.chain(cleared).map(|(sample, _)| self.corrected(sample, &run(sample))).collect())
     }
 
     pub(crate) fn believed(&self) -> Vec<Sample> {
-        let owned = self.archive.samples.iter().zip(&self.archive.owners);
+        let Archive { samples, owners, .. } = &self.archive;
+        let runs = self.has_lag().then(|| runs(samples, Reach::of_lag(self.calibration.lag)));
+        let owned = samples.iter().zip(runs.as_ref().unwrap_or(samples)).zip(owners);
         owned
             .filter(|(_, owner)| self.verdicts.believes(**owner))
-            .map(|(sample, _)| self.corrected(sample))
+            .map(|((sample, run), _)| self.corrected(sample, run))
             .collect()
     }
 
-    /// Undoing a lag adds the noise of a difference, which the sample's count is lowered to allow for. Within a run
-    /// of readings, all but the first and the last cancel.
-    fn corrected(&self, sample: &Sample) -> Sample {
+    fn has_lag(&self) -> bool {
+        self.calibration.lag > 0.0
+    }
+
+    /// A sample as its `run` tells it. Undoing a lag adds the noise of the run's two ends, which the count is lowered
+    /// to allow for.
+    fn corrected(&self, sample: &Sample, run: &Sample) -> Sample {
         let Some(&sensor) = self.sensors.get(&sample.stretch.sensor) else { return *sample };
         let lag = if sample.stretch == Stretch::SETTLED { 0.0 } else { self.calibration.lag };
-        let value = self.calibration.correct(sensor, sample.value, sample.rise);
-        Sample { value, count: sample.count / (1.0 + 2.0 * lag * (lag + 1.0) / sample.count), ..*sample }
+        let value = self.calibration.correct(sensor, run.value, run.rise);
+        let count = sample.count / (1.0 + 2.0 * lag * (lag + 1.0) * sample.count / run.count.powi(2));
+        Sample { value, count, ..*run }
     }
 
     /// Fits the sensors' lag and offsets again. `variance` is that of the difference between two true readings.
@@ -92,18 +116,25 @@ impl Evidence {
         self.sensors = samples.iter().map(|sample| (sample.stretch.sensor, 0)).collect();
         self.sensors.values_mut().enumerate().for_each(|(index, slot)| *slot = index);
         let trends = trends(samples);
+        let runs = runs(samples, Reach::of_crossings(self.side));
         let is_believed = |sample: &usize| self.verdicts.believes(owners[*sample]);
         let crossing = |[first, second]: [usize; 2]| Crossing {
             sensors: [first, second].map(|sample| self.sensors[&samples[sample].stretch.sensor]),
-            difference: samples[first].value - samples[second].value,
-            rise: samples[first].rise - samples[second].rise,
+            difference: runs[first].value - runs[second].value,
+            rise: runs[first].rise - runs[second].rise,
             trend: trends[first] - trends[second],
-            variance: variance(&samples[first], &samples[second]),
+            variance: variance(&runs[first], &runs[second]),
         };
-        let believed =
-            pairs.iter().map(|pair| pair.samples).filter(|samples| samples.iter().all(is_believed));
+        let is_one_run = |&[first, second]: &[usize; 2]| {
+            owners[first] == owners[second]
+                && (samples[first].tick - samples[second].tick).abs() <= 2.0 * RUN_TICKS
+        };
+        let believed = pairs
+            .iter()
+            .map(|pair| pair.samples)
+            .filter(|pair| pair.iter().all(is_believed) && !is_one_run(pair));
         let crossings: Vec<Crossing> = believed.map(crossing).filter(|one| one.variance > 0.0).collect();
-        self.calibration = Calibration::fit(self.sensors.len(), &crossings);
+        self.calibration = Calibration::fit(self.sensors.len(), &crossings, self.stated_lag);
     }
 
     pub(crate) fn samples(&self) -> &[Sample] {
@@ -125,10 +156,8 @@ impl Evidence {
 /// For each sample, how fast its stretch rose from the second sample before it to the one after. That shares no
 /// noise with the sample's value or its rise.
 fn trends(samples: &[Sample]) -> Vec<f64> {
-    let mut order: Vec<usize> = (0..samples.len()).collect();
-    order.sort_by_key(|&index| (samples[index].stretch, samples[index].tick.to_bits()));
     let mut trends = vec![0.0; samples.len()];
-    for window in order.windows(4) {
+    for window in in_order(samples).windows(4) {
         let [before, after] = [window[0], window[3]].map(|index| &samples[index]);
         if before.stretch == after.stretch && after.stretch != Stretch::SETTLED && after.tick > before.tick {
             trends[window[2]] = (after.value - before.value) / (after.tick - before.tick);

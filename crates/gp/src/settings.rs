@@ -1,5 +1,7 @@
 //! The `[model]` table: what the user has chosen, with the rest left to be derived or learnt.
 
+use std::path::PathBuf;
+
 use peakflock_core::{Bounds, Grid, InvalidSetting, require};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +35,8 @@ pub struct ModelSettings {
     pub residual_width: Option<f64>,
     /// Where the maps are evaluated.
     pub grid: Option<[usize; 2]>,
+    /// A map or a log to start from. Whoever reads it passes it to [`crate::Estimator::start_from`].
+    pub prior: Option<PathBuf>,
 }
 
 impl ModelSettings {
@@ -61,7 +65,9 @@ impl ModelSettings {
         ] {
             require(value.is_none_or(|value| range.contains(&value)), format_args!("model.{key}"), reason)?;
         }
-        Ok(())
+        let reason =
+            "cannot be used with the keys of the paper's filter; leave out all others of [model] but grid";
+        require(self.prior.is_none() || !self.asks_for_filter(), "model.prior", reason)
     }
 
     /// Whether nothing is left to learn.
@@ -73,7 +79,7 @@ impl ModelSettings {
 
     /// Whether any key speaks of the paper's model, which only its filter can honour.
     pub(crate) fn asks_for_filter(&self) -> bool {
-        *self != Self { grid: self.grid, ..Self::default() }
+        *self != Self { grid: self.grid, prior: self.prior.clone(), ..Self::default() }
     }
 
     pub fn basis_over(&self, bounds: Bounds) -> Basis {

@@ -2,7 +2,7 @@
 
 use bytes::{Buf, BufMut};
 
-use crate::{Key, Mismatch, PROTOCOL_VERSION, key::TAG_BYTES};
+use crate::{Key, Mismatch, PROTOCOL_VERSION};
 
 /// Small enough to cross any IPv6 path or common tunnel in one piece.
 pub const MAX_DATAGRAM_BYTES: usize = 1200;
@@ -11,6 +11,8 @@ pub const MAX_PAYLOAD_BYTES: usize = MAX_DATAGRAM_BYTES - PREAMBLE_BYTES - HEADE
 const MAGIC: [u8; 4] = *b"PKFL";
 pub(crate) const PREAMBLE_BYTES: usize = MAGIC.len() + 2;
 const HEADER_BYTES: usize = 1 + 3 * 8;
+/// Half of the hash, as is usual for datagrams. A small radio has no room for more.
+const TAG_BYTES: usize = 16;
 
 /// How every datagram and connection starts. It never changes, so any two versions can name each other.
 pub(crate) fn preamble(key: &Key) -> [u8; PREAMBLE_BYTES] {
@@ -49,7 +51,7 @@ pub(crate) fn seal(key: &Key, header: Header, payload: &[u8]) -> Vec<u8> {
     }
     datagram.put_slice(payload);
     let tag = key.tag(&[&datagram]);
-    datagram.put_slice(tag.as_bytes());
+    datagram.put_slice(&tag.as_bytes()[..TAG_BYTES]);
     datagram
 }
 
@@ -59,7 +61,11 @@ pub(crate) fn open<'a>(key: &Key, datagram: &'a [u8]) -> Result<(Header, &'a [u8
     if tagged.len() < PREAMBLE_BYTES + HEADER_BYTES || datagram.len() > MAX_DATAGRAM_BYTES {
         return Err(Mismatch::Foreign);
     }
-    if key.tag(&[tagged]) != *tag {
+    // Whole hashes compare in constant time.
+    let expected = key.tag(&[tagged]);
+    let mut claimed = *expected.as_bytes();
+    claimed[..TAG_BYTES].copy_from_slice(tag);
+    if expected != claimed {
         return Err(if key.is_secret() { Mismatch::WrongKey } else { Mismatch::Foreign });
     }
     let mut rest = &tagged[PREAMBLE_BYTES..];
@@ -80,9 +86,9 @@ mod tests {
 
     #[test]
     fn bytes_on_the_wire_are_stable() {
-        let body = b"PKFL\x03\x01\0\x02\x01\0\0\0\0\0\0\x03\0\0\0\0\0\0\0\x04\0\0\0\0\0\0\0hi";
+        let body = b"PKFL\x04\x01\0\x02\x01\0\0\0\0\0\0\x03\0\0\0\0\0\0\0\x04\0\0\0\0\0\0\0hi";
         let tag = blake3::keyed_hash(&blake3::derive_key("peakflock shared key", b"0123456789abcdef"), body);
-        let golden = [body, &tag.as_bytes()[..]].concat();
+        let golden = [body, &tag.as_bytes()[..16]].concat();
         assert_eq!(seal(&key("0123456789abcdef"), HEADER, b"hi"), golden);
         assert_eq!(open(&key(" 0123456789abcdef\r\n"), &golden), Ok((HEADER, &b"hi"[..])));
     }

@@ -35,6 +35,8 @@ pub enum Error {
     Exposed(SocketAddr),
     #[error("cannot listen on {address}: {cause}")]
     Listen { address: String, cause: io::Error },
+    #[error("cannot send to the peer {peer} from {own}: {cause}")]
+    Peer { peer: String, own: SocketAddr, cause: io::Error },
     #[error("cannot join {address}: {cause}")]
     Refused { address: String, cause: Mismatch },
     #[error("no answer from {address} in {} s: {cause}", waited.as_secs())]
@@ -53,7 +55,9 @@ impl From<Error> for peakflock_core::Error {
     fn from(error: Error) -> Self {
         use Error::*;
         match error {
-            ShortKey(_) | Address(_) | Exposed(_) | Listen { .. } | Refused { .. } => bad_input(error),
+            ShortKey(_) | Address(_) | Exposed(_) | Listen { .. } | Peer { .. } | Refused { .. } => {
+                bad_input(error)
+            }
             _ => failed(error),
         }
     }

@@ -1,8 +1,9 @@
 //! Accepts each datagram at most once, whoever restarts, with no socket and no clock.
 //!
-//! A link runs one way. The receiver accepts only datagrams that bear the ticket it drew for that link, and
-//! answers any other authentic one with a grant of the ticket. A recorded datagram is therefore worthless
-//! to a receiver that has restarted or forgotten the link, and the two ends need no common time.
+//! A link runs one way, to one receiver or to a group. A receiver answers the datagrams of a link that it does not
+//! know with a grant of a ticket that it has drawn. A datagram that bears the ticket was made after that, and so were all
+//! with a later counter, and only those are accepted. A recording is therefore worthless to a receiver that has
+//! restarted or forgotten the link, and the two ends need no common time.
 
 use std::{net::SocketAddr, num::NonZeroUsize};
 
@@ -63,6 +64,8 @@ impl Outgoing {
 
 struct Incoming {
     ticket: u64,
+    /// The counter of the first datagram that bore the ticket.
+    fresh_from: Option<u64>,
     window: Window,
 }
 
@@ -113,14 +116,16 @@ impl Links {
         if header.grant {
             return self.take_grant(header);
         }
-        let new = || Incoming { ticket: unique_id() | 1, window: Window::default() };
+        let new = || Incoming { ticket: unique_id() | 1, fresh_from: None, window: Window::default() };
         let incoming = self.incoming.get_or_insert_mut(header.link, new);
-        if header.ticket != incoming.ticket {
+        let is_borne = header.ticket == incoming.ticket;
+        let Some(fresh_from) = incoming.fresh_from.or(is_borne.then_some(header.counter)) else {
             self.dropped.replayed += u64::from(header.ticket != 0);
             let grant = Header { grant: true, ticket: incoming.ticket, ..header };
             return Verdict::Send(from, envelope::seal(&self.key, grant, &[]));
-        }
-        if incoming.window.admit(header.counter) {
+        };
+        incoming.fresh_from = Some(fresh_from);
+        if (is_borne || header.counter > fresh_from) && incoming.window.admit(header.counter) {
             return Verdict::Deliver(payload);
         }
         self.dropped.replayed += 1;
@@ -195,6 +200,28 @@ mod tests {
 
         introduce(&mut fresh(), &mut receiver, b"after the sender's restart");
         assert_eq!(receiver.open(address(1), &recorded), Verdict::Ignore);
+    }
+
+    #[test]
+    fn every_member_of_a_group_gets_its_ticket_and_then_each_datagram() {
+        let mut sender = fresh();
+        let mut group = [fresh(), fresh(), fresh()];
+        let mut in_flight = vec![sender.seal(address(2), b"first")];
+        let recorded = in_flight[0].clone();
+        while let Some(datagram) = in_flight.pop() {
+            for member in &mut group {
+                if let Verdict::Send(_, grant) = member.open(address(1), &datagram)
+                    && let Verdict::Send(_, again) = sender.open(address(3), &grant)
+                {
+                    in_flight.push(again);
+                }
+            }
+        }
+        let next = sender.seal(address(2), b"next");
+        for member in &mut group {
+            assert_eq!(member.open(address(1), &next), Verdict::Deliver(b"next"));
+            assert_eq!(member.open(address(1), &recorded), Verdict::Ignore);
+        }
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Datagrams among a list of peers, with no server.
 
 use std::{
+    io,
     net::SocketAddr,
     time::{Duration, Instant},
 };
@@ -12,13 +13,15 @@ use crate::{Dropped, Error, Key, Socket, address};
 
 /// After this long without a word from a peer, its name is looked up again: it may have a new address.
 const SILENCE: Duration = Duration::from_secs(2);
+/// A name server that takes longer than this at the start is out of reach.
+const LOOKUP_PATIENCE: Duration = Duration::from_secs(5);
 
 struct Peer {
     name: String,
     /// A name may stand for several hosts, as a scaled service's does.
     addresses: Vec<SocketAddr>,
     next_lookup: Instant,
-    lookup: Option<JoinHandle<std::io::Result<Vec<SocketAddr>>>>,
+    lookup: Option<JoinHandle<io::Result<Vec<SocketAddr>>>>,
 }
 
 impl Peer {
@@ -42,12 +45,14 @@ impl Peer {
 pub struct Mesh {
     socket: Socket,
     peers: Vec<Peer>,
+    has_key: bool,
 }
 
 impl Mesh {
     /// Each peer is `HOST:PORT`. A name that does not resolve yet is tried again later.
     pub async fn bind(listen: &str, peers: &[String], key: &Key) -> Result<Self, Error> {
-        let mut mesh = Self { socket: Socket::bind(listen, key).await?, peers: Vec::new() };
+        let mut mesh =
+            Self { socket: Socket::bind(listen, key).await?, peers: Vec::new(), has_key: key.is_secret() };
         for name in peers {
             address::check_form(name)?;
             let addresses = name.parse().into_iter().collect();
@@ -56,6 +61,24 @@ impl Mesh {
             mesh.peers.push(peer);
         }
         Ok(mesh)
+    }
+
+    /// Joins the peers that are groups, sends each peer an empty payload, and names the first that cannot be sent to.
+    /// A peer need not be running.
+    pub async fn greet(&mut self) -> Result<(), Error> {
+        let own = self.local_addr();
+        let mut first_fault = Ok(());
+        for peer in &mut self.peers {
+            let found = tokio::time::timeout(LOOKUP_PATIENCE, address::resolve(&peer.name)).await;
+            let greeted = found.unwrap_or_else(|late| Err(late.into())).and_then(|addresses| {
+                peer.addresses = addresses;
+                let greetings = peer.addresses.iter().map(|&to| greet(&mut self.socket, to, self.has_key));
+                greetings.reduce(Result::or).unwrap_or(Err(io::ErrorKind::NotFound.into()))
+            });
+            first_fault =
+                first_fault.and(greeted.map_err(|cause| Error::Peer { peer: peer.name.clone(), own, cause }));
+        }
+        first_fault
     }
 
     pub fn local_addr(&self) -> SocketAddr {
@@ -80,10 +103,28 @@ impl Mesh {
 
     /// The next payload from anyone who holds the key, listed or not. Safe to cancel.
     pub async fn recv(&mut self) -> Vec<u8> {
-        let (from, payload) = self.socket.recv().await;
-        for peer in self.peers.iter_mut().filter(|peer| peer.addresses == [from]) {
-            peer.next_lookup = Instant::now() + SILENCE;
+        loop {
+            let (from, payload) = self.socket.recv().await;
+            for peer in self.peers.iter_mut().filter(|peer| peer.addresses == [from]) {
+                peer.next_lookup = Instant::now() + SILENCE;
+            }
+            if !payload.is_empty() {
+                return payload;
+            }
         }
-        payload
     }
+}
+
+fn greet(socket: &mut Socket, to: SocketAddr, has_key: bool) -> io::Result<()> {
+    // Only a send that is refused shows that an address is a subnet's broadcast.
+    let is_refused = |error: io::Error| error.kind() == io::ErrorKind::PermissionDenied;
+    if to.ip().is_multicast() || socket.try_send(to, &[]).is_err_and(is_refused) {
+        if !has_key && !to.ip().is_loopback() {
+            return Err(io::Error::other(Error::Exposed(to)));
+        }
+        socket.join(to)?;
+    }
+    let is_confined = socket.local_addr().ip().is_loopback() && !to.ip().is_loopback();
+    let hint = "loopback reaches no other machine; pass --listen 0.0.0.0:PORT and --key-file";
+    socket.try_send(to, &[]).map_err(|error| if is_confined { io::Error::other(hint) } else { error })
 }

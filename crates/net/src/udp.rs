@@ -1,10 +1,15 @@
 //! Authenticated datagrams on a socket.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::{
+    future::poll_fn,
+    io,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
+    task::Poll,
+};
 
 use serde::de::DeserializeOwned;
-use socket2::{Domain, Type};
-use tokio::net::UdpSocket;
+use socket2::{Domain, SockRef, Type};
+use tokio::{io::ReadBuf, net::UdpSocket};
 
 use crate::{
     Dropped, Error, Key, MAX_DATAGRAM_BYTES, Mismatch, address,
@@ -20,20 +25,19 @@ const MAX_WARNINGS: usize = 8;
 /// A UDP socket that delivers each authentic datagram at most once, and counts the rest.
 pub struct Socket {
     socket: UdpSocket,
+    /// Whether the system chose its port.
+    has_any_port: bool,
+    /// The groups that it has joined, each with the socket that hears it if this one cannot.
+    groups: Vec<(SocketAddr, Option<UdpSocket>)>,
     links: Links,
     warned: Vec<(IpAddr, Mismatch)>,
 }
 
 impl Socket {
     pub async fn bind(address: &str, key: &Key) -> Result<Self, Error> {
-        let socket = address::listen(address, key, |local| {
-            let socket = socket2::Socket::new(Domain::for_address(local), Type::DGRAM, None)?;
-            let _ = socket.set_recv_buffer_size(RECEIVE_BUFFER_BYTES);
-            socket.set_nonblocking(true)?;
-            socket.bind(&local.into())?;
-            UdpSocket::from_std(socket.into())
-        });
-        Ok(Self { socket: socket.await?, links: Links::new(key), warned: Vec::new() })
+        let (socket, has_any_port) =
+            address::listen(address, key, |local| Ok((open(local, false)?, local.port() == 0))).await?;
+        Ok(Self { socket, has_any_port, groups: Vec::new(), links: Links::new(key), warned: Vec::new() })
     }
 
     /// A socket on a free port that can reach `server`, and stays on loopback if the server does.
@@ -57,13 +61,40 @@ impl Socket {
 
     /// Sends at most [`crate::MAX_PAYLOAD_BYTES`] without waiting. A failure is one more lost datagram.
     pub fn send(&mut self, to: SocketAddr, payload: &[u8]) {
-        let datagram = self.links.seal(to, payload);
-        self.transmit(to, &datagram);
+        let _ = self.try_send(to, payload);
     }
 
-    fn transmit(&self, to: SocketAddr, datagram: &[u8]) {
+    pub(crate) fn try_send(&mut self, to: SocketAddr, payload: &[u8]) -> io::Result<()> {
+        let datagram = self.links.seal(to, payload);
+        self.transmit(to, &datagram)
+    }
+
+    /// Lets this socket send to a broadcast address or a multicast group, and hear what others send there: to its own
+    /// port, or to the group's if its own was left to the system.
+    pub(crate) fn join(&mut self, mut group: SocketAddr) -> io::Result<()> {
+        let own = self.local_addr();
+        SockRef::from(&self.socket).set_broadcast(true)?;
+        group.set_port(if self.has_any_port { group.port() } else { own.port() });
+        if self.groups.iter().any(|(known, _)| *known == group) {
+            return Ok(());
+        }
+        // A socket that is bound to one address hears no group, so a second one listens, which others may share.
+        let ear = (self.has_any_port || !own.ip().is_unspecified()).then(|| open(group, true)).transpose()?;
+        let listener = ear.as_ref().unwrap_or(&self.socket);
+        match (group.ip(), own.ip()) {
+            (IpAddr::V4(group), IpAddr::V4(own)) if group.is_multicast() => {
+                listener.join_multicast_v4(group, own)?
+            }
+            (IpAddr::V6(group), _) if group.is_multicast() => listener.join_multicast_v6(&group, 0)?,
+            _ => {}
+        }
+        self.groups.push((group, ear));
+        Ok(())
+    }
+
+    fn transmit(&self, to: SocketAddr, datagram: &[u8]) -> io::Result<()> {
         // Not `try_send_to`, which refuses until the runtime has polled a new socket once.
-        let _ = socket2::SockRef::from(&self.socket).send_to(datagram, &to.into());
+        SockRef::from(&self.socket).send_to(datagram, &to.into()).map(drop)
     }
 
     /// The next payload and its source. Safe to cancel. Peers get their tickets only while this is polled.
@@ -71,11 +102,17 @@ impl Socket {
         // One spare byte shows a datagram that was cut.
         let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
         loop {
+            let mut datagram = ReadBuf::new(&mut buffer);
+            let next = poll_fn(|context| {
+                let sockets = [&self.socket].into_iter().chain(self.groups.iter().flat_map(|(_, ear)| ear));
+                let mut polls = sockets.map(|socket| socket.poll_recv_from(context, &mut datagram));
+                polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
+            });
             // An error here reports on an earlier send, to a peer that is down.
-            let Ok((length, from)) = self.socket.recv_from(&mut buffer).await else { continue };
-            match self.links.open(from, &buffer[..length]) {
+            let Ok(from) = next.await else { continue };
+            match self.links.open(from, datagram.filled()) {
                 Verdict::Deliver(payload) => return (from, payload.to_vec()),
-                Verdict::Send(to, datagram) => self.transmit(to, &datagram),
+                Verdict::Send(to, datagram) => _ = self.transmit(to, &datagram),
                 Verdict::Refuse(cause) => self.warn(from, cause),
                 Verdict::Ignore => {}
             }
@@ -100,4 +137,13 @@ impl Socket {
             tracing::warn!("ignoring datagrams from {from}: {cause}");
         }
     }
+}
+
+fn open(local: SocketAddr, is_shared: bool) -> io::Result<UdpSocket> {
+    let socket = socket2::Socket::new(Domain::for_address(local), Type::DGRAM, None)?;
+    let _ = socket.set_recv_buffer_size(RECEIVE_BUFFER_BYTES);
+    socket.set_reuse_address(is_shared)?;
+    socket.set_nonblocking(true)?;
+    socket.bind(&local.into())?;
+    UdpSocket::from_std(socket.into())
 }

@@ -88,5 +88,12 @@ fn interpolated(path: &Path, mut samples: Samples, window: Option<Bounds>) -> Re
     if samples.times.is_some() {
         samples.notes.push("scattered samples make one unchanging field, so their times are not used".into());
     }
-    Ok(Field { raster, frame, name: samples.name, units: samples.units, notes: samples.notes })
+    Ok(Field {
+        raster,
+        frame,
+        name: samples.name,
+        units: samples.units,
+        has_clock: false,
+        notes: samples.notes,
+    })
 }

@@ -5,13 +5,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use peakflock_core::{Bounds, Result, Vec2, bad_input};
-use peakflock_geo::{Choice, Crs, Frame, Limits};
+use peakflock_core::{Bounds, Result, Vec2, bad_input, figures::period};
+use peakflock_geo::{Choice, Crs, Field, Frame, Limits};
 use peakflock_response::Model;
 use peakflock_sim::{FieldTable, Label, Scenario, SiteFiles, USUAL_BOUNDS};
 use peakflock_swarm::Policy;
 
-use crate::{Settings, field_file};
+use crate::{Settings, field_file, prior};
 
 /// A scenario with its files read, and everything in the local frame.
 pub(crate) struct Loaded {
@@ -34,6 +34,9 @@ impl Loaded {
             let source = field_file::open(&path, &choice)?;
             let fence = Fence::read(settings, &scenario, Some(source.crs()))?;
             let field = field_file::field(&path, source, choice.level.as_deref(), fence.window)?;
+            if scenario.has_own_time() {
+                tell_of_clock(&path, &field, &scenario);
+            }
             quantity = field.units.map_or(field.name.clone(), |units| format!("{} ({units})", field.name));
             raster = Some(field.raster);
             (fence, field.frame)
@@ -63,11 +66,17 @@ impl Loaded {
             .as_ref()
             .map(|raster| raster.bounds)
             .or(fence.window.map(|window| frame.local_bounds(window)));
-        let files = SiteFiles {
+        let mut files = SiteFiles {
             raster,
+            metres_per_unit: frame.crs().metres_per_unit().filter(|_| !frame.is_lon_lat()),
             ..fence.localise(&mut scenario, &frame, area.unwrap_or(USUAL_BOUNDS.into()))?
         };
         scenario.region.bounds = scenario.region.bounds.map(|bounds| frame.local_bounds(bounds));
+        if let Some(path) = path_of(settings, "model.prior", &scenario.model.prior)? {
+            let bounds = files.bounds(&scenario).map_err(|invalid| settings.explain(invalid))?;
+            let read = prior::read(&path, &choice(&scenario.field, false)?, &frame, bounds);
+            files.prior = Some(read.map_err(|error| settings.invalid("model.prior", error))?);
+        }
         Ok(Self { scenario, files, frame, quantity, policy })
     }
 }
@@ -96,13 +105,36 @@ impl Fence {
     pub(crate) fn localise(self, scenario: &mut Scenario, frame: &Frame, area: Bounds) -> Result<SiteFiles> {
         scenario.points_mut().for_each(|point| *point = frame.to_local((*point).into()).into());
         let fence = self.limits.fence(frame).map_err(bad_input)?;
-        Ok(SiteFiles { raster: None, fence, no_go: self.limits.no_go(frame, area).map_err(bad_input)? })
+        Ok(SiteFiles {
+            fence,
+            no_go: self.limits.no_go(frame, area).map_err(bad_input)?,
+            ..SiteFiles::default()
+        })
     }
 }
 
 pub(crate) fn parse(settings: &Settings) -> Result<Scenario> {
-    let scenario: Scenario = settings.parse()?;
+    let mut scenario: Scenario = settings.parse()?;
+    if !settings.prefers("duration", "ticks")? {
+        scenario.duration = None;
+    }
+    if !settings.prefers("vehicle.speed", "swarm.max_speed")? {
+        scenario.vehicle.speed = None;
+    }
     scenario.check().map(|()| scenario).map_err(|invalid| settings.explain(invalid))
+}
+
+/// Says what is assumed of a field file that keeps its own time.
+fn tell_of_clock(path: &Path, field: &Field, scenario: &Scenario) {
+    let [first, .., last] = &field.raster.layers[..] else { return };
+    let span = last.time - first.time;
+    let flown = (scenario.tick_count() - 1) as f64 * scenario.seconds_per_tick() * scenario.field.pace;
+    let notes = [
+        (!field.has_clock).then(|| "its times have no unit, and are taken as seconds".to_owned()),
+        (flown > span)
+            .then(|| format!("its times end after {}, and the field then stands still", period(span))),
+    ];
+    field_file::tell(path, &notes.into_iter().flatten().collect::<Vec<_>>());
 }
 
 pub(crate) fn choice(field: &FieldTable, geographic: bool) -> Result<Choice> {

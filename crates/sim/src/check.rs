@@ -6,9 +6,13 @@ use peakflock_core::{Bounds, InvalidSetting, MAX_BROADCAST_BYTES, Tick, require}
 use peakflock_swarm::MIN_BUDGET_BYTES;
 use peakflock_world::{MAX_AGENTS, Radio, faults::Fault};
 
-use crate::{FieldKind, Obstacle, Scenario, scenario::SensorTable};
+use crate::{FieldKind, Obstacle, Scenario, VehicleTable, scenario::SensorTable};
 
 const MAX_TICKS: Tick = 10_000_000;
+/// A vehicle's timers have steps of a millisecond.
+const TICK_SECONDS: RangeInclusive<f64> = 0.005..=86_400.0;
+/// The least datagram between vehicles. It holds the envelope, the time, and the sender's own pose and reading.
+const MIN_DATAGRAM_BYTES: usize = 128;
 const MAX_DELAY: Tick = 100;
 const MAX_PACE: f64 = 1000.0;
 /// Obstacles, and faults of one kind.
@@ -55,8 +59,13 @@ impl Scenario {
     /// Checks all that can be checked without the files that the scenario names.
     pub fn check(&self) -> Result<(), InvalidSetting> {
         within("ticks", self.ticks, 1..=MAX_TICKS)?;
+        within("tick_seconds", self.seconds_per_tick(), TICK_SECONDS)?;
+        let reason =
+            format_args!("must come to between 1 and {MAX_TICKS} ticks of {} s", self.seconds_per_tick());
+        require((1..=MAX_TICKS).contains(&self.tick_count()), "duration", reason)?;
         self.check_field()?;
         self.check_swarm()?;
+        self.check_vehicle()?;
         require(self.region.obstacles.len() <= MAX_ENTRIES, "region.obstacles", too_many())?;
         for (index, one) in self.region.obstacles.iter().enumerate() {
             obstacle(&format!("region.obstacles[{index}]"), one)?;
@@ -100,6 +109,25 @@ impl Scenario {
         within("swarm.agents", swarm.agents, 1..=MAX_AGENTS)?;
         swarm.range.map_or(Ok(()), |range| length("swarm.range", range))?;
         swarm.max_speed.map_or(Ok(()), |speed| length("swarm.max_speed", speed))
+    }
+
+    fn check_vehicle(&self) -> Result<(), InvalidSetting> {
+        let VehicleTable { speed, separation, margin, endurance, turn_rate, .. } = self.vehicle;
+        for (name, size) in [("speed", speed), ("endurance", endurance), ("turn_rate", turn_rate)] {
+            size.map_or(Ok(()), |size| length(format_args!("vehicle.{name}"), size))?;
+        }
+        for (name, size) in [("separation", separation), ("margin", margin)] {
+            size.map_or(Ok(()), |size| within(format_args!("vehicle.{name}"), size, 0.0..=MAX_LENGTH))?;
+        }
+        for part in self.field.current.into_iter().flatten() {
+            within("field.current", part, -MAX_LENGTH..=MAX_LENGTH)?;
+        }
+        let fits =
+            !self.has_craft() || self.radio.budget_bytes.is_none_or(|bytes| bytes >= MIN_DATAGRAM_BYTES);
+        let reason = format_args!(
+            "must be at least {MIN_DATAGRAM_BYTES} for vehicles, since it counts their whole datagram"
+        );
+        require(fits, "radio.budget_bytes", reason)
     }
 
     fn check_faults(&self) -> Result<(), InvalidSetting> {

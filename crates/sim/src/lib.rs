@@ -12,6 +12,7 @@
 //! ```
 
 mod check;
+mod craft;
 mod loss;
 mod observer;
 mod plan;
@@ -23,7 +24,9 @@ mod trial;
 pub use loss::loss;
 pub use observer::Observer;
 pub use plan::Plan;
-pub use scenario::{FieldKind, FieldTable, Label, Obstacle, RegionTable, Scenario, SensorTable, SwarmTable};
+pub use scenario::{
+    FieldKind, FieldTable, Label, Obstacle, RegionTable, Scenario, SensorTable, SwarmTable, VehicleTable,
+};
 pub use simulation::{Simulation, Threads};
 pub use site::{Site, SiteFiles, USUAL_BOUNDS};
 pub use trial::Trial;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{AgentId, Bounds, InvalidSetting, require};
+use peakflock_core::{AgentId, Bounds, DATAGRAM_OVERHEAD_BYTES, InvalidSetting, Vec2, require};
 use peakflock_goal::GoalKind;
-use peakflock_swarm::{Agent, Mission, Policy, Strategy, StrategyName};
+use peakflock_gp::ModelSettings;
+use peakflock_swarm::{Agent, Mission, Policy, Strategy, StrategyName, has_way_home};
 use peakflock_world::{Field, Flaws, Setup};
 
 use crate::{Scenario, Site, site::USUAL_BOUNDS};
@@ -12,6 +13,8 @@ use crate::{Scenario, Site, site::USUAL_BOUNDS};
 /// Shares of the region's scale.
 const RANGE: f64 = 0.25;
 const MAX_SPEED: f64 = 0.02;
+/// Craft slow down for each other from about three separations, and so must hear each other from farther.
+const RANGE_IN_SEPARATIONS: f64 = 4.0;
 /// The noise on a built-in field in the usual region, and its share of the field's range anywhere else.
 const USUAL_NOISE_SD: f64 = 0.05;
 const NOISE_SHARE: f64 = 0.02;
@@ -39,8 +42,14 @@ impl Scenario {
         let strategy = self.strategy();
         let has_policy = strategy != StrategyName::Policy || policy.is_some();
         require(has_policy, "swarm.strategy", "\"policy\" needs swarm.policy, the path of a learnt model")?;
-        let range = swarm.range.unwrap_or(RANGE * region.bounds.scale());
-        let max_speed = swarm.max_speed.unwrap_or(MAX_SPEED * region.bounds.scale());
+        let max_speed = self.vehicle.speed.map(|speed| self.per_tick(site, speed)).or(swarm.max_speed);
+        let max_speed = max_speed.unwrap_or(MAX_SPEED * region.bounds.scale());
+        let craft = self.has_craft().then(|| self.craft(site, max_speed)).transpose()?;
+        let least_range = craft.map_or(0.0, |craft| RANGE_IN_SEPARATIONS * craft.kept_separation());
+        let range = swarm.range.unwrap_or((RANGE * region.bounds.scale()).max(least_range));
+        let ticks = self.tick_count();
+        let seconds = self.seconds_per_tick();
+        let overhead = craft.map_or(0, |_| DATAGRAM_OVERHEAD_BYTES);
         let is_usual = matches!(site.field, Field::BuiltIn(_)) && region.bounds == Bounds::from(USUAL_BOUNDS);
         let noise_sd = match self.sensor.noise_sd {
             Some(noise_sd) => noise_sd,
@@ -50,25 +59,37 @@ impl Scenario {
         let defaults = Mission::new(region.clone(), swarm.agents, range, max_speed, noise_sd);
         let mission = Mission {
             goal: self.goal,
-            ticks: Some(self.ticks),
+            ticks: Some(ticks),
             start: site.start,
+            lag: self.sensor.lag.unwrap_or(0.0) / seconds,
             strategy,
             relay: swarm.relay,
-            budget_bytes: self.radio.budget_bytes.unwrap_or(defaults.budget_bytes),
+            budget_bytes: self.radio.budget_bytes.unwrap_or(defaults.budget_bytes) - overhead,
             tuning: self.navigation.clone(),
-            model: self.model.clone(),
+            model: ModelSettings { prior: None, ..self.model.clone() },
+            craft,
+            prior: site.prior.clone(),
             policy: policy.filter(|_| strategy == StrategyName::Policy).cloned(),
             ..defaults
         };
+        let can_return = self.vehicle.home.is_none() || has_way_home(&mission);
+        require(
+            can_return,
+            "vehicle.home",
+            "no route that keeps vehicle.margin leads there from swarm.start",
+        )?;
+        // The world's pace is the share of a file's time axis that the run covers.
+        let own_time = site.field_seconds.filter(|_| self.has_own_time());
+        let covered = own_time.map_or(1.0, |span| (ticks.max(2) - 1) as f64 * seconds / span);
         let setup = Setup {
             seed: self.seed,
-            ticks: self.ticks,
+            ticks,
             region: region.clone(),
             field: site.field.clone(),
-            pace: self.field.pace,
+            pace: self.field.pace * covered,
             noise_sd,
             flaws: Flaws {
-                lag: self.sensor.lag.unwrap_or(0.0),
+                lag: mission.lag,
                 offset_sd: self.sensor.offset_sd.unwrap_or(0.0),
                 step: self.sensor.step.unwrap_or(0.0),
             },
@@ -78,6 +99,8 @@ impl Scenario {
             spacing: mission.spacing(),
             range,
             max_speed,
+            craft,
+            current: Vec2::from(self.field.current.unwrap_or_default().map(|part| self.per_tick(site, part))),
             radio: self.radio,
             faults: self.faults.clone(),
         };

@@ -13,16 +13,24 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 #[serde(default, deny_unknown_fields)]
 pub struct Scenario {
     pub seed: u64,
+    /// Unless there is a `duration`. [`Scenario::tick_count`] allows for both.
     pub ticks: Tick,
+    pub tick_seconds: Option<f64>,
+    /// In seconds.
+    pub duration: Option<f64>,
     pub goal: GoalSettings,
     pub region: RegionTable,
     pub field: FieldTable,
     pub sensor: SensorTable,
     pub swarm: SwarmTable,
+    pub vehicle: VehicleTable,
     pub navigation: Tuning,
     pub radio: Radio,
     pub model: ModelSettings,
     pub faults: Faults,
+    /// Whether it is for real vehicles, and not for the simulator.
+    #[serde(skip)]
+    pub is_flown: bool,
 }
 
 impl Default for Scenario {
@@ -30,15 +38,19 @@ impl Default for Scenario {
         Self {
             seed: 1,
             ticks: 300,
+            tick_seconds: None,
+            duration: None,
             goal: GoalSettings::default(),
             region: RegionTable::default(),
             field: FieldTable::default(),
             sensor: SensorTable::default(),
             swarm: SwarmTable::default(),
+            vehicle: VehicleTable::default(),
             navigation: Tuning::default(),
             radio: Radio::default(),
             model: ModelSettings::default(),
             faults: Faults::default(),
+            is_flown: false,
         }
     }
 }
@@ -48,7 +60,36 @@ impl Scenario {
     pub fn points_mut(&mut self) -> impl Iterator<Item = &mut [f64; 2]> {
         let obstacles = self.region.obstacles.iter_mut();
         let corners = obstacles.flat_map(|one| one.centre.iter_mut().chain(one.polygon.iter_mut().flatten()));
-        self.swarm.start.iter_mut().chain(corners)
+        self.swarm.start.iter_mut().chain(&mut self.vehicle.home).chain(corners)
+    }
+
+    /// Whether its vehicles are craft, and not the paper's points.
+    pub fn has_craft(&self) -> bool {
+        self.is_flown || self.vehicle != VehicleTable::default() || self.field.current.is_some()
+    }
+
+    pub fn seconds_per_tick(&self) -> f64 {
+        self.tick_seconds.unwrap_or(1.0)
+    }
+
+    /// The seconds in a tick, if the scenario speaks of seconds at all.
+    pub fn clock(&self) -> Option<f64> {
+        (self.has_own_time() || self.has_craft()).then(|| self.seconds_per_tick())
+    }
+
+    /// Whether a field file changes by its own clock, in place of spanning the run.
+    pub fn has_own_time(&self) -> bool {
+        self.tick_seconds.is_some() || self.duration.is_some()
+    }
+
+    pub fn tick_count(&self) -> Tick {
+        self.duration.map_or(self.ticks, |seconds| (seconds / self.seconds_per_tick()).round() as Tick)
+    }
+
+    /// Replaces `ticks` or `duration`, and leaves the field's clock as it was.
+    pub fn set_tick_count(&mut self, ticks: Tick) {
+        self.ticks = ticks;
+        self.duration = self.duration.map(|_| ticks as f64 * self.seconds_per_tick());
     }
 
     pub fn field_kind(&self) -> FieldKind {
@@ -61,8 +102,9 @@ impl Scenario {
         self.swarm.strategy.unwrap_or(unnamed)
     }
 
+    /// Vehicles that have a home and no start are launched from their home.
     pub(crate) fn start(&self) -> Option<Vec2> {
-        self.swarm.start.map(Vec2::from)
+        self.swarm.start.or(self.vehicle.home).map(Vec2::from)
     }
 }
 
@@ -109,8 +151,10 @@ impl fmt::Display for FieldKind {
 #[serde(default, deny_unknown_fields)]
 pub struct FieldTable {
     pub kind: Option<FieldKind>,
-    /// How fast a changing field changes. At 1, a file's time axis spans the run.
+    /// How fast a changing field changes. At 1, a file's time axis spans the run, or else keeps its own time.
     pub pace: f64,
+    /// In metres a second, east and north.
+    pub current: Option<[f64; 2]>,
     pub path: Option<PathBuf>,
     pub variable: Option<Label>,
     pub level: Option<Label>,
@@ -120,7 +164,16 @@ pub struct FieldTable {
 
 impl Default for FieldTable {
     fn default() -> Self {
-        Self { kind: None, pace: 1.0, path: None, variable: None, level: None, columns: None, crs: None }
+        Self {
+            kind: None,
+            pace: 1.0,
+            current: None,
+            path: None,
+            variable: None,
+            level: None,
+            columns: None,
+            crs: None,
+        }
     }
 }
 
@@ -128,7 +181,7 @@ impl Default for FieldTable {
 #[serde(default, deny_unknown_fields)]
 pub struct SensorTable {
     pub noise_sd: Option<f64>,
-    /// The time constant of a first-order lag, in seconds. A simulated tick is one second.
+    /// The time constant of a first-order lag, in seconds.
     pub lag: Option<f64>,
     /// Each sensor's own steady offset is drawn with this.
     pub offset_sd: Option<f64>,
@@ -162,6 +215,19 @@ impl Default for SwarmTable {
             policy: None,
         }
     }
+}
+
+/// In metres and seconds.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VehicleTable {
+    pub speed: Option<f64>,
+    pub separation: Option<f64>,
+    pub margin: Option<f64>,
+    pub endurance: Option<f64>,
+    pub home: Option<[f64; 2]>,
+    /// In degrees a second.
+    pub turn_rate: Option<f64>,
 }
 
 /// A name that people also write as a number, such as a band, a depth or an EPSG code.

@@ -2,21 +2,19 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Pose, Report, Sense, Tick, Vec2};
+use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Report, Sense, Tick, Vec2};
 use peakflock_goal::Goal;
 use peakflock_gp::Sample;
 
 use crate::{
     BadSnapshot, Mission, Situation, Strategy, Target,
-    control::{Course, Pilot},
     knowledge::Knowledge,
     navigation::built_in,
+    navigator::Navigator,
     peers::{MAX_PEERS, Peer, Peers},
     relay::{Broadcast, Entry, MAX_VALUE, PackedPoint, Receipt, Relay},
-    route::Routes,
     sensor::{Sensor, second_look},
     snapshot::Snapshot,
-    strategy::STALL_TICKS,
 };
 
 /// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
@@ -27,7 +25,6 @@ pub struct Agent {
     mission: Arc<Mission>,
     id: AgentId,
     tick: Option<Tick>,
-    pose: Pose,
     sensor: Sensor,
     relay: Relay,
     peers: Peers,
@@ -35,11 +32,9 @@ pub struct Agent {
     /// This tick's new readings, on their way to the estimator.
     news: Vec<Sample>,
     knowledge: Knowledge,
-    routes: Routes,
+    navigator: Navigator,
     strategy: Box<dyn Strategy>,
     target: Option<Vec2>,
-    /// Where and when it last made headway.
-    headway: (Vec2, Tick),
     counts: Counts,
     /// Working space, one number for each cell of the map.
     scores: Vec<f64>,
@@ -52,17 +47,15 @@ impl Agent {
         Self {
             id,
             tick: None,
-            pose: Pose::at_rest(mission.start),
             sensor: Sensor::new(mission.noise_sd),
             relay: Relay::new(id, 0),
             peers: Peers::default(),
             early: Vec::new(),
             news: Vec::new(),
+            navigator: Navigator::new(&mission, &knowledge.terrain),
             knowledge,
-            routes: Routes::default(),
             strategy: built_in(mission.strategy),
             target: None,
-            headway: (mission.start, 0),
             counts: Counts::default(),
             scores: vec![0.0; grid.point_count()],
             mission,
@@ -88,20 +81,31 @@ impl Agent {
         self
     }
 
+    /// Replaces the home of the mission's craft, and the tick by which to be there.
+    pub fn come_home(&mut self, home: Vec2, deadline: Tick) {
+        self.navigator.come_home(home, deadline);
+    }
+
     /// Begins a tick, and returns the broadcast for it. Ticks may skip; one that goes back counts as a repeat
     /// of the latest.
     pub fn sense(&mut self, sense: &Sense) -> Vec<u8> {
+        self.sense_at(sense, sense.pose.position)
+    }
+
+    /// The same, for a reading that was taken at `place` and not where the agent now is.
+    pub fn sense_at(&mut self, sense: &Sense, place: Vec2) -> Vec<u8> {
         let tick = *self.tick.insert(sense.tick.max(self.now()));
-        self.pose = sense.pose;
+        self.navigator.observe(tick, sense.pose);
         self.relay.advance(tick);
         let bounds = self.mission.region.bounds;
-        let mut broadcast = Broadcast::new(self.id, tick, self.pose, &bounds, self.mission.max_speed);
+        let mut broadcast =
+            Broadcast::new(self.id, tick, self.navigator.pose, &bounds, self.mission.max_speed);
+        broadcast.place = Some(PackedPoint::new(&bounds, place)).filter(|&place| place != broadcast.position);
         broadcast.target = self
             .target
             .filter(|_| self.knowledge.believes(self.id))
             .map(|target| PackedPoint::new(&bounds, target));
-        let value =
-            sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(self.pose.position));
+        let value = sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(place));
         let Knowledge { goal, estimator, .. } = &self.knowledge;
         broadcast.reading = value.map(|value| self.sensor.read(tick, goal.sign() * value, estimator.span()));
         self.take(&broadcast.own_entry(), 0);
@@ -120,14 +124,12 @@ impl Agent {
         let tick = self.now();
         let can_sense = self.knowledge.believes(self.id);
         self.counts.distrusted += u64::from(!can_sense);
-        let is_stalled = self.check_headway();
+        let is_stalled = self.navigator.prepare(&self.mission, tick);
         let confidence = self.knowledge.confidence(tick);
         let mission = &*self.mission;
         let knowledge = &self.knowledge;
-        let terrain = &knowledge.terrain;
-        let position = self.pose.position;
+        let position = self.navigator.pose.position;
         let belief = knowledge.estimator.belief();
-        self.routes.refresh(&mission.region, terrain, position);
         let situation = Situation {
             mission,
             id: self.id,
@@ -135,8 +137,8 @@ impl Agent {
             position,
             belief: &belief,
             knowledge,
-            terrain,
-            routes: &self.routes,
+            terrain: &self.navigator.waters.terrain,
+            routes: &self.navigator.routes,
             peers: &self.peers,
             relay: &self.relay,
             can_sense,
@@ -146,15 +148,12 @@ impl Agent {
         let mut planned = self.strategy.target(&situation);
         let is_number = planned.position.iter().all(|coordinate| coordinate.is_finite());
         planned.position = if is_number { mission.region.bounds.clamp(planned.position) } else { position };
-        self.target = Some(planned.position);
-        let Target { position: target, mode, in_flock } =
-            second_look(knowledge.estimator.verdicts(self.id), tick)
-                .map_or(planned, |spot| Target::new(spot, Mode::Inspect));
-
-        let reference = self.routes.waypoint(&mission.region, terrain, position, target);
-        let course = Course { reference, is_passing: reference != target, in_flock };
-        let command =
-            Pilot::new(mission, terrain, self.id, self.pose, self.peers.around(tick)).command(course);
+        self.target = Some(self.navigator.allowed(planned).position);
+        let second_look = second_look(knowledge.estimator.verdicts(self.id), tick);
+        let chosen =
+            self.navigator.allowed(second_look.map_or(planned, |spot| Target::new(spot, Mode::Inspect)));
+        let command = self.navigator.command(mission, self.id, tick, chosen, &self.peers);
+        let Target { position: target, mode, .. } = chosen;
 
         let sites = knowledge.estimator.sites();
         let widths = sites.below.iter().zip(&sites.above).map(|(below, above)| (below + above).to_bits());
@@ -173,17 +172,6 @@ impl Agent {
     fn learn(&mut self) {
         self.knowledge.observe(self.now(), &self.news);
         self.news.clear();
-    }
-
-    /// Whether the agent has stalled: it hovers, or a shore or a neighbour keeps it from its target.
-    fn check_headway(&mut self) -> bool {
-        let position = self.pose.position;
-        let step = self.mission.max_speed;
-        let is_stalled = self.now() >= self.headway.1.saturating_add(STALL_TICKS);
-        if is_stalled || (position - self.headway.0).norm() > step {
-            self.headway = (position, self.now());
-        }
-        is_stalled
     }
 
     fn listen<'a>(&mut self, inbox: impl IntoIterator<Item = &'a [u8]>) {
@@ -210,7 +198,7 @@ impl Agent {
             self.peers.hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
         }
-        self.peers.settle(now, self.pose.position, range - 2.0 * max_speed);
+        self.peers.settle(now, self.navigator.pose.position, range - 2.0 * max_speed);
         for broadcast in &heard {
             broadcast.relayed.iter().for_each(|entry| self.take(entry, now - broadcast.tick));
         }

@@ -34,6 +34,10 @@ impl Knowledge {
         model.mean = model.mean.map(|mean| goal.sign() * mean);
         let mut estimator = Estimator::resolving(finest, &model, bounds, mission.noise_sd.powi(2));
         let terrain = Terrain::new(&mission.region, estimator.sites().grid);
+        estimator.expect_lag(mission.lag);
+        if let Some(prior) = &mission.prior {
+            estimator.start_from(prior.scaled(goal.sign()));
+        }
         let shared = mission.clone();
         estimator.confine(|cell| terrain.spot(cell), Arc::new(move |point| shared.region.is_free(point)));
         Self {

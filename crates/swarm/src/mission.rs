@@ -2,9 +2,9 @@
 
 use std::{fmt, str::FromStr};
 
-use peakflock_core::{MAX_BROADCAST_BYTES, Region, Tick, Vec2};
+use peakflock_core::{Craft, MAX_BROADCAST_BYTES, Region, Tick, Vec2};
 use peakflock_goal::GoalSettings;
-use peakflock_gp::ModelSettings;
+use peakflock_gp::{ModelSettings, PriorMap};
 use serde::{Deserialize, Serialize, de::IntoDeserializer};
 
 use crate::{Policy, Tuning};
@@ -24,6 +24,8 @@ pub struct Mission {
     pub max_speed: f64,
     /// The sensor's stated noise. Any more that the readings show is learnt.
     pub noise_sd: f64,
+    /// The sensor's stated lag, in ticks.
+    pub lag: f64,
     pub strategy: StrategyName,
     /// Whether to pass on others' readings. By default the paper's strategies do not, and the rest do.
     pub relay: Option<bool>,
@@ -32,6 +34,10 @@ pub struct Mission {
     pub tuning: Tuning,
     pub model: ModelSettings,
     pub policy: Option<Policy>,
+    /// Absent if agents are the paper's points.
+    pub craft: Option<Craft>,
+    /// What the field was like before, in its own sign.
+    pub prior: Option<PriorMap>,
 }
 
 impl Mission {
@@ -45,12 +51,15 @@ impl Mission {
             range,
             max_speed,
             noise_sd,
+            lag: 0.0,
             strategy: StrategyName::default(),
             relay: None,
             budget_bytes: MAX_BROADCAST_BYTES,
             tuning: Tuning::default(),
             model: ModelSettings::default(),
             policy: None,
+            craft: None,
+            prior: None,
         }
     }
 
@@ -68,7 +77,10 @@ impl Mission {
     fn shared_out(&self, of_side: f64, of_range: f64) -> f64 {
         let side = self.region.bounds.scale() / f64::from(self.agents.max(9)).sqrt();
         // A radio that reaches nobody is no reason to crowd together.
-        (of_side * side).min(of_range * self.range).max(0.03 * side)
+        (of_side * side)
+            .min(of_range * self.range)
+            .max(0.03 * side)
+            .max(self.craft.map_or(0.0, |craft| craft.kept_separation()))
     }
 
     pub(crate) fn relays(&self) -> bool {

@@ -8,6 +8,9 @@ use peakflock_core::{AgentId, Pose, Tick, Vec2};
 const MEMORY_TICKS: Tick = 100;
 /// Its pose is extrapolated over this many missed broadcasts.
 const COASTING_TICKS: Tick = 3;
+/// A craft is steered clear of for this long after its last word. With half of all broadcasts lost, one in a million
+/// silences is longer.
+const HAZARD_TICKS: Tick = 20;
 pub(crate) const MAX_PEERS: usize = 256;
 /// The weight that the estimate of loss keeps from one tick to the next.
 const LOSS_MEMORY: f64 = 0.93;
@@ -68,17 +71,19 @@ impl Peers {
 
     /// The neighbours heard lately, each where it should be by now.
     pub(crate) fn around(&self, now: Tick) -> impl Iterator<Item = (AgentId, Pose)> {
-        self.peers.iter().filter(move |(_, peer)| now - peer.tick <= COASTING_TICKS).map(
-            move |(&id, peer)| {
-                (
-                    id,
-                    Pose {
-                        position: peer.pose.position + (now - peer.tick) as f64 * peer.pose.velocity,
-                        ..peer.pose
-                    },
-                )
-            },
-        )
+        self.heard_within(now, COASTING_TICKS)
+    }
+
+    /// Where other craft may be. One that has fallen silent is still there.
+    pub(crate) fn hazards(&self, now: Tick) -> impl Iterator<Item = Pose> {
+        self.heard_within(now, HAZARD_TICKS).map(|(_, pose)| pose)
+    }
+
+    fn heard_within(&self, now: Tick, ticks: Tick) -> impl Iterator<Item = (AgentId, Pose)> {
+        self.peers.iter().filter(move |(_, peer)| now - peer.tick <= ticks).map(move |(&id, peer)| {
+            let coasted = (now - peer.tick).min(COASTING_TICKS) as f64 * peer.pose.velocity;
+            (id, Pose { position: peer.pose.position + coasted, ..peer.pose })
+        })
     }
 }
 

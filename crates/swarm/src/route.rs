@@ -1,8 +1,10 @@
 //! Finding the way round obstacles.
 
+use std::sync::Arc;
+
 use peakflock_core::{Region, Vec2};
 
-use crate::terrain::{Obstacles, STEPS, Terrain, neighbour};
+use crate::terrain::{Obstacles, STEPS, Terrain, Waters};
 
 /// The cost of a step along the finer axis of the grid. With 7 for a diagonal, it is within 1% of Euclid.
 const UNIT_COST: f64 = 5.0;
@@ -22,10 +24,30 @@ pub(crate) struct Routes {
     parents: Vec<u32>,
     /// Dial's queue: the cells waiting at each cost, modulo its length.
     buckets: Vec<Vec<u32>>,
+    pub(crate) leash: Option<Leash>,
+}
+
+/// What an agent that must get home can afford.
+#[derive(Clone, Debug)]
+pub(crate) struct Leash {
+    /// The routes from home.
+    pub(crate) homeward: Arc<Routes>,
+    pub(crate) position: Vec2,
+    /// How far the agent can still go from there.
+    pub(crate) range: f64,
+}
+
+impl Leash {
+    /// Whether the agent can go to `point` with this `detour`, and still get home.
+    fn allows(&self, obstacles: &Obstacles, point: Vec2, detour: f64) -> bool {
+        let home = self.homeward.root.unwrap_or(point);
+        let way_back = (point - home).norm() + self.homeward.detour(obstacles, point);
+        (point - self.position).norm() + detour + way_back < self.range
+    }
 }
 
 impl Routes {
-    pub(crate) fn refresh(&mut self, region: &Region, terrain: &Terrain, position: Vec2) {
+    pub(crate) fn refresh(&mut self, Waters { region, terrain }: &Waters, position: Vec2) {
         let is_fresh = |root: Vec2| (root - position).norm() < STALE * terrain.grid.bounds.scale();
         if let Some(obstacles) = terrain.obstacles.as_ref().filter(|_| !self.root.is_some_and(is_fresh)) {
             self.grow(region, obstacles, position);
@@ -47,15 +69,12 @@ impl Routes {
         self.parents.resize(grid.point_count(), 0);
         self.buckets.resize(length, Vec::new());
 
-        let middle = grid.nearest(position);
         let mut waiting = 0;
-        for cell in STEPS.iter().filter_map(|&step| neighbour(grid, middle, step)).chain([middle]) {
-            if let Some(spot) = obstacles.spots[cell].filter(|&spot| region.path_is_free(position, spot)) {
-                (self.costs[cell], self.parents[cell]) =
-                    (cost(spot - position).min(length as u32 - 1), cell as u32);
-                self.buckets[self.costs[cell] as usize].push(cell as u32);
-                waiting += 1;
-            }
+        for (cell, spot) in obstacles.in_sight(region, position) {
+            (self.costs[cell], self.parents[cell]) =
+                (cost(spot - position).min(length as u32 - 1), cell as u32);
+            self.buckets[self.costs[cell] as usize].push(cell as u32);
+            waiting += 1;
         }
         let mut reached = 0;
         while waiting > 0 {
@@ -77,25 +96,47 @@ impl Routes {
         }
     }
 
-    /// Whether a route leads to one of the map's cells.
+    /// Whether a route leads to one of the map's cells, and home from there in time.
     pub(crate) fn reaches(&self, terrain: &Terrain, cell: usize) -> bool {
-        let is_reached = |cell: u32| self.costs[cell as usize] != UNREACHED;
-        terrain.obstacles.as_ref().is_none_or(|obstacles| obstacles.stand_ins[cell].is_some_and(is_reached))
+        terrain.obstacles.as_ref().is_none_or(|obstacles| {
+            let is_reached =
+                |cell: u32| self.detour(obstacles, obstacles.grid.point(cell as usize)).is_finite();
+            obstacles.stand_ins[cell].is_some_and(is_reached)
+        })
     }
 
-    /// How much farther the route to a free point is than the straight line; infinite if there is none.
+    /// How much farther the route to a free point is than the straight line. It is infinite if there is no route, or no
+    /// time to get home from there.
     pub(crate) fn detour(&self, obstacles: &Obstacles, point: Vec2) -> f64 {
         let cost = self.costs[obstacles.grid.nearest(point)];
         let Some(root) = self.root.filter(|_| cost != UNREACHED) else { return f64::INFINITY };
         // Steps in eight directions make even an open path up to 8% longer.
-        (f64::from(cost) * self.unit_length - 1.08 * (point - root).norm()).max(0.0)
+        let detour = (f64::from(cost) * self.unit_length - 1.08 * (point - root).norm()).max(0.0);
+        if self.leash.as_ref().is_none_or(|leash| leash.allows(obstacles, point, detour)) {
+            detour
+        } else {
+            f64::INFINITY
+        }
+    }
+
+    /// The length of the route to a free point, if there is one. Unlike a detour, it never cuts across a thin wall.
+    pub(crate) fn length_to(&self, Waters { region, terrain }: &Waters, point: Vec2) -> Option<f64> {
+        let root = self.root?;
+        if region.path_is_free(root, point) {
+            return Some((point - root).norm());
+        }
+        let obstacles = terrain.obstacles.as_ref()?;
+        let via = |(cell, spot): (usize, Vec2)| {
+            let cost = Some(self.costs[cell]).filter(|&cost| cost != UNREACHED)?;
+            Some(f64::from(cost) * self.unit_length + (point - spot).norm())
+        };
+        obstacles.in_sight(region, point).filter_map(via).reduce(f64::min)
     }
 
     /// The next point to head for on the way to `target`, or to the nearest place to it that can be reached.
     pub(crate) fn waypoint(
         &mut self,
-        region: &Region,
-        terrain: &Terrain,
+        Waters { region, terrain }: &Waters,
         position: Vec2,
         target: Vec2,
     ) -> Vec2 {

@@ -38,6 +38,20 @@ pub(crate) struct Obstacles {
     pub(crate) clearance: Vec<f64>,
 }
 
+/// Where an agent may steer: the region, less the margin if it is on a craft.
+#[derive(Clone, Debug)]
+pub(crate) struct Waters {
+    pub(crate) region: Region,
+    pub(crate) terrain: Terrain,
+}
+
+impl Waters {
+    /// Where routes begin for an agent that may have strayed into the margin.
+    pub(crate) fn foothold(&self, position: Vec2) -> Vec2 {
+        self.region.margin.as_ref().and_then(|_| self.region.foothold(position)).unwrap_or(position)
+    }
+}
+
 impl Terrain {
     pub(crate) fn new(region: &Region, grid: Grid) -> Self {
         let obstacles = (!region.is_open()).then(|| Obstacles::new(region, &grid));
@@ -55,7 +69,7 @@ impl Terrain {
     }
 }
 
-pub(crate) fn neighbour(grid: &Grid, cell: usize, step: [isize; 2]) -> Option<usize> {
+fn neighbour(grid: &Grid, cell: usize, step: [isize; 2]) -> Option<usize> {
     let [columns, rows] = grid.counts;
     let column = (cell % columns).checked_add_signed(step[0]).filter(|&column| column < columns)?;
     let row = (cell / columns).checked_add_signed(step[1]).filter(|&row| row < rows)?;
@@ -63,6 +77,16 @@ pub(crate) fn neighbour(grid: &Grid, cell: usize, step: [isize; 2]) -> Option<us
 }
 
 impl Obstacles {
+    /// The cells around a point whose spots it has a free path to, with those spots.
+    pub(crate) fn in_sight(&self, region: &Region, point: Vec2) -> impl Iterator<Item = (usize, Vec2)> {
+        let middle = self.grid.nearest(point);
+        let around =
+            STEPS.iter().filter_map(move |&step| neighbour(&self.grid, middle, step)).chain([middle]);
+        around
+            .filter_map(|cell| Some((cell, self.spots[cell]?)))
+            .filter(move |&(_, spot)| region.path_is_free(point, spot))
+    }
+
     fn new(region: &Region, map: &Grid) -> Self {
         let free_share =
             map.points().filter(|&point| region.is_free(point)).count() as f64 / map.point_count() as f64;

@@ -54,6 +54,16 @@ impl Clock {
         self.offset = self.offset.map(|offset| offset.max(time - now / self.tick_seconds));
     }
 
+    /// Takes the time of another mission, even if that is earlier.
+    pub(crate) fn reset(&mut self, now: f64, time: f64) {
+        *self = Self { offset: Some(time - now / self.tick_seconds), next_tick: 0, acting: None, ..*self };
+    }
+
+    /// Whether it has listened for as long as a vehicle does before it first moves.
+    pub(crate) fn is_settled(&self, now: f64) -> bool {
+        self.offset.is_some() && now >= self.settled_at
+    }
+
     /// When the next step falls due.
     pub(crate) fn deadline(&self) -> Option<f64> {
         let next_tick = self.offset.map(|offset| (self.next_tick as f64 - offset) * self.tick_seconds);

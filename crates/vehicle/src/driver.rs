@@ -25,6 +25,8 @@ pub struct Driver {
     lines: mpsc::Receiver<(Instant, Vec<u8>)>,
     program: Program,
     frame: Frame,
+    /// The rest of the last line's news, last first.
+    unread: Vec<(Instant, News)>,
 }
 
 impl Driver {
@@ -36,20 +38,24 @@ impl Driver {
         let program = Program::start(command, LONGEST_LINE_BYTES, GRACE, hear).map_err(|error| {
             bad_input(format!("cannot start the driver {}: {error}", command.get_program().display()))
         })?;
-        Ok(Self { lines, program, frame })
+        Ok(Self { lines, program, frame, unread: Vec::new() })
     }
 }
 
 impl Link for Driver {
     async fn recv(&mut self) -> Result<(Instant, News)> {
-        let (came, line) =
-            self.lines.recv().await.ok_or_else(|| failed("the driver has ended or closed its output"))?;
-        let garbled = |cause| {
-            let start: String = String::from_utf8_lossy(&line).trim().chars().take(80).collect();
-            News::Garbled(format!("cannot use the driver's line {start:?}: {cause}"))
-        };
-        let fix = protocol::read_fix(&line, &self.frame);
-        Ok((came, fix.map_or_else(garbled, |fix| fix.map_or(News::NoPosition, News::Fix))))
+        loop {
+            if let Some(news) = self.unread.pop() {
+                return Ok(news);
+            }
+            let (came, line) =
+                self.lines.recv().await.ok_or_else(|| failed("the driver has ended or closed its output"))?;
+            let news = protocol::read_line(&line, &self.frame).unwrap_or_else(|cause| {
+                let start: String = String::from_utf8_lossy(&line).trim().chars().take(80).collect();
+                vec![News::Garbled(format!("cannot use the driver's line {start:?}: {cause}"))]
+            });
+            self.unread.extend(news.into_iter().rev().map(|news| (came, news)));
+        }
     }
 
     fn send(&mut self, order: Order) -> Result<()> {

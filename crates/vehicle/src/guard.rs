@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Action, Pose, Sense, Tick, Vec2};
+use peakflock_core::{Action, Pose, Region, Vec2};
 use peakflock_swarm::Mission;
 
 use crate::{Fix, Order, Reason};
@@ -13,6 +13,9 @@ const ORDER_TICKS: f64 = 2.0;
 const SLOWINGS: [f64; 5] = [1.0, 0.5, 0.25, 0.125, 0.0625];
 /// The path to a waypoint must be free for this much further, so that rounding cannot put it outside.
 const OVERSHOOT: f64 = 1.001;
+/// An order is for the agent's target while it makes this share of the top speed towards it. Otherwise the agent is
+/// giving way, and a driver that follows waypoints should too.
+const UNDER_WAY: f64 = 0.8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Motion {
@@ -25,16 +28,16 @@ enum Motion {
 /// `now` is in seconds on a steady clock.
 pub(crate) struct Guard {
     mission: Arc<Mission>,
+    /// The region less its margin.
+    inset: Region,
     tick_seconds: f64,
     stale_seconds: f64,
     /// The latest position, and when it came.
     position: Option<(Vec2, f64)>,
     stamp: Option<f64>,
-    /// The latest reading that the agent has not had, where it was taken, and when it came.
-    reading: Option<(f64, Vec2, f64)>,
     /// The pose that the agent was last given, which was inside the fence.
     sensed: Option<Pose>,
-    /// What the agent's vehicle model says that the velocity is by now, per tick.
+    /// The last that was ordered, per tick.
     velocity: Vec2,
     motion: Motion,
 }
@@ -42,12 +45,12 @@ pub(crate) struct Guard {
 impl Guard {
     pub(crate) fn new(mission: Arc<Mission>, tick_seconds: f64, stale_seconds: f64) -> Self {
         Self {
+            inset: mission.region.inset(mission.craft.map_or(0.0, |craft| craft.margin)),
             mission,
             tick_seconds,
             stale_seconds,
             position: None,
             stamp: None,
-            reading: None,
             sensed: None,
             velocity: Vec2::zeros(),
             motion: Motion::Stopped,
@@ -61,8 +64,11 @@ impl Guard {
         }
         self.stamp = fix.stamp;
         self.position = Some((fix.position, now));
-        self.reading = fix.value.map(|value| (value, fix.position, now)).or(self.reading);
         true
+    }
+
+    pub(crate) fn last_position(&self) -> Option<Vec2> {
+        self.position.map(|(position, _)| position).or(self.sensed.map(|pose| pose.position))
     }
 
     /// The link has lost the position, or said something that cannot be understood.
@@ -84,17 +90,9 @@ impl Guard {
     }
 
     /// What to tell the agent at this tick or, if it must sit the tick out, what to tell the vehicle.
-    /// A reading comes with the position at which it was taken.
-    pub(crate) fn sense(&mut self, now: f64, tick: Tick) -> Result<Sense, Order> {
-        let (latest, _) = self.whereabouts(now).map_err(|reason| self.recover(reason))?;
-        let usable = |&(_, position, seen): &(f64, Vec2, f64)| {
-            now < seen + self.stale_seconds && self.mission.region.is_free(position)
-        };
-        let reading = self.reading.take().filter(usable);
-        let pose =
-            Pose { position: reading.map_or(latest, |(_, position, _)| position), velocity: self.velocity };
-        self.sensed = Some(pose);
-        Ok(Sense { tick, pose, value: reading.map(|(value, ..)| value) })
+    pub(crate) fn pose(&mut self, now: f64) -> Result<Pose, Order> {
+        let (position, _) = self.whereabouts(now).map_err(|reason| self.recover(reason))?;
+        Ok(*self.sensed.insert(Pose { position, velocity: self.velocity }))
     }
 
     /// The nearest safe order to what the agent wants.
@@ -104,8 +102,7 @@ impl Guard {
             Err(reason) => return self.stop(reason),
         };
         let sensed = self.sensed.unwrap_or(Pose::at_rest(position));
-        let planned = action.command.apply(sensed, self.mission.max_speed);
-        let wanted = (planned.position - sensed.position).cap_magnitude(self.mission.max_speed);
+        let wanted = action.command.apply(sensed, self.mission.max_speed).velocity;
         // Since its position was seen, the vehicle has either stood still or gone on as it was.
         let starts = [position, position + self.velocity * age / self.tick_seconds];
         let region = &self.mission.region;
@@ -115,9 +112,11 @@ impl Guard {
             return self.stop(Reason::FenceAhead);
         };
         let target = action.report.target;
-        let in_sight = starts.iter().all(|&from| can_go(from, target - from));
-        let waypoint = if in_sight { target } else { position + share * ORDER_TICKS * wanted };
-        (self.velocity, self.motion) = (share * planned.velocity, Motion::Going);
+        let is_for_target = share * wanted.dot(&(target - position).normalize())
+            >= UNDER_WAY * self.mission.max_speed
+            && starts.iter().all(|&from| self.inset.path_is_free(from, from + OVERSHOOT * (target - from)));
+        let waypoint = if is_for_target { target } else { position + share * ORDER_TICKS * wanted };
+        (self.velocity, self.motion) = (share * wanted, Motion::Going);
         Order::Move {
             velocity: share * wanted / self.tick_seconds,
             waypoint,
@@ -125,16 +124,22 @@ impl Guard {
         }
     }
 
-    /// Inertia or a current can carry a vehicle over the line. If one order can undo that, it goes back.
+    /// Inertia or a current can carry a vehicle over the line. From just beyond it, it goes back to its margin.
     fn recover(&mut self, reason: Reason) -> Order {
+        let reach =
+            ORDER_TICKS * self.mission.max_speed + self.mission.craft.map_or(0.0, |craft| craft.margin);
         let strayed = self.position.zip(self.sensed).filter(|_| reason == Reason::OutsideFence);
-        let way_back = strayed.map(|((position, _), inside)| (inside.position, inside.position - position));
-        match way_back.filter(|(_, way)| way.norm() <= ORDER_TICKS * self.mission.max_speed) {
+        match strayed.filter(|((position, _), inside)| (inside.position - position).norm() <= reach) {
             None => self.stop(reason),
-            Some((waypoint, way)) => {
+            Some(((position, _), inside)) => {
                 (self.velocity, self.motion) = (Vec2::zeros(), Motion::Returning);
-                let seconds = ORDER_TICKS * self.tick_seconds;
-                Order::Move { velocity: way / seconds, waypoint, seconds }
+                let waypoint = self.inset.foothold(inside.position).unwrap_or(inside.position);
+                let velocity = ((waypoint - position) / ORDER_TICKS).cap_magnitude(self.mission.max_speed);
+                Order::Move {
+                    velocity: velocity / self.tick_seconds,
+                    waypoint,
+                    seconds: ORDER_TICKS * self.tick_seconds,
+                }
             }
         }
     }
@@ -157,7 +162,7 @@ impl Guard {
 
 #[cfg(test)]
 mod tests {
-    use peakflock_core::{Command, Region, Report, Zone};
+    use peakflock_core::{Command, Report, Zone};
 
     use super::*;
 
@@ -175,7 +180,7 @@ mod tests {
     }
 
     fn rush(guard: &mut Guard, now: f64, target: Vec2) -> Order {
-        let push = guard.sense(now, 0).map_or(Vec2::zeros(), |sense| target - sense.pose.position);
+        let push = guard.pose(now).map_or(Vec2::zeros(), |pose| target - pose.position);
         let command = Command { accelerations: [push; _] };
         guard.order(now, &Action { command, report: Report { target, ..Report::default() } })
     }
@@ -240,7 +245,7 @@ mod tests {
         guard.see(0.3, fix(outside, None));
         assert_eq!(guard.check(0.3), Some(Order::Stop(Reason::OutsideFence)));
         let back = Order::Move { velocity: inside - outside, waypoint: inside, seconds: 1.0 };
-        assert_eq!((guard.sense(0.5, 1), guard.check(0.6)), (Err(back), None));
+        assert_eq!((guard.pose(0.5), guard.check(0.6)), (Err(back), None));
         assert_eq!(guard.check(1.3), Some(Order::Stop(Reason::StalePosition)));
     }
 
@@ -249,19 +254,5 @@ mod tests {
         let mut guard = guard();
         guard.see(0.0, fix(Vec2::new(20.0, 20.0), None));
         assert!(matches!(rush(&mut guard, 0.0, Vec2::new(f64::NAN, 0.0)), Order::Stop(_)));
-    }
-
-    #[test]
-    fn a_reading_is_used_once_and_where_it_was_taken() {
-        let mut guard = guard();
-        let taken = Vec2::new(20.0, 20.0);
-        let later = Vec2::new(21.0, 20.0);
-        guard.see(0.0, fix(taken, None));
-        guard.see(0.1, Fix { value: None, ..fix(later, None) });
-        let senses = [0, 1].map(|tick| guard.sense(0.2, tick).unwrap());
-        assert_eq!(
-            senses.map(|sense| (sense.pose.position, sense.value)),
-            [(taken, Some(1.0)), (later, None)]
-        );
     }
 }

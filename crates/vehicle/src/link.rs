@@ -19,6 +19,7 @@ pub trait Link {
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
     Fix(Fix),
+    Reading(Reading),
     NoPosition,
     /// What could not be understood, and why. It counts as having no position.
     Garbled(String),
@@ -30,6 +31,16 @@ pub struct Fix {
     pub position: Vec2,
     pub value: Option<f64>,
     /// When the position was measured, on any clock of the vehicle's.
+    pub stamp: Option<f64>,
+}
+
+/// What a sensor read at some other moment than that of a fix.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reading {
+    pub value: f64,
+    /// Without one, it is where the vehicle was at the time.
+    pub position: Option<Vec2>,
+    /// When it was taken, on the clock of the fixes. Without one, that is now.
     pub stamp: Option<f64>,
 }
 
@@ -51,5 +62,6 @@ pub enum Reason {
     StalePosition,
     OutsideFence,
     FenceAhead,
+    NoReading,
     Ending,
 }

@@ -5,30 +5,48 @@ use std::collections::{BTreeSet, VecDeque};
 use peakflock_core::{AgentId, Bounds, Tick, codec};
 use serde::{Deserialize, Serialize};
 
+use crate::Membership;
+
 /// Broadcasts that wait for the agent. Beyond this, the oldest are dropped.
 const INBOX_BROADCASTS: usize = 4096;
-/// Two machines may project the same region a little differently.
+/// Two machines may project the same region a little differently, so its edges are compared to this share of its side.
 const REGION_TOLERANCE: f64 = 1e-6;
+/// The time is sent in this many parts of a tick, which fits the longest mission into four bytes.
+const TICK_PARTS: f64 = 256.0;
+const SETTINGS: [&str; 3] = ["region", "tick_seconds (--tick)", "goal, duration or number of ticks"];
 
-/// What vehicles must share for their positions and ticks to mean the same.
+/// What vehicles must share for their positions, ticks and readings to mean the same.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Terms {
     /// In the field's own coordinates.
     pub region: Bounds,
     pub tick_seconds: f64,
     pub ticks: Tick,
+    /// Whether readings travel with their sign changed.
+    #[serde(default)]
+    pub seeks_minimum: bool,
 }
 
+/// A hash of each of [`SETTINGS`].
+pub type Digest = [[u8; 2]; SETTINGS.len()];
+
 impl Terms {
-    /// The setting in which these differ from `other`, if any.
-    pub fn difference(&self, other: &Self) -> Option<&'static str> {
-        let apart = (self.region.min - other.region.min).norm() + (self.region.max - other.region.max).norm();
-        let agreed = [
-            (apart <= REGION_TOLERANCE * self.region.scale(), "region"),
-            (self.tick_seconds == other.tick_seconds, "--tick"),
-            (self.ticks == other.ticks, "number of ticks"),
+    pub fn digest(&self) -> Digest {
+        let step = 2_f64.powf((REGION_TOLERANCE * self.region.scale()).log2().round());
+        // Edges are often round numbers, so those are kept clear of the steps.
+        let edges = <[f64; 4]>::from(self.region).map(|edge| (edge / step + 0.382).floor() * step);
+        let parts = [
+            codec::encode(&edges),
+            codec::encode(&self.tick_seconds),
+            codec::encode(&(self.ticks, self.seeks_minimum)),
         ];
-        agreed.into_iter().find(|(same, _)| !same).map(|(_, setting)| setting)
+        parts.map(|bytes| (crc32fast::hash(&bytes) as u16).to_le_bytes())
+    }
+
+    /// The setting in which these differ from the terms that have the digest `other`, if any.
+    pub fn difference(&self, other: Digest) -> Option<&'static str> {
+        let own = self.digest();
+        (0..own.len()).find(|&part| own[part] != other[part]).map(|part| SETTINGS[part])
     }
 }
 
@@ -37,52 +55,73 @@ impl Terms {
 pub struct Message {
     pub id: AgentId,
     /// Tells a vehicle's own echo from another vehicle with its id.
-    pub instance: u64,
-    pub terms: Terms,
-    pub time: f64,
+    pub instance: [u8; 2],
+    pub terms: Digest,
+    pub membership: Membership,
+    /// In 256ths of a tick, least byte first.
+    pub time: [u8; 4],
     /// Empty while the vehicle has no position.
     pub broadcast: Vec<u8>,
 }
 
+impl Message {
+    pub(crate) fn time(&self) -> f64 {
+        f64::from(u32::from_le_bytes(self.time)) / TICK_PARTS
+    }
+}
+
 pub(crate) struct Peers {
     id: AgentId,
-    instance: u64,
+    instance: [u8; 2],
     terms: Terms,
     inbox: VecDeque<(Tick, Vec<u8>)>,
     pub(crate) heard: BTreeSet<AgentId>,
 }
 
 impl Peers {
-    pub(crate) fn new(id: AgentId, instance: u64, terms: Terms) -> Self {
+    pub(crate) fn new(id: AgentId, instance: [u8; 2], terms: Terms) -> Self {
         Self { id, instance, terms, inbox: VecDeque::new(), heard: BTreeSet::new() }
     }
 
-    pub(crate) fn message(&self, time: f64, broadcast: Vec<u8>) -> Vec<u8> {
-        codec::encode(&Message { id: self.id, instance: self.instance, terms: self.terms, time, broadcast })
+    pub(crate) fn message(&self, membership: Membership, time: f64, broadcast: Vec<u8>) -> Vec<u8> {
+        let time = ((time.min(self.terms.ticks as f64) * TICK_PARTS) as u32).to_le_bytes();
+        let Self { id, instance, .. } = *self;
+        codec::encode(&Message { id, instance, terms: self.terms.digest(), membership, time, broadcast })
     }
 
-    /// Keeps a peer's broadcast and gives its time, or says why the peer is ignored.
-    pub(crate) fn hear(&mut self, bytes: &[u8]) -> Result<Option<f64>, String> {
-        let Message { id, instance, terms, time, broadcast } =
+    /// A peer's message, or why the peer is ignored. An echo is nothing.
+    pub(crate) fn read(&self, bytes: &[u8]) -> Result<Option<Message>, String> {
+        let message: Message =
             codec::decode(bytes).map_err(|_| "ignoring a peer that is not a vehicle of this version")?;
-        if instance == self.instance {
-            return Ok(None);
-        }
+        let id = message.id;
         if id == self.id {
-            return Err(format!("ignoring another vehicle that also has --id {id}"));
+            let is_echo = message.instance == self.instance;
+            return if is_echo {
+                Ok(None)
+            } else {
+                Err(format!("ignoring another vehicle that also has --id {id}"))
+            };
         }
-        if let Some(setting) = self.terms.difference(&terms) {
+        if let Some(setting) = self.terms.difference(message.terms) {
             return Err(format!("ignoring vehicle {id}, whose {setting} is not this one's"));
         }
-        if !(0.0..=self.terms.ticks as f64).contains(&time) {
+        if message.time() > self.terms.ticks as f64 {
             return Err(format!("ignoring vehicle {id}, whose time is outside the mission"));
         }
-        self.heard.insert(id);
-        if !broadcast.is_empty() {
-            self.inbox.push_back((time as Tick, broadcast));
+        Ok(Some(message))
+    }
+
+    /// Holds a peer's broadcast for the agent.
+    pub(crate) fn keep(&mut self, message: Message) {
+        self.heard.insert(message.id);
+        if !message.broadcast.is_empty() {
+            self.inbox.push_back((message.time() as Tick, message.broadcast));
             self.inbox.drain(..self.inbox.len().saturating_sub(INBOX_BROADCASTS));
         }
-        Ok(Some(time))
+    }
+
+    pub(crate) fn forget(&mut self) {
+        *self = Self::new(self.id, self.instance, self.terms);
     }
 
     /// The broadcasts made up to `tick`. Later ones wait, so that the agent never hears from its future.
@@ -95,39 +134,47 @@ impl Peers {
 
 #[cfg(test)]
 mod tests {
-    use peakflock_core::MAX_BROADCAST_BYTES;
+    use peakflock_core::{DATAGRAM_OVERHEAD_BYTES, MAX_BROADCAST_BYTES};
+    use peakflock_net::{MAX_DATAGRAM_BYTES, MAX_PAYLOAD_BYTES};
 
     use super::*;
+    use crate::Standing;
+
+    const MEMBERSHIP: Membership = Membership { mission: [255; 4], standing: Standing::Flying };
 
     fn terms() -> Terms {
-        Terms { region: [5.0, 50.0, 5.1, 50.1].into(), tick_seconds: 1.0, ticks: 300 }
+        Terms { region: [5.0, 50.0, 5.1, 50.1].into(), tick_seconds: 1.0, ticks: 300, seeks_minimum: false }
     }
 
     #[test]
-    fn the_largest_message_fits_a_datagram() {
-        let sender = Peers::new(AgentId::MAX, u64::MAX, Terms { ticks: Tick::MAX, ..terms() });
-        assert!(
-            sender.message(1.0, vec![255; MAX_BROADCAST_BYTES]).len() <= peakflock_net::MAX_PAYLOAD_BYTES
-        );
+    fn a_datagram_adds_no_more_than_is_allowed_for() {
+        let sender = Peers::new(9_999, [255; 2], Terms { ticks: 10_000_000, ..terms() });
+        let header =
+            sender.message(MEMBERSHIP, 1e7, vec![255; MAX_BROADCAST_BYTES]).len() - MAX_BROADCAST_BYTES;
+        assert!(header + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES <= DATAGRAM_OVERHEAD_BYTES);
     }
 
     #[test]
-    fn only_peers_on_the_same_mission_are_heard_and_none_early() {
-        let mut own = Peers::new(0, 10, terms());
-        assert_eq!(own.hear(&own.message(9.0, vec![1])), Ok(None));
-        let elsewhere = Terms { region: [5.0, 50.0, 5.1, 50.2].into(), ..terms() };
-        for (peer, time, cause) in [
-            (Peers::new(0, 11, terms()), 1.0, "--id 0"),
-            (Peers::new(1, 11, elsewhere), 1.0, "region"),
-            (Peers::new(1, 11, Terms { tick_seconds: 2.0, ..terms() }), 1.0, "--tick"),
-            (Peers::new(1, 11, terms()), f64::NAN, "time"),
-            (Peers::new(1, 11, terms()), 1e12, "time"),
+    fn only_peers_on_the_same_terms_are_heard_and_none_early() {
+        let mut own = Peers::new(0, [1, 0], terms());
+        assert!(own.read(&own.message(MEMBERSHIP, 9.0, vec![1])).unwrap().is_none());
+        for (id, terms, cause) in [
+            (0, terms(), "--id 0"),
+            (1, Terms { region: [5.0, 50.0, 5.1, 50.2].into(), ..terms() }, "region"),
+            (1, Terms { tick_seconds: 2.0, ..terms() }, "--tick"),
+            (1, Terms { ticks: 301, ..terms() }, "number of ticks"),
+            (1, Terms { seeks_minimum: true, ..terms() }, "goal"),
         ] {
-            assert!(own.hear(&peer.message(time, vec![2])).unwrap_err().contains(cause));
+            let message = Peers::new(id, [1, 1], terms).message(MEMBERSHIP, 1.0, vec![2]);
+            assert!(own.read(&message).err().unwrap().contains(cause));
         }
-        let peer = Peers::new(1, 11, terms());
+        let peer =
+            Peers::new(1, [1, 1], Terms { region: [5.0 - 1e-13, 50.0, 5.1, 50.1 + 1e-13].into(), ..terms() });
+        let mut late: Message = codec::decode(&peer.message(MEMBERSHIP, 1.0, Vec::new())).unwrap();
+        late.time = [255; 4];
+        assert!(own.read(&codec::encode(&late)).err().unwrap().contains("time"));
         for (time, byte) in [(8.01, 4), (7.2, 3)] {
-            assert_eq!(own.hear(&peer.message(time, vec![byte])), Ok(Some(time)));
+            own.keep(own.read(&peer.message(MEMBERSHIP, time, vec![byte])).unwrap().unwrap());
         }
         assert_eq!([own.take_inbox(7), own.take_inbox(8)], [[[3]], [[4]]]);
     }

@@ -1,4 +1,5 @@
 // The controls of a run's page: time, the chosen agent, and news from a run that is still going.
+import { moment } from "./clock.js";
 import { MapControls } from "./controls.js";
 import { element, showFacts } from "./dom.js";
 import { figuresSection } from "./figures.js";
@@ -142,8 +143,8 @@ export class Player {
     }
     this.picker.value = `${agent}`;
     this.mode.textContent = frame.agents.find(([id]) => id === agent)?.[2]?.[2] ?? "silent";
-    Object.assign(this.slider, { max: this.last, value: index, ariaValueText: `tick ${frame.tick}` });
-    this.clock.textContent = `tick ${frame.tick}`;
+    this.clock.textContent = moment(this.recording.setting, frame.tick);
+    Object.assign(this.slider, { max: this.last, value: index, ariaValueText: this.clock.textContent });
     this.view.draw(index, agent, shown);
   }
 }

@@ -1,5 +1,6 @@
 // One moment of a run: the true field beside one agent's maps, and the charts under them.
 import { drawLines } from "./charts.js";
+import { moment, timeAxis } from "./clock.js";
 import { INK } from "./colour.js";
 import { element, Panel } from "./dom.js";
 import { drawSources, goalLegend, markEstimate, placeName } from "./goals.js";
@@ -98,12 +99,19 @@ export class SwarmView {
       })
     );
 
-    const { series } = this.history;
+    const { series } = this.history, { label, perTick } = timeAxis(this.recording.setting);
     for (const name of /** @type {(keyof typeof series)[]} */ (Object.keys(series))) {
       const panel = this.charts[name];
-      const across = /** @type {Span} */ ([0, this.recording.ticks]);
-      const chart = { labels: ["tick", ""], height: 160, across, fromZero: true, cursor: frame.tick };
-      panel.show(() => drawLines(panel, { ...chart, curves: [{ points: series[name] }] }));
+      const across = /** @type {Span} */ ([0, this.recording.ticks * perTick]);
+      const chart = {
+        labels: [label, ""],
+        height: 160,
+        across,
+        fromZero: true,
+        cursor: frame.tick * perTick,
+      };
+      const points = series[name].map(([tick, value]) => [Number(tick) * perTick, value]);
+      panel.show(() => drawLines(panel, { ...chart, curves: [{ points }] }));
     }
   }
 
@@ -111,8 +119,9 @@ export class SwarmView {
   layers(tick, agent) {
     const { history } = this, { quantity, goal } = this.recording.setting;
     const truth = history.truthAt(tick), belief = history.beliefAt(agent, tick);
-    const from = belief ? `agent ${agent}, tick ${belief.tick}` : `no map from agent ${agent} yet`;
-    const notes = [history.truths.length > 1 ? `tick ${truth?.tick}` : "", from, from, from];
+    const at = (/** @type {number} */ when) => moment(this.recording.setting, when);
+    const from = belief ? `agent ${agent}, ${at(belief.tick)}` : `no map from agent ${agent} yet`;
+    const notes = [truth && history.truths.length > 1 ? at(truth.tick) : "", from, from, from];
     this.maps.forEach((map, at) => map.note.textContent = notes[at]);
     const span = spanOf(truth ? [truth.field.low, truth.field.high] : []);
     const bend = truth?.field.bend;

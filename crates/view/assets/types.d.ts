@@ -31,6 +31,8 @@ interface Setting {
   geographic: boolean;
   /** In one unit of x and y, if they are lengths of a known unit. */
   metres?: number | null;
+  /** In one tick, if that is known. */
+  seconds?: number | null;
   lattice: [number, number][];
   fence: Spot[][][];
   obstacles: Spot[][][];

@@ -32,6 +32,8 @@ pub struct Backdrop {
     pub(crate) bounds: Bounds,
     geographic: bool,
     metres: Option<f64>,
+    /// In one tick.
+    seconds: Option<f64>,
     lattice: Vec<Vec2>,
     fence: Vec<Vec<Vec<Spot>>>,
     obstacles: Vec<Vec<Vec<Spot>>>,
@@ -57,6 +59,7 @@ impl Backdrop {
             bounds,
             geographic: false,
             metres: None,
+            seconds: None,
             lattice: lattice(bounds).collect(),
             fence: outlines(&region.fence),
             obstacles: outlines(&region.obstacles),
@@ -72,6 +75,11 @@ impl Backdrop {
     /// States how many metres are in one unit of those coordinates, if they are lengths and that is known.
     pub fn in_units_of(self, metres: Option<f64>) -> Self {
         Self { metres, ..self }
+    }
+
+    /// States how many seconds a tick lasts, if that is known.
+    pub fn with_clock(self, seconds: Option<f64>) -> Self {
+        Self { seconds, ..self }
     }
 
     /// Says which question the maps answer. Without this, it is where the peak is.

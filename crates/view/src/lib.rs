@@ -19,7 +19,7 @@ mod server;
 mod survey;
 
 pub use backdrop::Backdrop;
-pub use comparison::{Scores, compare_report};
+pub use comparison::{Comparison, Scores, Sweep};
 pub use figure::Table;
 pub use learning::{Learning, Sample, learn_report};
 pub use page::{Facts, Page};

@@ -29,6 +29,7 @@ const MODULES: &[&str] = &[
     include_str!("../assets/goals.js"),
     include_str!("../assets/sources.js"),
     include_str!("../assets/charts.js"),
+    include_str!("../assets/clock.js"),
     include_str!("../assets/figures.js"),
     include_str!("../assets/history.js"),
     include_str!("../assets/swarm.js"),

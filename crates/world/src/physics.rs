@@ -1,6 +1,8 @@
 //! Vehicles among hard walls.
 
-use peakflock_core::{Command, Pose, Region, Vec2};
+use peakflock_core::{Command, Craft, Pose, Region, Vec2};
+
+use crate::Setup;
 
 /// Where a command takes a vehicle in one tick, and whether it touched a wall on the way.
 ///
@@ -32,6 +34,22 @@ pub(crate) fn drive(mut pose: Pose, command: &Command, max_speed: f64, region: &
         }
     }
     (pose, touched)
+}
+
+/// The same for a craft, which turns as far as it can and then holds that velocity through the water, while the current
+/// carries it. The velocity of its pose is that through the water.
+pub(crate) fn sail(
+    pose: Pose,
+    heading: &mut Option<Vec2>,
+    command: &Command,
+    craft: &Craft,
+    setup: &Setup,
+) -> (Pose, bool) {
+    let order = Some(command.apply(pose, setup.max_speed).velocity).filter(|order| order.sum().is_finite());
+    let velocity = craft.follow(heading, order.unwrap_or_default());
+    let carried = Pose { velocity: velocity + setup.current, ..pose };
+    let (moved, touched) = drive(carried, &Command::default(), f64::INFINITY, &setup.region);
+    (Pose { velocity, ..moved }, touched)
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Where agents begin.
+//! Where agents begin and end.
 
 use std::{
     cmp::Reverse,
@@ -7,8 +7,12 @@ use std::{
 
 use peakflock_core::{Grid, Region, Vec2};
 
+use crate::Setup;
+
 const GRID_SIDE: usize = 150;
 const MAX_HALVINGS: i32 = 16;
+/// Craft that all arrive from one side take up half of a disc, which is about this much wider than a whole one.
+const LOOSENESS: f64 = 1.5;
 
 /// `wish` if it lies in the largest connected free part of the region, or else the nearest point of that part.
 /// `None` if nothing is free.
@@ -57,10 +61,24 @@ fn flood(region: &Region, grid: &Grid, first: usize, seen: &mut [bool]) -> Vec<(
     part
 }
 
+/// Places for `count` vehicles around `point`, which keep a craft's margin.
+pub(crate) fn berths(setup: &Setup, point: Vec2, count: usize) -> Vec<Vec2> {
+    let inset = setup.craft.map(|craft| setup.region.inset(craft.kept_margin()));
+    let region = inset.as_ref().unwrap_or(&setup.region);
+    start_points(region, region.foothold(point).unwrap_or(point), setup.spacing, count)
+}
+
+/// The distance from `home` within which `count` vehicles are there: the room that they need if they park
+/// loosely, and one spacing more.
+pub(crate) fn home_radius(setup: &Setup, home: Vec2, count: usize) -> f64 {
+    let distances = berths(setup, home, count).into_iter().map(|berth| (berth - home).norm());
+    LOOSENESS * distances.fold(0.0, f64::max) + setup.spacing
+}
+
 /// Places for `count` agents on a lattice that grows outward from `start` through free space.
 ///
 /// When the lattice is full, its spacing is halved. Asking for more places never moves the earlier ones.
-pub(crate) fn start_points(region: &Region, start: Vec2, spacing: f64, count: usize) -> Vec<Vec2> {
+fn start_points(region: &Region, start: Vec2, spacing: f64, count: usize) -> Vec<Vec2> {
     let mut start_points = vec![start];
     for halvings in 0..=MAX_HALVINGS {
         let step = spacing / 2_f64.powi(halvings);

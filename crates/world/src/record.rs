@@ -52,6 +52,9 @@ pub struct Tally {
     pub wall_contacts: u64,
     /// The least distance between two running agents in radio range of each other.
     pub closest_approach: Option<f64>,
+    /// Craft that were not home when their battery or the mission ran out.
+    #[serde(default)]
+    pub stranded: usize,
     digest: [u8; 32],
 }
 

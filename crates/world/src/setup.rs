@@ -1,6 +1,6 @@
 //! The plain description of a world.
 
-use peakflock_core::{Region, Tick, Vec2};
+use peakflock_core::{Craft, Region, Tick, Vec2};
 
 use crate::{Faults, Field, Radio};
 
@@ -24,6 +24,10 @@ pub struct Setup {
     pub spacing: f64,
     pub range: f64,
     pub max_speed: f64,
+    /// Absent if vehicles are the paper's points.
+    pub craft: Option<Craft>,
+    /// The distance that it carries a craft in each tick.
+    pub current: Vec2,
     pub radio: Radio,
     pub faults: Faults,
 }
@@ -37,4 +41,11 @@ pub struct Flaws {
     pub offset_sd: f64,
     /// Readings are rounded to this, unless it is zero.
     pub step: f64,
+}
+
+impl Setup {
+    /// A craft whose battery has run out lies where it is and reads nothing. Its agent still gives its answer.
+    pub(crate) fn has_power(&self, tick: Tick) -> bool {
+        self.craft.and_then(|craft| craft.endurance).is_none_or(|endurance| tick < endurance)
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{Action, AgentId, Command, Grid, MapRequest, Maps, Pose, Report, Sense, Tick, Vec2};
+use peakflock_core::{
+    Action, AgentId, Command, Craft, Grid, MapRequest, Maps, Pose, Report, Sense, Tick, Vec2,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -39,6 +41,9 @@ struct Vehicle {
     /// What its sensing element has settled to.
     #[serde(default)]
     element: Option<f64>,
+    /// The way that a craft points, once it has moved.
+    #[serde(default)]
+    heading: Option<Vec2>,
     has_run: bool,
     is_crashed: bool,
 }
@@ -131,8 +136,7 @@ impl World {
         let at = vehicles.binary_search_by_key(&id, |vehicle| vehicle.id).unwrap_or_else(|at| {
             if self.start_points.len() <= id as usize {
                 let count = (2 * id).max(self.setup.agents).max(1) as usize;
-                self.start_points =
-                    placement::start_points(&self.setup.region, self.setup.start, self.setup.spacing, count);
+                self.start_points = placement::berths(&self.setup, self.setup.start, count);
             }
             let pose = Pose::at_rest(self.start_points[id as usize]);
             let vehicle = Vehicle {
@@ -141,6 +145,7 @@ impl World {
                 pose,
                 last_reading: None,
                 element: None,
+                heading: None,
                 has_run: false,
                 is_crashed: false,
             };
@@ -178,7 +183,10 @@ impl World {
             }
             if !is_crashed {
                 let Vehicle { id, incarnation, pose, last_reading, .. } = *vehicle;
-                let value = sensors.read(id, field(pose.position), &mut vehicle.element, last_reading);
+                let value = setup
+                    .has_power(tick)
+                    .then(|| sensors.read(id, field(pose.position), &mut vehicle.element, last_reading))
+                    .flatten();
                 (vehicle.last_reading, vehicle.has_run) = (value, true);
                 self.prompts.push(Prompt { id, incarnation, sense: Sense { tick, pose, value } });
             }
@@ -226,7 +234,7 @@ impl World {
         let mut answers = self.prompts.drain(..).zip(actions).peekable();
         let mut agents = Vec::with_capacity(vehicles.len());
         let mut reports = Vec::with_capacity(vehicles.len());
-        for Vehicle { id, pose, .. } in vehicles {
+        for Vehicle { id, pose, heading, .. } in vehicles.iter_mut() {
             let (prompt, action) = answers.next_if(|(prompt, _)| prompt.id == *id).unzip();
             let action = action.flatten();
             if prompt.is_some() && action.is_none() {
@@ -238,9 +246,21 @@ impl World {
             agents.push(Trace { id: *id, pose: *pose, reading, report });
             reports.extend(report.map(|report| (*id, report)));
             let command = action.map_or_else(|| Command::brake(pose.velocity), |action| action.command);
-            let (moved, touched) = physics::drive(*pose, &command, setup.max_speed, &setup.region);
+            let (moved, touched) = match &setup.craft {
+                None => physics::drive(*pose, &command, setup.max_speed, &setup.region),
+                Some(craft) if setup.has_power(*tick) => {
+                    physics::sail(*pose, heading, &command, craft, setup)
+                }
+                Some(_) => (Pose::at_rest(pose.position), false),
+            };
             *pose = moved;
             tally.wall_contacts += u64::from(touched);
+        }
+        let is_due = |craft: &Craft| *tick + 1 == craft.deadline(setup.ticks);
+        if let Some(home) = setup.craft.filter(is_due).and_then(|craft| craft.home) {
+            let radius = placement::home_radius(setup, home, vehicles.len());
+            tally.stranded =
+                vehicles.iter().filter(|vehicle| (vehicle.pose.position - home).norm() > radius).count();
         }
         let candidates = if *tick + 1 == setup.ticks { usize::MAX } else { MEDOID_CANDIDATES };
         let record = Record {

@@ -25,6 +25,8 @@ fn setup() -> Setup {
         spacing: 4.0,
         range: 200.0,
         max_speed: 2.0,
+        craft: None,
+        current: Vec2::zeros(),
         radio: Radio::default(),
         faults: Faults::default(),
     }

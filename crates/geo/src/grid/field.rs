@@ -3,7 +3,10 @@
 use peakflock_core::{Bounds, Layer, Raster};
 
 use super::{placement::Placement, stack::Stack};
-use crate::{Frame, Result, refuse};
+use crate::{Frame, Result, refuse, seconds_in};
+
+/// As UDUNITS has it, and so CF.
+const DAYS_IN_A_YEAR: f64 = 365.242_198_781;
 
 pub struct Field {
     /// In the local frame.
@@ -11,6 +14,8 @@ pub struct Field {
     pub frame: Frame,
     pub name: String,
     pub units: Option<String>,
+    /// Whether the file says what unit its times are in.
+    pub has_clock: bool,
     /// What was assumed or left out.
     pub notes: Vec<String>,
 }
@@ -23,11 +28,12 @@ impl Stack {
             Some(places) => self.place_curved(places, window)?,
             None => self.place_straight(window)?,
         };
+        let seconds = self.time_units.as_deref().and_then(seconds_per_step);
         for (index, &time) in self.times.iter().enumerate().filter(|(_, time)| time.is_finite()) {
             let given = (self.read)(index, &level)?;
             let values =
                 sources.iter().map(|&cell| given.get(cell as usize).copied().unwrap_or(f64::NAN)).collect();
-            raster.layers.push(Layer { time, values });
+            raster.layers.push(Layer { time: time * seconds.unwrap_or(1.0), values });
         }
         raster.layers.retain(|layer| layer.values.iter().any(|value| !value.is_nan()));
         raster.layers.sort_by(|a, b| a.time.total_cmp(&b.time));
@@ -40,7 +46,17 @@ impl Stack {
             self.notes.push(format!("left out {left_out} times that repeat another or have no data"));
         }
         self.notes.extend(bridge_passing_gaps(&mut raster.layers));
-        Ok(Field { raster, frame, name: self.name, units: self.units, notes: self.notes })
+        let has_clock = seconds.is_some();
+        Ok(Field { raster, frame, name: self.name, units: self.units, has_clock, notes: self.notes })
+    }
+}
+
+/// For units such as "hours since 1970-01-01".
+fn seconds_per_step(units: &str) -> Option<f64> {
+    match units.split_whitespace().next()?.to_lowercase().as_str() {
+        "month" | "months" => Some(seconds_in("day")? * DAYS_IN_A_YEAR / 12.0),
+        "year" | "years" => Some(seconds_in("day")? * DAYS_IN_A_YEAR),
+        unit => seconds_in(unit),
     }
 }
 

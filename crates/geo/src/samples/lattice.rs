@@ -62,7 +62,8 @@ impl Samples {
         }
         let read = Box::new(move |step: usize, _: &[usize]| Ok(std::mem::take(&mut layers[step])));
         let flat = Stack::flat(self.name.clone(), self.crs.clone(), axes, read);
-        Some(Stack { times: steps, units: self.units.clone(), notes: self.notes.clone(), ..flat })
+        let time_units = (self.time_unit == "seconds").then(|| self.time_unit.into());
+        Some(Stack { times: steps, time_units, units: self.units.clone(), notes: self.notes.clone(), ..flat })
     }
 }
 

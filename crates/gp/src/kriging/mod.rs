@@ -13,6 +13,7 @@ use crate::{
     hyperparameters::Hyperparameters,
     kernel::{Kernel, LENGTHS},
     numerics::simd::vectorised,
+    prior::Trend,
 };
 
 /// The places in one patch. The last is its focus, around which readings are taken one by one.
@@ -65,6 +66,8 @@ pub(crate) struct Kriging {
     tree: Quadtree,
     /// The semivariance at each of the kernel's lengths.
     variogram: [f32; LENGTHS.len()],
+    /// What is taken off each reading, and added to each prediction. Change it only with a restart.
+    pub(crate) trend: Option<Trend>,
 }
 
 impl Kriging {
@@ -82,6 +85,7 @@ impl Kriging {
             kernel: Kernel::default(),
             epoch: 0.0,
             variogram: Default::default(),
+            trend: None,
             tree: Quadtree::new((bounds.size().max() / side) as f32, (RESOLUTION * finest / side) as f32),
         };
         kriging.restart(fitted, 0.0);
@@ -110,6 +114,7 @@ impl Kriging {
     }
 
     pub(crate) fn add(&mut self, sample: &Sample) {
+        let sample = self.trend.as_ref().map_or(*sample, |trend| trend.residual(sample));
         let place = self.place(sample.position);
         let noise = (self.noise_variance + self.fitted.nugget) / self.unit.powi(2);
         let reading = Cluster {
@@ -182,12 +187,22 @@ impl Kriging {
             cluster.count / ((1.0 + squared / CROWD_RADIUS.powi(2)).powi(2) * (1.0 + changed))
         };
         let crowd = clusters.iter().map(count_near).sum::<f32>().into();
-        predictions.map(|prediction| Prediction {
+        let mut predictions = predictions.map(|prediction| Prediction {
             crowd,
             reach: self.reach(prediction.even_variance),
             mean: self.fitted.mean + self.unit * f64::from(prediction.mean),
             variance: self.unit.powi(2) * f64::from(prediction.variance),
             even_variance: self.unit.powi(2) * f64::from(prediction.even_variance),
-        })
+        });
+        if let Some(trend) = &self.trend {
+            for (prediction, &position) in predictions.iter_mut().zip(positions) {
+                let (mean, variance) = trend.at(position);
+                // Readings nearby make up for a wrong multiple as far as they explain the rest.
+                let unexplained = (prediction.even_variance / self.unit.powi(2)).min(1.0);
+                prediction.mean += mean;
+                prediction.variance += unexplained * variance;
+            }
+        }
+        predictions
     }
 }

@@ -13,7 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   peakflock compare --strategies seek,lawnmower,switching --seeds 100
   peakflock compare --strategies seek,lawnmower --sweep radio.loss=0,0.25,0.5
-  peakflock compare --field lake.nc --strategies seek --sweep swarm.agents=3,6,12";
+  peakflock compare --field lake.nc --strategies seek --sweep swarm.agents=3,6,12 --sweep duration=3600,7200";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -26,16 +26,21 @@ pub(super) struct Args {
     /// How many seeds each strategy gets, counting up from the scenario's seed
     #[arg(long, value_name = "N", default_value_t = 30)]
     seeds: u32,
-    /// Repeat the comparison for each value of one key
+    /// Repeat the comparison for each value of one key; given twice, for each pair of values
     #[arg(long, value_name = "KEY=A,B,C")]
-    sweep: Option<String>,
+    sweep: Vec<String>,
     #[command(flatten)]
     destination: Destination,
 }
 
 pub(super) fn execute(args: Args) -> Result<()> {
     let strategies = args.strategies.into_iter().map(NamedStrategy::BuiltIn).collect();
-    let job = Job::new(args.source.settings()?, strategies, args.seeds, args.sweep.as_deref().map(sweep))?;
+    let job = Job::swept(
+        args.source.settings()?,
+        strategies,
+        args.seeds,
+        args.sweep.iter().map(|flag| sweep(flag)).collect(),
+    )?;
     let folder = args.destination.claim(JobKind::Compare, job.inputs())?;
     let mut status = None;
     let outcome = compare(&job, |done, total| {

@@ -22,6 +22,10 @@ use std::{io::Write, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use peakflock_core::{Error, Result};
+use tracing_appender::non_blocking::NonBlockingBuilder;
+
+/// A vehicle logs a line every 20 ticks, so this covers a card that stalls for hours.
+const QUEUED_LOG_LINES: usize = 1024;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -89,8 +93,19 @@ fn dispatch(command: Command) -> Result<()> {
 
 /// Runs the command that the process was given. The status is 2 for bad input, and 1 for any other failure.
 pub fn main() -> ExitCode {
-    tracing_subscriber::fmt().with_writer(std::io::stderr).with_target(false).without_time().init();
-    let Err(error) = dispatch(Cli::parse().command) else { return ExitCode::SUCCESS };
+    let command = Cli::parse().command;
+    let log = tracing_subscriber::fmt().with_target(false).without_time();
+    let outcome = if matches!(command, Command::Vehicle(_)) {
+        // Standard error may lead to a slow card too, and no order may wait for that.
+        let (queue, _flushed_on_drop) =
+            NonBlockingBuilder::default().buffered_lines_limit(QUEUED_LOG_LINES).finish(std::io::stderr());
+        log.with_writer(queue).init();
+        dispatch(command)
+    } else {
+        log.with_writer(std::io::stderr).init();
+        dispatch(command)
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     let _ = writeln!(std::io::stderr(), "error: {error}");
     ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
 }

@@ -18,7 +18,7 @@ use crate::{
 
 const EXAMPLES: &str = "\
 Examples:
-  peakflock vehicle --id 0 --set sensor.noise_sd=0.05 --tick 0.1 -- python3 examples/vehicle/driver.py
+  peakflock vehicle --id 0 --set sensor.noise_sd=0.05 --set vehicle.speed=2 -- python3 examples/vehicle/driver.py
   peakflock vehicle lake.toml --id 2 --key-file swarm.key --listen 0.0.0.0:7600 \\
       --peers boat0:7600,boat1:7600 -- ./boat-driver
 
@@ -37,12 +37,12 @@ pub(super) struct Args {
     /// The UDP address on which peers are heard
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
     listen: String,
-    /// The other vehicles; the list may include this one
+    /// The other vehicles, or a broadcast or multicast address; the list may include this one
     #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
     peers: Vec<String>,
-    /// The length of one tick, the same on every vehicle
-    #[arg(long, value_name = "SECONDS", default_value_t = 1.0, value_parser = seconds)]
-    tick: f64,
+    /// The length of one tick, the same on every vehicle [default: the scenario's tick_seconds, or 1]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    tick: Option<f64>,
     /// Stop when the last position is this old [default: two ticks]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     stale_after: Option<f64>,
@@ -71,8 +71,14 @@ pub(super) fn execute(mut args: Args) -> Result<()> {
     // A driver may replay a file, such as an earlier log.
     let inputs = job.inputs.iter().cloned().chain(args.driver.iter().map(Into::into)).collect();
     let folder = args.destination.claim(JobKind::Vehicle, inputs)?;
+    // In mid-mission the radio may only be out of reach, and the vehicle has still to get home.
+    match event_loop.prepare(mesh.greet()) {
+        Err(error) if FolderStore::is_under_way(&folder) => tracing::warn!("{error}"),
+        greeted => greeted?,
+    }
     let driver = || Driver::start(Command::new(&args.driver[0]).args(&args.driver[1..]), job.frame.clone());
-    let mut flight = FolderStore::launch(&job, &folder, args.stale_after.unwrap_or(2.0 * args.tick), driver)?;
+    let mut flight =
+        FolderStore::launch(&job, &folder, args.stale_after.unwrap_or(2.0 * job.terms.tick_seconds), driver)?;
     tracing::info!(
         "vehicle {id} hears peers on {}, and waits for its driver's first position",
         mesh.local_addr()
@@ -80,9 +86,7 @@ pub(super) fn execute(mut args: Args) -> Result<()> {
     // The flight outlives the event loop, so that a signal too ends with a stop and a map.
     let ending = event_loop.run(async { flight.fly(&mut mesh).await.map(|()| mesh.dropped()) });
     let summary = land(flight, ending)?;
-    args.destination.announce(
-        &folder,
-        &summary,
-        summary.findings.words.clone().unwrap_or(format!("Vehicle {id} finds a {}", summary.peak)),
-    )
+    let answer = summary.findings.words.clone().unwrap_or(format!("Vehicle {id} finds a {}.", summary.peak));
+    let ending = summary.metres_from_home.map(|metres| format!("\nIt ended {metres:.0} m from home."));
+    args.destination.announce(&folder, &summary, answer + &ending.unwrap_or_default())
 }

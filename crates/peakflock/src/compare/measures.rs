@@ -2,7 +2,7 @@
 
 use peakflock_core::{Tick, median};
 use peakflock_goal::{GoalKind, TOLERANCE};
-use peakflock_sim::Trial;
+use peakflock_sim::{Plan, Trial};
 use serde::Serialize;
 
 use super::statistics::{Statistic, mean};
@@ -24,8 +24,9 @@ pub struct Summary {
     pub field: String,
     pub first_seed: u64,
     pub seeds: u32,
-    /// The swept key.
+    /// The first swept key, and all of them.
     pub sweep: Option<String>,
+    pub sweeps: Vec<String>,
     pub cases: Vec<Case>,
 }
 
@@ -48,6 +49,7 @@ pub struct Run {
     pub wall_contacts: u64,
     /// Of the final answer, by the measure of the goal.
     pub loss: f64,
+    pub stranded: usize,
     #[serde(skip)]
     goal: GoalKind,
     #[serde(skip)]
@@ -85,6 +87,7 @@ impl Run {
             closest_approach: tally.closest_approach,
             wall_contacts: tally.wall_contacts,
             loss,
+            stranded: tally.stranded,
             goal,
             regret,
             claims,
@@ -92,11 +95,13 @@ impl Run {
     }
 }
 
-/// One strategy at one value of the swept key. Statistics are means over seeds, unless said otherwise.
+/// One strategy at one value of each swept key. Statistics are means over seeds, unless said otherwise.
 #[derive(Serialize)]
 pub struct Case {
     pub strategy: String,
+    /// Of the first swept key, and of all of them.
     pub value: Option<toml::Value>,
+    pub values: Vec<toml::Value>,
     pub runs: usize,
     pub found: usize,
     pub found_share: Statistic,
@@ -118,6 +123,13 @@ pub struct Case {
     /// Loss over that of the first strategy, paired by seed.
     pub loss_ratio: Option<Statistic>,
     pub goal: GoalKind,
+    /// Runs that ended with the right answer and no vehicle stranded.
+    pub success_share: Statistic,
+    /// Absent unless the vehicles must come home.
+    pub stranded: Option<Statistic>,
+    /// Absent unless the scenario speaks of seconds.
+    pub tick_seconds: Option<f64>,
+    pub minutes_to_peak: Option<Statistic>,
 }
 
 /// The ticks in one bin of confidence.
@@ -131,7 +143,9 @@ pub struct Claim {
 impl Case {
     pub(super) fn new(
         strategy: String,
-        value: Option<toml::Value>,
+        values: Vec<toml::Value>,
+        plan: &Plan,
+        tick_seconds: Option<f64>,
         runs: &[Run],
         first: Option<&[Run]>,
     ) -> Self {
@@ -157,9 +171,14 @@ impl Case {
             calibration.iter().map(|claim| claim.ticks as f64 * (claim.confidence - claim.found_share).abs());
         let found = runs.iter().filter(|run| run.found).count();
         let times: Vec<_> = runs.iter().map(|run| run.ticks_to_peak as f64).collect();
+        let successes = runs.iter().filter(|run| run.found && run.stranded == 0).count();
+        let minutes = |seconds: f64| {
+            Statistic::of(&times, |times| Some(median(times.iter().copied())? * seconds / 60.0))
+        };
         Self {
             strategy,
-            value,
+            value: values.first().cloned(),
+            values,
             runs: runs.len(),
             found,
             found_share: Statistic::share(found, runs.len()),
@@ -177,11 +196,19 @@ impl Case {
             loss: mean_of(|run| Some(run.loss)),
             loss_ratio: first.and_then(|first| ratio_to(first, |run| run.loss)),
             goal: runs[0].goal,
+            success_share: Statistic::share(successes, runs.len()),
+            stranded: plan
+                .setup
+                .craft
+                .and_then(|craft| craft.home)
+                .and(mean_of(|run| Some(run.stranded as f64))),
+            tick_seconds,
+            minutes_to_peak: tick_seconds.and_then(minutes),
         }
     }
 
-    /// The value of the swept key, as it was typed.
-    pub(super) fn value_text(&self) -> Option<String> {
-        self.value.as_ref().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    /// The values of the swept keys, as they were typed.
+    pub(super) fn value_texts(&self) -> impl Iterator<Item = String> {
+        self.values.iter().map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     }
 }

@@ -2,6 +2,7 @@
 
 mod job;
 mod measures;
+mod report;
 mod statistics;
 mod tables;
 

@@ -1,4 +1,4 @@
-//! A comparison as a table on the terminal, as CSV files and as a report.
+//! A comparison as a table on the terminal and as CSV files.
 
 use std::{
     fmt::{self, Display},
@@ -6,7 +6,7 @@ use std::{
 };
 
 use peakflock_core::{Result, figures::beside};
-use peakflock_view::{Scores, Table, compare_report};
+use peakflock_view::Table;
 use serde_json::{Map, Value};
 
 use super::{Case, Outcome, Run, Statistic, Summary};
@@ -15,7 +15,6 @@ use crate::{
     folder::names::{CASES, RUNS},
 };
 
-type Chart = (&'static str, fn(&Run) -> Option<f64>);
 type Column = (&'static str, fn(&Case) -> String);
 
 const SEARCH: [Column; 5] = [
@@ -31,6 +30,16 @@ const ANSWER: [Column; 3] = [
     ("right", |case| format!("{}/{}", case.found, case.runs)),
     ("loss", |case| with_interval(case.loss, |loss| format!("{loss:.3}"))),
     ("loss / first's", |case| with_interval(case.loss_ratio, |ratio| format!("{ratio:.2}"))),
+];
+
+/// In place of the ticks, where the scenario speaks of seconds.
+const MINUTES: Column =
+    ("minutes to peak", |case| with_interval(case.minutes_to_peak, |minutes| format!("{minutes:.1}")));
+
+/// Where vehicles must come home.
+const HOMECOMING: [Column; 2] = [
+    ("stranded", |case| alone(case.stranded, |vehicles| format!("{vehicles:.2}"))),
+    ("success", |case| with_interval(Some(case.success_share), |share| format!("{:.0}%", 100.0 * share))),
 ];
 
 const BELIEF: [Column; 5] = [
@@ -54,31 +63,45 @@ fn with_interval(estimate: Option<Statistic>, text: fn(f64) -> String) -> String
 
 impl Summary {
     fn table(&self, columns: &[Column]) -> Table {
-        let names = self.sweep.iter().map(String::as_str).chain(["strategy"]);
+        let names = self.sweeps.iter().map(String::as_str).chain(["strategy"]);
         let header = names.chain(columns.iter().map(|(name, _)| *name)).map(str::to_owned).collect();
         let row = |case: &Case| {
-            let names = case.value_text().into_iter().chain([case.strategy.clone()]);
+            let names = case.value_texts().chain([case.strategy.clone()]);
             names.chain(columns.iter().map(|(_, cell)| cell(case))).collect()
         };
         Table { header, rows: self.cases.iter().map(row).collect() }
     }
 
-    fn seeks_one_place(&self) -> bool {
+    /// Every measure.
+    pub(super) fn whole_table(&self) -> Table {
+        self.table(&[&self.main_columns()[..], &BELIEF].concat())
+    }
+
+    pub(super) fn seeks_one_place(&self) -> bool {
         self.cases.iter().all(|case| case.goal.is_one_place())
     }
 
-    fn main_columns(&self) -> &'static [Column] {
-        if self.seeks_one_place() { &SEARCH } else { &ANSWER }
+    fn main_columns(&self) -> Vec<Column> {
+        let mut columns = if self.seeks_one_place() { SEARCH.to_vec() } else { ANSWER.to_vec() };
+        if self.seeks_one_place() && self.has_clock() {
+            columns[1] = MINUTES;
+        }
+        columns.extend(HOMECOMING.iter().filter(|_| self.cases.iter().any(|case| case.stranded.is_some())));
+        columns
     }
 
-    fn seed_range(&self) -> String {
+    pub(super) fn has_clock(&self) -> bool {
+        self.cases.iter().all(|case| case.tick_seconds.is_some())
+    }
+
+    pub(super) fn seed_range(&self) -> String {
         format!("{} to {}", self.first_seed, self.first_seed + u64::from(self.seeds) - 1)
     }
 
     /// The columns that say which case a row of a CSV file is about.
     fn labels(&self, case: &Case) -> Map<String, Value> {
-        let swept = self.sweep.clone().zip(case.value_text().map(inert));
-        let labels = swept.into_iter().chain([("strategy".to_owned(), inert(case.strategy.clone()))]);
+        let swept = self.sweeps.iter().cloned().zip(case.value_texts().map(inert));
+        let labels = swept.chain([("strategy".to_owned(), inert(case.strategy.clone()))]);
         labels.map(|(name, text)| (name, text.into())).collect()
     }
 }
@@ -100,7 +123,7 @@ impl Display for Summary {
             self.field,
             self.seed_range()
         )?;
-        for Table { header, rows } in [self.table(self.main_columns()), self.table(&BELIEF)] {
+        for Table { header, rows } in [self.table(&self.main_columns()), self.table(&BELIEF)] {
             let lines = || [&header].into_iter().chain(&rows);
             let width = |column: usize| lines().map(|line| line[column].chars().count()).max().unwrap_or(0);
             for line in lines() {
@@ -126,38 +149,7 @@ impl Outcome {
         };
         write_csv(folder, RUNS, each_run.map(run_row))?;
 
-        let charts: &[Chart] = match summary.seeks_one_place() {
-            true => &[
-                ("Ticks to peak", |run| run.found.then_some(run.ticks_to_peak as f64)),
-                ("Mean regret", |run| Some(run.mean_regret)),
-                ("Map error (rmse)", |run| run.rmse),
-            ],
-            false => &[("Loss", |run| Some(run.loss)), ("Map error (rmse)", |run| run.rmse)],
-        };
-        let strategy = |(index, case): (usize, &Case)| {
-            let runs = &runs[index];
-            let scores = |score: fn(&Run) -> Option<f64>| {
-                runs.iter().map(|run| score(run).unwrap_or(f64::NAN)).collect()
-            };
-            let swept = summary.sweep.as_ref().zip(case.value_text());
-            Scores {
-                name: swept.map_or(case.strategy.clone(), |(key, value)| {
-                    format!("{}, {key}={value}", case.strategy)
-                }),
-                scores: charts.iter().map(|(_, score)| scores(*score)).collect(),
-                regret: runs.iter().map(|run| &run.regret[..]).collect(),
-            }
-        };
-        let strategies: Vec<_> = summary.cases.iter().enumerate().map(strategy).collect();
-        let facts = [("Seeds", summary.seed_range()), ("Brackets", "95% confidence intervals".to_owned())];
-        let page = compare_report(
-            &format!("Strategies on {}", summary.field),
-            facts.map(|(label, text)| (label.to_owned(), text)).into(),
-            &charts.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
-            &strategies,
-            summary.table(&[summary.main_columns(), &BELIEF].concat()),
-        );
-        export::report(folder, &page)?;
+        export::report(folder, &self.report())?;
         folder.finish(summary)
     }
 }
@@ -186,6 +178,9 @@ fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
     row.insert("calibration_error".to_owned(), case.calibration_error.into());
     insert(&mut row, ("loss", case.loss));
     insert(&mut row, ("loss_ratio", case.loss_ratio));
+    insert(&mut row, ("success_share", Some(case.success_share)));
+    insert(&mut row, ("stranded", case.stranded));
+    insert(&mut row, ("minutes_to_peak", case.minutes_to_peak));
     row
 }
 

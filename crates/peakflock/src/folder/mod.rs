@@ -176,12 +176,20 @@ impl Folder {
 
     /// Removes a file that is not an input. A vehicle's readings cannot be taken again, so they are only set aside.
     fn discard(&self, file: &Path) -> io::Result<()> {
-        let mut asides = (1..).map(|number| self.path.join(format!("readings-{number}.csv")));
-        match asides.find(|aside| !aside.exists()) {
+        match file {
             _ if !file.exists() || self.is_input(file) => Ok(()),
-            Some(aside) if file.ends_with(READINGS) && has_rows(file) => fs::rename(file, aside),
+            _ if file.ends_with(READINGS) => set_aside(file, &self.path),
             _ => fs::remove_file(file),
         }
+    }
+}
+
+/// Moves a vehicle's log to a numbered name in `folder`, or removes it if it has no readings.
+pub(crate) fn set_aside(log: &Path, folder: &Path) -> io::Result<()> {
+    let mut asides = (1..).map(|number| folder.join(format!("readings-{number}.csv")));
+    match asides.find(|aside| !aside.exists()) {
+        Some(aside) if has_rows(log) => fs::rename(log, aside),
+        _ => fs::remove_file(log),
     }
 }
 

@@ -100,7 +100,8 @@ fn usual_scenario() -> Scenario {
 
 fn under(scenario: &Scenario, conditions: &[f64]) -> Scenario {
     let mut scenario = scenario.clone();
-    (scenario.radio.loss, scenario.ticks) = (conditions[0], conditions[1].round() as Tick);
+    scenario.radio.loss = conditions[0];
+    scenario.set_tick_count(conditions[1].round() as Tick);
     scenario.swarm.strategy = Some(StrategyName::Seek);
     scenario
 }

@@ -54,6 +54,12 @@ impl Job {
     pub fn of_logs(settings: &Settings, logs: &[PathBuf]) -> Result<Self> {
         let path = logs.first().ok_or_else(|| bad_input("there is no log to map"))?;
         let mut scenario = scenario::parse(settings)?;
+        let is_asked = scenario.model.prior.take().and(settings.flag_of("model.prior")).is_some();
+        settings.require(
+            !is_asked,
+            "model.prior",
+            "has no effect on `map`, which takes an earlier log beside the new one",
+        )?;
         let mut field = scenario.field.clone();
         // A scenario file that has a field of its own says what to take from that, and not from the readings.
         let labels = [
@@ -137,9 +143,11 @@ impl Job {
             sensors: sensors.as_ref().map(|sensors| &sensors.of_row[..]),
         };
         let stated = &self.scenario.sensor;
+        let seconds_per_step =
+            if self.samples.time_unit == "ticks" { self.scenario.seconds_per_tick() } else { 1.0 };
         let sheet = DataSheet {
             noise_sd: stated.noise_sd,
-            lag: stated.lag,
+            lag: stated.lag.map(|seconds| seconds / seconds_per_step),
             offset_sd: stated.offset_sd,
             step: stated.step,
         };

@@ -44,7 +44,13 @@ pub struct Job {
 
 impl Job {
     pub fn new(settings: Settings) -> Result<Self> {
-        let Loaded { scenario, files, frame, quantity, policy } = Loaded::read(&settings)?;
+        Self::read(settings, false)
+    }
+
+    /// With `is_flown`, the plan is for real vehicles.
+    pub(crate) fn read(settings: Settings, is_flown: bool) -> Result<Self> {
+        let Loaded { mut scenario, files, frame, quantity, policy } = Loaded::read(&settings)?;
+        scenario.is_flown = is_flown;
         let explain = |invalid| settings.explain(invalid);
         let site = Site::new(&scenario, files).map_err(explain)?;
         let plan = scenario.plan(&site, policy.as_ref()).map_err(explain)?;
@@ -83,5 +89,13 @@ impl Job {
     pub(super) fn backdrop(&self) -> peakflock_view::Backdrop {
         crate::export::backdrop(&self.title(), &self.quantity, &self.plan.setup.region, &self.frame)
             .with_goal(self.scenario.goal)
+            .in_units_of(self.metres_per_unit())
+            .with_clock(self.scenario.clock())
+    }
+
+    /// The metres in one unit of the local frame, if that is known. For craft, a plain unit counts as one.
+    pub(crate) fn metres_per_unit(&self) -> Option<f64> {
+        let is_metric = self.frame.is_lon_lat() || self.scenario.has_craft();
+        self.frame.crs().metres_per_unit().filter(|_| !self.frame.is_lon_lat()).or(is_metric.then_some(1.0))
     }
 }

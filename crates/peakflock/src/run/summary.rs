@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use peakflock_cluster::field_server::Transport;
 use peakflock_core::{
     AgentId, Counts, Maps, Peak, Tick,
-    figures::{beside, figure, place},
+    figures::{beside, figure, period, place},
 };
 use peakflock_goal::{GoalKind, TOLERANCE};
 use peakflock_view::Facts;
@@ -49,6 +49,11 @@ pub struct Summary {
     pub loss: f64,
     #[serde(flatten)]
     pub findings: Findings,
+    /// Vehicles that were not home when their battery or the mission ran out.
+    pub stranded: usize,
+    /// Absent unless the scenario speaks of seconds.
+    pub tick_seconds: Option<f64>,
+    pub seconds_to_peak: Option<f64>,
     #[serde(skip)]
     style: Style,
 }
@@ -68,6 +73,9 @@ pub struct FaultCounts {
 struct Style {
     goal: GoalKind,
     is_lon_lat: bool,
+    metres_per_unit: Option<f64>,
+    /// Whether the vehicles must come home.
+    returns: bool,
     /// The region's size, in the local frame and in the file's coordinates.
     scale: f64,
     extent: f64,
@@ -84,6 +92,7 @@ impl Summary {
     ) -> Self {
         let frame = &job.frame;
         let setup = world.setup();
+        let clock = job.scenario.clock();
         let tally = world.tally();
         let truth = tally.score.map(|score| score.truth);
         let estimate = tally.score.and_then(|score| score.estimate).map(|(_, peak)| peak);
@@ -132,9 +141,14 @@ impl Summary {
             digest: tally.digest(),
             loss: peakflock_sim::loss(&job.scenario.goal, world, maps),
             findings: maps.map(|maps| Findings::new(&job.backdrop(), frame, maps)).unwrap_or_default(),
+            stranded: tally.stranded,
+            tick_seconds: clock,
+            seconds_to_peak: tally.ticks_to_peak.zip(clock).map(|(tick, seconds)| tick as f64 * seconds),
             style: Style {
                 goal: job.scenario.goal.kind,
                 is_lon_lat: frame.is_lon_lat(),
+                metres_per_unit: job.metres_per_unit(),
+                returns: setup.craft.is_some_and(|craft| craft.home.is_some()),
                 scale: setup.region.bounds.scale(),
                 extent: frame.file_bounds(setup.region.bounds).scale(),
                 field_range: world.field_range(),
@@ -150,7 +164,12 @@ impl Summary {
             (estimated.as_str(), or_none(self.estimate.map(|peak| self.style.peak(peak)))),
             ("Confidence", percent(self.confidence)),
             (true_one.as_str(), or_none(self.truth.map(|peak| self.style.peak(peak)))),
-            ("Found at tick", self.ticks_to_peak.map_or("never".to_owned(), |tick| tick.to_string())),
+            match self.seconds_to_peak {
+                Some(seconds) => ("Found after", period(seconds)),
+                None => {
+                    ("Found at tick", self.ticks_to_peak.map_or("never".to_owned(), |tick| tick.to_string()))
+                }
+            },
             ("Mean regret", format!("{:.3}", self.mean_regret)),
             ("Map error", or_none(self.rmse.map(figure))),
             ("Agents finished", format!("{} of {}", self.agents_finished, self.agents)),
@@ -159,7 +178,25 @@ impl Summary {
         if self.findings.words.is_some() {
             facts.splice(3..5, [("Loss of the answer".to_owned(), format!("{:.3}", self.loss))]);
         }
+        if self.style.returns {
+            facts.push((
+                "Vehicles home".to_owned(),
+                format!("{} of {}", self.agents - self.stranded, self.agents),
+            ));
+        }
         facts
+    }
+
+    /// How the vehicles ended, if they had to come home.
+    fn homecoming(&self) -> Option<String> {
+        let ending = match self.stranded {
+            0 => "Every vehicle came home".to_owned(),
+            stranded => format!("{stranded} of {} vehicles did not get home in time", self.agents),
+        };
+        let closest = self
+            .closest_approach
+            .map(|gap| format!("; the closest two came within {}", self.style.length(gap)));
+        self.style.returns.then(|| format!("{ending}{}.", closest.unwrap_or_default()))
     }
 
     /// A sentence for each kind of thing that went wrong.
@@ -168,11 +205,12 @@ impl Summary {
         let radio = &self.radio;
         let spoilt = faults.stuck_readings + faults.spiked_readings;
         let troubles = [
+            self.homecoming(),
             (!faults.missing_agents.is_empty())
                 .then(|| format!("These agents never came: {}.", listed(&faults.missing_agents))),
             (faults.unanswered_ticks > 0).then(|| {
                 let agents = listed(&faults.silent_agents);
-let ticks = faults.unanswered_ticks;
+                let ticks = faults.unanswered_ticks;
                 format!("Silent agents were left out {ticks} times, so the seed alone will not replay this run: {agents}.")
             }),
             (self.agents_finished < self.agents || faults.restarts > 0).then(|| {
@@ -223,9 +261,17 @@ impl Summary {
         }
         let ticks = self.ticks;
         let shortfall = 100.0 * self.regret;
-        match self.ticks_to_peak {
-            Some(tick) => write!(out, "The swarm had the {best} from tick {tick} of {ticks}")?,
-            None => write!(out, "The swarm did not have the {best} after {ticks} ticks")?,
+        let whole = self.tick_seconds.map(|seconds| period(ticks as f64 * seconds));
+        match (self.ticks_to_peak, self.seconds_to_peak.map(period), whole) {
+            (_, Some(found), Some(whole)) => {
+                write!(out, "The swarm had the {best} after {found} of {whole}")?
+            }
+            (Some(tick), ..) => write!(out, "The swarm had the {best} from tick {tick} of {ticks}")?,
+            (None, _, whole) => write!(
+                out,
+                "The swarm did not have the {best} after {}",
+                whole.unwrap_or(format!("{ticks} ticks"))
+            )?,
         }
         let side = if style.goal == GoalKind::Minimum { "over the minimum" } else { "under the maximum" };
         write!(out, ": the field at its estimate is {shortfall:.1}% of the range {side}.")
@@ -234,10 +280,10 @@ impl Summary {
 
 impl Style {
     fn length(&self, length: f64) -> String {
-        let (per_unit, unit) = match self.is_lon_lat {
-            true if self.scale > 1e4 => (1e3, " km"),
-            true => (1.0, " m"),
-            false => (1.0, ""),
+        let (per_unit, unit) = match self.metres_per_unit {
+            Some(metres) if self.scale * metres > 1e4 => (1e3 / metres, " km"),
+            Some(metres) => (metres.recip(), " m"),
+            None => (1.0, ""),
         };
         beside(length / per_unit, self.scale / per_unit) + unit
     }

@@ -12,6 +12,8 @@ use peakflock_geo::Frame;
 use peakflock_world::{Record, Setup};
 use serde::{Deserialize, Serialize};
 
+use super::Job;
+
 /// About the most points that the exported tracks hold.
 const MAX_PATH_POINTS: u64 = 200_000;
 
@@ -35,6 +37,11 @@ pub(super) struct Row {
     lon: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     lat: Option<f64>,
+    /// The tick and the speed again, if the scenario speaks of seconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    minutes: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metres_per_second: Option<f64>,
 }
 
 pub(super) struct Tracks {
@@ -64,7 +71,10 @@ impl Tracks {
     }
 
     /// Writes a row for each agent that took a reading.
-    pub(super) fn add(&mut self, record: &Record, frame: &Frame) -> io::Result<()> {
+    pub(super) fn add(&mut self, record: &Record, job: &Job) -> io::Result<()> {
+        let frame = &job.frame;
+        let clock = job.scenario.clock();
+        let metres = job.metres_per_unit().unwrap_or(1.0);
         for trace in &record.agents {
             let Some(reading) = trace.reading else { continue };
             self.extend_path(record.tick, trace.id, trace.pose.position);
@@ -86,6 +96,8 @@ impl Tracks {
                 max_variance: report.map(|report| report.max_variance),
                 lon: frame.is_lon_lat().then_some(position.x),
                 lat: frame.is_lon_lat().then_some(position.y),
+                minutes: clock.map(|seconds| record.tick as f64 * seconds / 60.0),
+                metres_per_second: clock.map(|seconds| trace.pose.velocity.norm() * metres / seconds),
             };
             self.writer.serialize(row)?;
         }

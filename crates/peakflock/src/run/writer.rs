@@ -78,7 +78,7 @@ fn cannot_write(error: std::io::Error) -> Error {
 
 impl Observer for Writer<'_> {
     fn tick(&mut self, world: &World, record: &Record) -> Result<Option<MapRequest>> {
-        self.tracks.add(record, &self.job.frame).map_err(cannot_write)?;
+        self.tracks.add(record, self.job).map_err(cannot_write)?;
         let mut live = Live::lock(&self.live);
         let watched = live.watched();
         Ok(live.recorder.record(record, &watched, |grid| world.true_map(grid)))

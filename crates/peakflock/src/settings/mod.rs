@@ -85,6 +85,17 @@ impl Settings {
         if holds { Ok(()) } else { Err(self.invalid(key, reason)) }
     }
 
+    /// Whether `key` counts, when it stands in place of `other`. A flag for one overrules the file's other.
+    pub(crate) fn prefers(&self, key: &str, other: &str) -> Result<bool> {
+        let [own, others] = [key, other].map(|key| {
+            let mut steps = key.split('.');
+            let first = steps.next().and_then(|step| self.table.get(step));
+            steps.fold(first, |value, step| value?.get(step)).map(|_| self.flag_of(key).is_some())
+        });
+        let reason = format_args!("stands in place of {other}, so set only one of them");
+        self.require(own.is_none() || own != others, key, reason).map(|()| own >= others)
+    }
+
     /// The folder of the file, or the working directory if there is no file.
     pub(crate) fn folder(&self) -> &Path {
         let parent = self.file.as_deref().and_then(Path::parent);

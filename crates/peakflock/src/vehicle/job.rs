@@ -4,10 +4,11 @@ use std::{path::PathBuf, sync::Arc};
 
 use peakflock_core::{AgentId, Bounds, Grid, Result, Vec2, bad_input};
 use peakflock_geo::{Crs, Frame};
+use peakflock_goal::GoalKind;
 use peakflock_swarm::Mission;
 use peakflock_vehicle::Terms;
 
-use crate::{Settings, run, scenario};
+use crate::{Settings, run, scenario, settings::Identity};
 
 /// Points along each edge of a rectangle in degrees, which is curved in metres. Odd, to include the middle.
 const EDGE_POINTS: usize = 33;
@@ -18,26 +19,41 @@ pub struct Job {
     pub frame: Frame,
     /// The files that it has read.
     pub inputs: Vec<PathBuf>,
-    pub(super) terms: Terms,
+    pub terms: Terms,
+    pub(super) identity: Identity,
+    /// Whether the scenario names neither a home nor a start.
+    pub(super) returns_to_launch: bool,
+    pub(super) metres_per_unit: f64,
     pub(super) quantity: String,
 }
 
 impl Job {
-    /// For the vehicle in slot `id`. Every vehicle needs the same `tick_seconds`.
-    pub fn new(settings: Settings, id: AgentId, tick_seconds: f64) -> Result<Self> {
+    /// For the vehicle in slot `id`. Every vehicle needs the same `tick_seconds`, which replaces the scenario's.
+    pub fn new(mut settings: Settings, id: AgentId, tick_seconds: impl Into<Option<f64>>) -> Result<Self> {
+        if let Some(seconds) = tick_seconds.into() {
+            settings.set("tick_seconds", seconds, "--tick")?;
+        }
         let given = scenario::parse(&settings)?;
         if given.sensor.noise_sd.is_none() && given.field.path.is_none() {
             let reason =
                 "is needed on a vehicle: the standard deviation of the sensor's noise, in its own units";
             return Err(settings.invalid("sensor.noise_sd", reason));
         }
+        let has_speed = given.vehicle.speed.or(given.swarm.max_speed).is_some();
+        settings.require(
+            has_speed,
+            "vehicle.speed",
+            "is needed on a vehicle: the most that it may go, in metres a second",
+        )?;
         if id >= given.swarm.agents {
             return Err(bad_input(format!(
                 "--id {id} needs to be under swarm.agents, which is {}",
                 given.swarm.agents
             )));
         }
-        let run::Job { plan, frame, quantity, settings, .. } = run::Job::new(settings)?;
+        let job = run::Job::read(settings, true)?;
+        let metres_per_unit = job.metres_per_unit().unwrap_or(1.0);
+        let run::Job { plan, frame, quantity, settings, .. } = job;
         let mut mission = Mission::clone(&plan.mission);
         if is_on_another_datum(&frame) {
             let reason =
@@ -47,9 +63,23 @@ impl Job {
         if let Some(degrees) = given.region.bounds.filter(|_| frame.is_lon_lat()) {
             mission.region.bounds = cut_to(mission.region.bounds, degrees, &frame);
         }
-        let terms =
-            Terms { region: frame.file_bounds(mission.region.bounds), tick_seconds, ticks: given.ticks };
-        Ok(Self { id, mission: Arc::new(mission), frame, inputs: settings.files(), terms, quantity })
+        let terms = Terms {
+            region: frame.file_bounds(mission.region.bounds),
+            tick_seconds: given.seconds_per_tick(),
+            ticks: given.tick_count(),
+            seeks_minimum: given.goal.kind == GoalKind::Minimum,
+        };
+        Ok(Self {
+            id,
+            mission: Arc::new(mission),
+            frame,
+            inputs: settings.files(),
+            terms,
+            identity: settings.identity()?,
+            returns_to_launch: given.vehicle.home.or(given.swarm.start).is_none(),
+            metres_per_unit,
+            quantity,
+        })
     }
 }
 

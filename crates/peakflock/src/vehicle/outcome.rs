@@ -32,6 +32,8 @@ pub struct Summary {
     pub transport: Dropped,
     #[serde(flatten)]
     pub findings: Findings,
+    /// How far from home it ended, if it had one.
+    pub metres_from_home: Option<f64>,
     /// The estimate in words, such as "peak of 3 at (1, 2)".
     #[serde(skip)]
     pub peak: String,
@@ -45,12 +47,14 @@ pub fn land(mut flight: Flight<impl Link, FolderStore>, ending: Result<Dropped>)
 }
 
 fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
-    let FolderStore { job: Job { id, mission, frame, quantity, terms, .. }, folder, .. } = flight.store;
-    let report = flight
+    let FolderStore { job: Job { id, mission, frame, quantity, terms, metres_per_unit, .. }, folder, .. } =
+        flight.store;
+    let onboard = &flight.onboard;
+    let report = onboard
         .report
         .ok_or_else(|| failed("the mission ended before the vehicle had a position inside the fence"))?;
     let bounds = mission.region.bounds;
-    let maps = flight
+    let maps = onboard
         .agent
         .maps(&mission.model.grid.map_or(Grid::about(bounds, MAP_SIDE), |counts| Grid { bounds, counts }));
     let readings = flight.store.readings()?;
@@ -62,11 +66,12 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
     let facts = [
         (&*format!("Estimated {best}"), peak.clone()),
         ("Own readings", readings.len().to_string()),
-        ("Peers heard", flight.peers_heard().len().to_string()),
+        ("Peers heard", onboard.peers_heard().len().to_string()),
     ];
     let facts = facts.map(|(label, text)| (label.to_owned(), text)).to_vec();
-    let backdrop =
-        export::backdrop(&format!("Vehicle {id}"), quantity, &mission.region, frame).with_goal(mission.goal);
+    let backdrop = export::backdrop(&format!("Vehicle {id}"), quantity, &mission.region, frame)
+        .with_goal(mission.goal)
+        .in_units_of(Some(*metres_per_unit));
     export::report(folder, &map_report(&backdrop, facts, &maps, &readings, report.estimate))?;
     Ok(Summary {
         format: FORMAT,
@@ -74,11 +79,15 @@ fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
         estimate,
         confidence: report.confidence,
         readings: readings.len(),
-        peers_heard: flight.peers_heard().clone(),
+        peers_heard: onboard.peers_heard().clone(),
         heard: report.counts,
-        flight: flight.counts.clone(),
+        flight: onboard.counts.clone(),
         transport: Dropped::default(),
         findings: Findings::new(&backdrop, frame, &maps),
+        metres_from_home: onboard
+            .home()
+            .zip(onboard.position())
+            .map(|(home, end)| (end - home).norm() * metres_per_unit),
         peak: format!("{best} of {peak}"),
     })
 }

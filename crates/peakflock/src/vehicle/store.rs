@@ -1,36 +1,40 @@
 //! What a vehicle keeps on disk as it goes: every reading, and the state that a restart resumes from.
 
-use std::{
-    fs::File,
-    io::{self, BufRead, BufReader, Write},
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use peakflock_core::{AgentId, Error, Peak, Result, Tick, Vec2, failed};
+use peakflock_core::{AgentId, Peak, Result, Tick, Vec2, failed};
 use peakflock_geo::Table;
+use peakflock_net::unique_id;
+use peakflock_sim::Scenario;
 use peakflock_swarm::Agent;
-use peakflock_vehicle::{Flight, Link, Store, Terms, axes};
+use peakflock_vehicle::{Briefing, Flight, Link, Onboard, Progress, Store, Terms, axes};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Job;
+use super::{
+    Job,
+    disk::{Chore, Disk, Files},
+};
 use crate::{
     Folder,
     folder::{
         has_rows,
         names::{READINGS, STATE},
     },
+    settings::Identity,
 };
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct State {
     format: u64,
     id: AgentId,
     terms: Terms,
-    /// The swarm's time.
-    time: f64,
+    #[serde(flatten)]
+    progress: Progress,
+    /// Format 1 has none.
+    scenario: Option<Identity>,
     /// The agent's own snapshot.
     agent: Value,
 }
@@ -38,7 +42,7 @@ struct State {
 pub struct FolderStore<'a> {
     pub(super) job: &'a Job,
     pub(super) folder: &'a Folder,
-    log: File,
+    disk: Disk,
 }
 
 impl<'a> FolderStore<'a> {
@@ -50,28 +54,28 @@ impl<'a> FolderStore<'a> {
         stale_seconds: f64,
         link: impl FnOnce() -> Result<L>,
     ) -> Result<Flight<L, Self>> {
-        let path = folder.file(READINGS);
-        // A start that never got a position binds nobody to its settings.
-        let state = folder.state::<State>(FORMAT)?.filter(|state| state.time != 0.0 || has_rows(&path));
+        let log = folder.file(READINGS);
+        // A start that never got a reading binds nobody to its settings.
+        let state = folder.state::<State>(FORMAT)?.filter(|_| has_rows(&log));
         let agent = match &state {
             Some(state) => state.restore(job).map_err(|cause| folder.cannot_resume(cause))?,
             None => Agent::new(job.mission.clone(), job.id),
         };
+        let resumed = state.map(|state| state.progress);
+        if let Some(Progress { time, .. }) = resumed {
+            tracing::info!("resuming the mission in {} from tick {time:.0}", folder.path().display());
+        }
+        let header = format!("t,{},value,agent,unix_seconds\n", axes(&job.frame).join(","));
+        let files = Files { folder: folder.path().into(), log, header, state: folder.file(STATE) };
+        let briefing = Briefing { terms: job.terms, stale_seconds, returns_to_launch: job.returns_to_launch };
         let link = link()?;
-        let open = || {
-            let mut log = File::options().read(true).append(true).create(true).open(&path)?;
-            if drop_torn_line(&log)? == 0 || state.is_none() {
-                log.set_len(0)?;
-                writeln!(log, "t,{},value,agent,unix_seconds", axes(&job.frame).join(","))?;
-            }
-            Ok(log)
-        };
-        let store = Self { job, folder, log: open().map_err(cannot_log)? };
-        let time = state.map(|state| state.time);
-        time.inspect(|time| {
-            tracing::info!("resuming the mission in {} from tick {time:.0}", folder.path().display())
-        });
-        Ok(Flight::new(agent, job.terms, time.unwrap_or(0.0), stale_seconds, link, store))
+        let store = Self { job, folder, disk: Disk::start(files, resumed.is_some())? };
+        Ok(Flight::new(Onboard::new(agent, briefing, resumed, unique_id()), link, store))
+    }
+
+    /// Whether the folder holds readings of a mission that a launch would go on with.
+    pub fn is_under_way(folder: &Folder) -> bool {
+        has_rows(&folder.file(READINGS))
     }
 
     /// Every reading of this mission, in the local frame.
@@ -88,10 +92,16 @@ impl<'a> FolderStore<'a> {
 
 impl State {
     fn restore(&self, job: &Job) -> Result<Agent, String> {
-        if let Some(setting) = job.terms.difference(&self.terms).or((self.id != job.id).then_some("--id")) {
+        let is_other = |stored: &Identity| !stored.is_same::<Scenario>(&job.identity);
+        let differences = [
+            job.terms.difference(self.terms.digest()),
+            (self.id != job.id).then_some("--id"),
+            self.scenario.as_ref().is_some_and(is_other).then_some("scenario"),
+        ];
+        if let Some(setting) = differences.into_iter().flatten().next() {
             return Err(format!("its {setting} is not this mission's"));
         }
-        if !(0.0..job.terms.ticks as f64).contains(&self.time) {
+        if !(0.0..job.terms.ticks as f64).contains(&self.progress.time) {
             return Err("its time has run out".into());
         }
         Agent::restore(job.mission.clone(), job.id, self.agent.to_string().as_bytes())
@@ -100,35 +110,28 @@ impl State {
 }
 
 impl Store for FolderStore<'_> {
-    /// Appends with a single write, so that killing the process loses no reading.
-    fn reading(&mut self, tick: Tick, position: Vec2, value: f64) -> Result<()> {
+    fn reading(&mut self, tick: Tick, age: f64, position: Vec2, value: f64) {
         let at = self.job.frame.to_file(position);
-        let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-        let row = format!("{tick},{},{},{value},{},{seconds:.3}\n", at.x, at.y, self.job.id);
-        self.log.write_all(row.as_bytes()).map_err(cannot_log)
+        let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64() - age;
+        self.disk.add(Chore::Row(format!("{tick},{},{},{value},{},{seconds:.3}\n", at.x, at.y, self.job.id)));
     }
 
-    fn state(&mut self, time: f64, agent: &Agent) -> Result<()> {
-        self.log.sync_data().map_err(cannot_log)?;
-        let agent = serde_json::from_slice(&agent.snapshot()).expect("a snapshot is JSON");
-        let state = State { format: FORMAT, id: self.job.id, terms: self.job.terms, time, agent };
-        self.folder.write(STATE, |file| Ok(serde_json::to_writer(file, &state)?))
+    fn state(&mut self, progress: Progress, agent: &Agent) {
+        let Job { id, terms, .. } = *self.job;
+        let scenario = Some(self.job.identity.clone());
+        let snapshot = agent.snapshot();
+        self.disk.add(Chore::State(Box::new(move || {
+            let agent = serde_json::from_slice(&snapshot).expect("a snapshot is JSON");
+            serde_json::to_vec(&State { format: FORMAT, id, terms, progress, scenario, agent })
+                .expect("a state is JSON")
+        })));
     }
-}
 
-fn cannot_log(error: io::Error) -> Error {
-    failed(format!("cannot write {READINGS}: {error}"))
-}
-
-/// Cuts off a last line that a loss of power left unfinished, and gives the length that is left.
-fn drop_torn_line(log: &File) -> io::Result<u64> {
-    let mut reader = BufReader::new(log);
-    let mut line = Vec::new();
-    let mut length = 0;
-    while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-        length += line.len() as u64;
-        line.clear();
+    fn begin_anew(&mut self) {
+        self.disk.add(Chore::NewLog);
     }
-    log.set_len(length)?;
-    Ok(length)
+
+    fn close(&mut self) -> Result<()> {
+        self.disk.finish()
+    }
 }

@@ -1,6 +1,8 @@
 //! What the paper claims of its strategies, and what any swarm must do, over many seeds.
 
+mod craft;
 mod goals;
+mod prior;
 mod seek;
 mod sensors;
 

@@ -11,7 +11,10 @@ fn fly(change: impl Fn(&mut Scenario) + Sync) -> (usize, f64, f64) {
     let run = |seed| {
         let mut scenario = Scenario { seed, ..scenario(StrategyName::Seek, 200) };
         change(&mut scenario);
-        let mut simulation = Simulation::new(&plan(&scenario), Threads::One);
+        let mut plan = plan(&scenario);
+        // Agents get no data sheet.
+        std::sync::Arc::make_mut(&mut plan.mission).lag = 0.0;
+        let mut simulation = Simulation::new(&plan, Threads::One);
         let regret = simulation.by_ref().last().unwrap().score.regret;
         let maps = simulation.maps(&[1], &simulation.world().scoring_grid());
         (regret, simulation.world().accuracy([&maps[0].1]).unwrap())

@@ -1,10 +1,12 @@
 //! Steering: the control law of Eq. 29, integrated over one tick, and kept safe.
 
+mod helm;
 mod potential;
 
 use nalgebra::Rotation2;
 use peakflock_core::{AgentId, Command, Pose, Vec2, motion::STEP};
 
+pub(crate) use self::helm::Helm;
 use self::potential::{Pairwise, wall_gradient};
 use crate::{Mission, terrain::Terrain};
 

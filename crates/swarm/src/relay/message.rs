@@ -76,6 +76,8 @@ pub(crate) struct Broadcast {
     /// Where the sender is going to look. It claims nothing while its sensor is faulty.
     pub(crate) target: Option<PackedPoint>,
     pub(crate) reading: Option<Reading>,
+    /// Where the reading was taken, if not at `position`.
+    pub(crate) place: Option<PackedPoint>,
     pub(crate) wants: Option<Wants>,
     pub(crate) relayed: Vec<Entry>,
 }
@@ -89,6 +91,7 @@ impl Broadcast {
             velocity: [0, 1].map(|axis| (127.0 * pose.velocity[axis] / max_speed).round() as i8),
             target: None,
             reading: None,
+            place: None,
             wants: None,
             relayed: Vec::new(),
         }
@@ -100,7 +103,12 @@ impl Broadcast {
     }
 
     pub(crate) fn own_entry(&self) -> Entry {
-        Entry { origin: self.origin, age: 0, position: self.position, reading: self.reading }
+        Entry {
+            origin: self.origin,
+            age: 0,
+            position: self.place.unwrap_or(self.position),
+            reading: self.reading,
+        }
     }
 
     pub(crate) fn encode(&self) -> Vec<u8> {

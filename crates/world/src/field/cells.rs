@@ -90,25 +90,7 @@ impl Cells {
         }
     }
 
-    /// Neighbours without data are left out of the average, so a shore has the values of its water.
     pub(super) fn value(&self, moment: Moment, point: Vec2) -> f64 {
-        let fractions = self.raster.bounds.fractions(point);
-        let [columns, rows] = [0, 1].map(|axis| {
-            let last = self.raster.counts[axis] - 1;
-            let at = (fractions[axis] * (last + 1) as f64 - 0.5).clamp(0.0, last as f64);
-            [(at as usize, 1.0 - at.fract()), ((at as usize + 1).min(last), at.fract())]
-        });
-        let mut sum = 0.0;
-        let mut total = 0.0;
-        for (row, row_weight) in rows {
-            for (column, column_weight) in columns {
-                let value = self.cell(moment, row * self.raster.counts[0] + column);
-                if !value.is_nan() {
-                    sum += row_weight * column_weight * value;
-                    total += row_weight * column_weight;
-                }
-            }
-        }
-        sum / total
+        self.raster.interpolate(point, |cell| self.cell(moment, cell))
     }
 }
