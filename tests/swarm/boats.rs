@@ -99,6 +99,7 @@ fn a_key_that_stands_in_for_another_is_not_set_beside_it() {
         ("--set duration=10 --set ticks=10", "duration: stands in place of ticks"),
         ("--set vehicle.speed=1 --set swarm.max_speed=1", "in place of swarm.max_speed"),
         ("--set duration=0.1", "duration: must come to"),
+        ("--set vehicle.separation=50", "no room for 9 vehicles"),
         ("--set vehicle.endurance=-1", "vehicle.endurance"),
         ("--set model.prior=long.toml --set model.mean=0", "model.prior: cannot be used"),
         (

@@ -14,8 +14,12 @@ const SIDE: usize = 201;
 /// `choice` is the field's. A file that is not laid out like the field is read as one of our results, or as it stands.
 pub(crate) fn read(path: &Path, choice: &Choice, frame: &Frame, bounds: Bounds) -> Result<PriorMap> {
     let as_a_result = Choice { variable: Some("mean".into()), ..Choice::default() };
-    let known = [choice, &as_a_result].into_iter().find_map(|choice| field_file::open(path, choice).ok());
-    let source = known.map_or_else(|| field_file::open(path, &Choice::default()), Ok)?;
+    let source = field_file::open(path, choice).or_else(|error| {
+        [as_a_result, Choice::default()]
+            .iter()
+            .find_map(|choice| field_file::open(path, choice).ok())
+            .ok_or(error)
+    })?;
     let is_placed = |crs: &Crs| *crs != Crs::Plain;
     let level = choice.level.as_deref().filter(|_| source.has_levels());
     let field = field_file::field(path, source, level, None)?;

@@ -43,7 +43,11 @@ impl Loaded {
         } else {
             let choices = [&field.variable, &field.level, &field.columns, &field.crs];
             let keys = ["field.variable", "field.level", "field.columns", "field.crs"];
-            if let Some((key, _)) = keys.into_iter().zip(choices).find(|(_, choice)| choice.is_some()) {
+            if let Some((key, _)) = keys
+                .into_iter()
+                .zip(choices)
+                .find(|(_, choice)| choice.is_some() && scenario.model.prior.is_none())
+            {
                 return Err(settings.invalid(key, "needs a field file: set field.path or --field"));
             }
             let stated = match region.bounds {

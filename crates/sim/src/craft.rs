@@ -49,6 +49,12 @@ impl Scenario {
         require(craft.endurance != Some(0), "vehicle.endurance", "must be at least one tick")?;
         let reason = "is outside the region or the fence, in an obstacle or where the field has no data";
         require(home.is_none_or(|home| site.region.is_free(home.into())), "vehicle.home", reason)?;
+        let fits = f64::from(self.swarm.agents - 1) * craft.separation.powi(2) <= side * side;
+        require(
+            fits,
+            "vehicle.separation",
+            format_args!("leaves no room for {} vehicles in the region", self.swarm.agents),
+        )?;
         let has_room = site.region.inset(craft.kept_margin()).foothold(site.start).is_some();
         let metres = figure(craft.kept_margin() * site.metres_per_unit);
         let reason = format!(

@@ -190,7 +190,7 @@ impl Agent {
         self.early.truncate(MAX_PEERS);
         heard.retain(|broadcast| broadcast.origin != self.id);
 
-        let Mission { range, max_speed, .. } = *self.mission;
+        let max_speed = self.mission.max_speed;
         let bounds = self.mission.region.bounds;
         for broadcast in &heard {
             let pose = broadcast.pose(&bounds, max_speed);
@@ -198,7 +198,7 @@ impl Agent {
             self.peers.hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
         }
-        self.peers.settle(now, self.navigator.pose.position, range - 2.0 * max_speed);
+        self.peers.settle(now, self.navigator.pose.position, self.mission.sure_range());
         for broadcast in &heard {
             broadcast.relayed.iter().for_each(|entry| self.take(entry, now - broadcast.tick));
         }

@@ -83,6 +83,11 @@ impl Mission {
             .max(self.craft.map_or(0.0, |craft| craft.kept_separation()))
     }
 
+    /// A neighbour within this cannot leave the range by the next tick.
+    pub(crate) fn sure_range(&self) -> f64 {
+        self.range - 2.0 * self.max_speed
+    }
+
     pub(crate) fn relays(&self) -> bool {
         self.relay.unwrap_or(!self.strategy.is_from_the_paper())
     }

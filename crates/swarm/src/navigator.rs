@@ -119,14 +119,22 @@ impl Navigator {
         let way = reference - position;
         let wanted = match (target.mode, course.is_passing) {
             // A pilot would keep its distance from the others, and swing to and fro at the end.
-            (Mode::Home, true) => way.try_normalize(0.0).unwrap_or_default() * mission.max_speed,
+            (Mode::Home, true) => {
+                let full = way.try_normalize(0.0).unwrap_or_default() * mission.max_speed;
+                if self.waters.region.path_is_free(self.foothold, self.foothold + full) { full } else { way }
+            }
             (Mode::Home, false) => way / helm.reaction_ticks(),
             _ => pilot().apply(self.pose, mission.max_speed).position - position,
         };
         // Packed into a corner, the fleet fills a quarter disc of about this radius.
-        let fleet_radius = 1.25 * mission.spacing() * f64::from(mission.agents).sqrt();
-        let is_arriving = target.mode == Mode::Home && (target.position - position).norm() < fleet_radius;
-        let order = helm.order(&mission.region, position, wanted, peers.hazards(tick), !is_arriving);
+        let fleet_radius = mission.spacing() * f64::from(mission.agents).sqrt();
+        let hazards = || peers.hazards(tick, position, mission.sure_range());
+        let nearest =
+            hazards().map(|(pose, _)| pose.position).min_by_key(|other| (other - position).norm().to_bits());
+        // There is no passing a craft that has arrived.
+        let waits = target.mode == Mode::Home
+            && nearest.is_some_and(|other| (other - target.position).norm() < fleet_radius);
+        let order = helm.order(&mission.region, position, wanted, hazards(), !waits);
         Command::steady(self.driven, order)
     }
 }

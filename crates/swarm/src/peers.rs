@@ -71,18 +71,28 @@ impl Peers {
 
     /// The neighbours heard lately, each where it should be by now.
     pub(crate) fn around(&self, now: Tick) -> impl Iterator<Item = (AgentId, Pose)> {
-        self.heard_within(now, COASTING_TICKS)
+        self.heard_within(now, COASTING_TICKS).map(|(id, pose, _)| (id, pose))
     }
 
-    /// Where other craft may be. One that has fallen silent is still there.
-    pub(crate) fn hazards(&self, now: Tick) -> impl Iterator<Item = Pose> {
-        self.heard_within(now, HAZARD_TICKS).map(|(_, pose)| pose)
+    /// Where other craft may be, and for how many ticks that is a guess. One that has fallen silent for long, or beyond
+    /// `sure_range` of `position`, has stopped or left, and is only steered clear of.
+    pub(crate) fn hazards(
+        &self,
+        now: Tick,
+        position: Vec2,
+        sure_range: f64,
+    ) -> impl Iterator<Item = (Pose, f64)> {
+        self.heard_within(now, HAZARD_TICKS).map(move |(_, pose, age)| {
+            let is_only_missed = age <= COASTING_TICKS && (pose.position - position).norm() < sure_range;
+            (pose, if is_only_missed { age as f64 } else { 0.0 })
+        })
     }
 
-    fn heard_within(&self, now: Tick, ticks: Tick) -> impl Iterator<Item = (AgentId, Pose)> {
+    fn heard_within(&self, now: Tick, ticks: Tick) -> impl Iterator<Item = (AgentId, Pose, Tick)> {
         self.peers.iter().filter(move |(_, peer)| now - peer.tick <= ticks).map(move |(&id, peer)| {
-            let coasted = (now - peer.tick).min(COASTING_TICKS) as f64 * peer.pose.velocity;
-            (id, Pose { position: peer.pose.position + coasted, ..peer.pose })
+            let age = now - peer.tick;
+            let coasted = age.min(COASTING_TICKS) as f64 * peer.pose.velocity;
+            (id, Pose { position: peer.pose.position + coasted, ..peer.pose }, age)
         })
     }
 }

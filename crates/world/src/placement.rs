@@ -11,8 +11,8 @@ use crate::Setup;
 
 const GRID_SIDE: usize = 150;
 const MAX_HALVINGS: i32 = 16;
-/// Craft that all arrive from one side take up half of a disc, which is about this much wider than a whole one.
-const LOOSENESS: f64 = 1.5;
+/// Within this many spacings there is no room for another craft between.
+const BESIDE: f64 = 2.0;
 
 /// `wish` if it lies in the largest connected free part of the region, or else the nearest point of that part.
 /// `None` if nothing is free.
@@ -68,11 +68,22 @@ pub(crate) fn berths(setup: &Setup, point: Vec2, count: usize) -> Vec<Vec2> {
     start_points(region, region.foothold(point).unwrap_or(point), setup.spacing, count)
 }
 
-/// The distance from `home` within which `count` vehicles are there: the room that they need if they park
-/// loosely, and one spacing more.
-pub(crate) fn home_radius(setup: &Setup, home: Vec2, count: usize) -> f64 {
-    let distances = berths(setup, home, count).into_iter().map(|berth| (berth - home).norm());
-    LOOSENESS * distances.fold(0.0, f64::max) + setup.spacing
+/// How many of the vehicles at these `positions` are not home. One is home if it lies beside `home`, or beside another that
+/// is, and within the room that the fleet needs there.
+pub(crate) fn stranded(setup: &Setup, home: Vec2, mut positions: Vec<Vec2>) -> usize {
+    let berths = berths(setup, home, positions.len().max(1));
+    // Craft that arrive from one side take as much room as in a corner, and a narrow channel may need more.
+    let in_a_corner = setup.spacing * (positions.len() as f64).sqrt();
+    let packed = berths.iter().map(|berth| (berth - home).norm()).fold(in_a_corner, f64::max);
+    let room = packed + BESIDE * setup.spacing;
+    let mut moorings = vec![berths[0]];
+    while let Some(mooring) = moorings.pop() {
+        let is_beside = |position: &mut Vec2| {
+            (*position - mooring).norm() <= BESIDE * setup.spacing && (*position - home).norm() <= room
+        };
+        moorings.extend(positions.extract_if(.., is_beside));
+    }
+    positions.len()
 }
 
 /// Places for `count` agents on a lattice that grows outward from `start` through free space.

@@ -258,9 +258,11 @@ impl World {
         }
         let is_due = |craft: &Craft| *tick + 1 == craft.deadline(setup.ticks);
         if let Some(home) = setup.craft.filter(is_due).and_then(|craft| craft.home) {
-            let radius = placement::home_radius(setup, home, vehicles.len());
-            tally.stranded =
-                vehicles.iter().filter(|vehicle| (vehicle.pose.position - home).norm() > radius).count();
+            tally.stranded = placement::stranded(
+                setup,
+                home,
+                vehicles.iter().map(|vehicle| vehicle.pose.position).collect(),
+            );
         }
         let candidates = if *tick + 1 == setup.ticks { usize::MAX } else { MEDOID_CANDIDATES };
         let record = Record {

@@ -193,9 +193,9 @@ impl Summary {
             0 => "Every vehicle came home".to_owned(),
             stranded => format!("{stranded} of {} vehicles did not get home in time", self.agents),
         };
-        let closest = self
-            .closest_approach
-            .map(|gap| format!("; the closest two came within {}", self.style.length(gap)));
+        let in_metres = |gap: f64| format!("{:.1} m", gap * self.style.metres_per_unit.unwrap_or(1.0));
+        let closest =
+            self.closest_approach.map(|gap| format!("; the closest two came within {}", in_metres(gap)));
         self.style.returns.then(|| format!("{ending}{}.", closest.unwrap_or_default()))
     }
 

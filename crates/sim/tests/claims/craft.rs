@@ -1,9 +1,12 @@
 //! Vehicles with a size, a rate of turn and a battery.
 
-use peakflock_core::Vec2;
+use peakflock_core::{Vec2, random::stream};
 use peakflock_goal::GoalKind;
-use peakflock_sim::{Obstacle, Scenario, Trial, VehicleTable};
+use peakflock_sim::{Obstacle, Scenario, Simulation, Threads, Trial, VehicleTable};
 use peakflock_swarm::StrategyName;
+use peakflock_world::faults::Crash;
+use rand::RngExt;
+use rayon::prelude::*;
 
 use crate::{FIRST_SEED, outcome, over_seeds, plan};
 
@@ -107,4 +110,66 @@ fn the_way_home_is_used_to_improve_the_map() {
     let [whole, half] =
         [110.0, 55.0].map(|seconds| error(&Scenario { duration: Some(seconds), ..scenario.clone() }));
     assert!(returning < half.midpoint(whole), "{returning}, between {whole} and {half}");
+}
+
+#[test]
+fn a_fleet_that_has_no_time_to_get_home_or_a_craft_that_dies_is_stranded() {
+    let mut scenario = harbour(10.0, None);
+    scenario.faults.crash.push(Crash { agents: vec![2], from: 30, until: None });
+    assert_eq!(over_seeds(&scenario, 1, outcome)[0].stranded, 1);
+    scenario.swarm.start = Some([60.0, 160.0]);
+    scenario.duration = Some(30.0);
+    assert_eq!(over_seeds(&scenario, 1, outcome)[0].stranded, 5);
+}
+
+#[test]
+fn craft_keep_their_separation_over_a_radio_that_loses_and_delays() {
+    let mut scenario = harbour(4.0, None);
+    scenario.radio.loss = 0.5;
+    scenario.radio.delay = 1;
+    for tally in over_seeds(&scenario, 4, outcome) {
+        assert!(tally.stranded == 0 && tally.closest_approach >= Some(10.0), "{tally:?}");
+    }
+}
+
+/// Each seed picks a fleet, its tick, its limits, a current, a radio and some islands.
+fn assert_any_fleet_is_safe(seeds: u64) {
+    let faults = |seed: u64| {
+        let mut random = stream(seed, "fleet", &[]);
+        let turn_rate = random.random_bool(0.5).then(|| random.random_range(10.0..90.0));
+        let mut scenario = Scenario { seed, ..harbour(random.random_range(4.0..25.0), turn_rate) };
+        scenario.swarm.agents = random.random_range(1..=7);
+        scenario.field.current = Some([(); 2].map(|()| random.random_range(-0.45..0.45)));
+        scenario.radio.loss = random.random_range(-0.3..0.3_f64).max(0.0);
+        let island = |_| Obstacle {
+            centre: Some([random.random_range(170.0..400.0), random.random_range(0.0..400.0)]),
+            radius: Some(random.random_range(2.0..35.0)),
+            ..Obstacle::default()
+        };
+        scenario.region.obstacles.extend((0..6).map(island));
+        let tally = outcome(Simulation::new(&plan(&scenario), Threads::One));
+        // Two that close at 50 m a tick can meet before either has been heard.
+        let can_hear = scenario.radio.loss == 0.0 || scenario.seconds_per_tick() < 6.0;
+        let is_apart = tally.closest_approach.is_none_or(|gap| gap >= 10.0);
+        let is_safe = tally.stranded == 0 && tally.wall_contacts == 0 && (is_apart || !can_hear);
+        (!is_safe).then_some((
+            seed,
+            scenario.tick_seconds,
+            tally.stranded,
+            tally.wall_contacts,
+            tally.closest_approach,
+        ))
+    };
+    assert_eq!((FIRST_SEED..FIRST_SEED + seeds).into_par_iter().filter_map(faults).collect::<Vec<_>>(), []);
+}
+
+#[test]
+fn any_fleet_keeps_clear_and_comes_home() {
+    assert_any_fleet_is_safe(12);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn so_do_two_hundred() {
+    assert_any_fleet_is_safe(200);
 }

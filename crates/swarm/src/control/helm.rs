@@ -12,8 +12,11 @@ const DRIFT_MEMORY: f64 = 8.0;
 /// At most this share of the top speed goes to cancelling drift. A craft that is held by hand seems to drift
 /// against its order, and must still steer when it is let go.
 const MOST_DRIFT: f64 = 0.6;
-/// The way ahead is tested at this many points, for this many walls: two make a corner, and one more may lie beyond.
-const PROBES: u32 = 8;
+/// Six craft fit round one, so no more than about that many can hem it in.
+const NEAREST: usize = 8;
+/// The way ahead is tested at points half a margin apart, as far as these counts allow. It is tested for this many walls:
+/// two make a corner, and one more may lie beyond.
+const PROBES: [u32; 2] = [4, 64];
 const WALLS_AHEAD: usize = 3;
 /// Passes over the limits. Each roughly halves what is left of a conflict between two.
 const SWEEPS: usize = 6;
@@ -90,23 +93,13 @@ impl Helm {
         region: &Region,
         position: Vec2,
         wanted: Vec2,
-        others: impl Iterator<Item = Pose>,
+        others: impl Iterator<Item = (Pose, f64)>,
         passes: bool,
     ) -> Vec2 {
         let drift = self.drift.cap_magnitude(MOST_DRIFT * self.max_speed);
-        // The other craft gives way by as much. One that is leaving may be followed, but it may also turn back, so no
-        // tick takes more than half the gap.
-        let apart = |other: Pose| {
-            let Limit { towards, speed } =
-                self.limit(other.position - position, self.craft.kept_separation())?;
-            let most_following = speed.max(0.0) * (self.reaction_ticks() - 1.0).min(1.0);
-            Some(Limit {
-                towards,
-                speed: (speed + other.velocity.dot(&towards).clamp(0.0, most_following)) / 2.0,
-            })
-        };
-        let mut limits: Vec<Limit> =
-            others.filter_map(apart).filter(|limit| limit.speed < self.max_speed).collect();
+        let mut limits: Vec<Limit> = others.filter_map(|other| self.giving_way(position, other)).collect();
+        limits.sort_by(|a, b| a.speed.total_cmp(&b.speed));
+        limits.truncate(NEAREST);
         let is_hindered = passes && limits.iter().any(|limit| limit.excess(wanted) > 0.0);
         limits.extend(self.limit(self.shore.nearest(position) - position, self.craft.kept_margin()));
         let way = wanted.try_normalize(0.0).unwrap_or_default();
@@ -119,7 +112,9 @@ impl Helm {
         let (ground, limits) =
             options.max_by(|a, b| merit(&a.0).total_cmp(&merit(&b.0))).expect("there is a way to try");
         let order = self.turned(&limits, ground - drift, drift);
-        if region.path_is_free(position, position + order + drift) { order } else { -drift }
+        // A tick that is long beside the margin can pass a wall between two probes.
+        let mut slowed = std::iter::successors(Some(order + drift), |ground| Some(ground / 2.0)).take(SWEEPS);
+        slowed.find(|&ground| region.path_is_free(position, position + ground)).unwrap_or_default() - drift
     }
 
     /// The velocity nearest to `wanted` that keeps the `limits` and is clear of the shore ahead, and all that limited it.
@@ -138,6 +133,20 @@ impl Helm {
             ground = self.within(&limits, wanted, drift);
         }
         (ground, limits)
+    }
+
+    /// The limit for another craft, which gives way by as much, and whose pose has been a guess for some ticks.
+    fn giving_way(&self, position: Vec2, (other, guessed_ticks): (Pose, f64)) -> Option<Limit> {
+        let Limit { towards, speed } = self.limit(other.position - position, self.craft.kept_separation())?;
+        // It may have turned this way meanwhile. That is reason to come no nearer, but not to back off.
+        let doubt = guessed_ticks * self.max_speed / self.reaction_ticks();
+        let speed = (speed - doubt).max(speed.min(0.0));
+        // One that is leaving may be followed, but it may also turn back, so no tick takes more than half the gap.
+        let most_following = speed.max(0.0) * (self.reaction_ticks() - 1.0).min(1.0);
+        Some(Limit {
+            towards,
+            speed: (speed + other.velocity.dot(&towards).clamp(0.0, most_following)) / 2.0,
+        })
     }
 
     /// For a hazard at `offset`.
@@ -166,8 +175,9 @@ impl Helm {
     fn wall_ahead(&self, position: Vec2, velocity: Vec2) -> Option<Limit> {
         let reaction = self.craft.reaction_ticks();
         let kept = self.craft.kept_margin();
-        (1..=PROBES).find_map(|probe| {
-            let ahead = position + velocity * reaction * f64::from(probe) / f64::from(PROBES);
+        let probes = ((2.0 * velocity.norm() * reaction / kept).ceil() as u32).clamp(PROBES[0], PROBES[1]);
+        (1..=probes).find_map(|probe| {
+            let ahead = position + velocity * reaction * f64::from(probe) / f64::from(probes);
             let wall = self.shore.nearest(ahead);
             let towards = (wall - ahead).try_normalize(0.0).filter(|_| (wall - ahead).norm() < kept)?;
             let limit =
