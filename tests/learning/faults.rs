@@ -139,7 +139,7 @@ fn a_stored_checkpoint_resumes_and_a_newer_or_cut_one_is_refused_and_kept() {
     let (path, command) =
         (rig.path().join("checkpoint.json"), "learn problem.toml --set observation.samples=[3] --out .");
     for (text, expected) in
-        [(&stored.replacen(":1,", ":3,", 1)[..], "a newer peakflock"), (&stored[..900], "cannot resume")]
+        [(&stored.replacen(":1,", ":4,", 1)[..], "a newer peakflock"), (&stored[..900], "cannot resume")]
     {
         fs::write(&path, text).unwrap();
         assert!(refusal(rig.path(), command).contains(expected));

@@ -167,3 +167,26 @@ fn a_damaged_checkpoint_is_refused_or_harmless() {
         }
     }
 }
+
+#[test]
+fn a_checkpoint_of_version_2_resumes_with_what_it_had_found() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    let text = include_str!("checkpoint-2.json");
+    fs::create_dir(folder.join("out")).unwrap();
+    fs::write(folder.join("out/checkpoint.json"), text).unwrap();
+    let command = "learn --in-process --out out --set search.budget=";
+    assert!(refusal(folder, &format!("{command}50")).contains("raised but not lowered"));
+    let summary = summary(folder, &format!("{command}90"));
+    let spent = summary["evaluations"].as_u64().unwrap();
+    assert!(summary["resumed"] == true && (54..=90).contains(&spent), "{summary}");
+
+    let stored: serde_json::Value = serde_json::from_str(text).unwrap();
+    let members = stored["progress"]["search"]["planner"]["Transfer"]["population"]["members"].as_array();
+    let samples = rows(&read(folder, "out/samples.csv"));
+    for (index, member) in members.unwrap().iter().enumerate() {
+        let finding = &member["finding"];
+        assert_eq!(finding["place"][0], samples[index][0]);
+        assert!(samples[index][3] >= -finding["message"]["best"]["loss"].as_f64().unwrap());
+    }
+}

@@ -1,8 +1,8 @@
 //! Learns the response that maximises an award at every observation.
 //!
 //! One species of particles searches at each sampled observation and tells its neighbours what it finds. A
-//! response function is then fitted to the species' answers, and judged at other observations. The scheme is from Chow and Tsui, "Autonomous
-//! Agent Response Learning by a Multi-Species Particle Swarm Optimization" (2004).
+//! response function is then fitted to the species' answers, and judged at other observations. The scheme is from
+//! Chow and Tsui, "Autonomous Agent Response Learning by a Multi-Species Particle Swarm Optimization" (2004).
 //!
 //! ```
 //! use peakflock_learn::{Interval, Problem, learn};
@@ -40,6 +40,7 @@ mod transfer;
 mod tuning;
 mod turn;
 mod version_1;
+mod version_2;
 
 pub use award::{Award, AwardError};
 pub use builtin::{Benchmark, Builtin};
@@ -53,6 +54,7 @@ pub use problem::{Method, Placement, Problem};
 pub use search::Search;
 pub use turn::Turn;
 pub use version_1::SearchVersion1;
+pub use version_2::SearchVersion2;
 
 /// Solves a problem on this thread.
 pub fn learn(problem: Problem, mut award: impl Award) -> Result<Learnt, Error> {

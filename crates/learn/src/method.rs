@@ -3,17 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Method, Placement, Problem,
+    Method, Problem,
     paper::{Joint, MultiSpecies},
     progress::{Plan, Progress},
-    transfer::{Finding, MultiStart, Scheduler, Species},
+    transfer::{Finding, Scheduler, Species},
     turn::{Turn, Work},
 };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Planner {
-    /// How `transfer` begins when it places the species itself.
-    MultiStart(Box<MultiStart>),
     Transfer(Box<Scheduler>),
     MultiSpecies(MultiSpecies),
     Joint(Joint),
@@ -24,9 +22,6 @@ impl Planner {
     pub(crate) fn new(problem: &Problem, budget: u64, earlier: Vec<Finding>) -> Self {
         let bests = || earlier.iter().map(|finding| Some(&finding.message.as_ref()?.best));
         match problem.method {
-            Method::Transfer if problem.placement == Placement::Adaptive && earlier.len() <= 1 => {
-                Self::MultiStart(Box::new(MultiStart::new(problem, bests().next().flatten().cloned())))
-            }
             Method::Transfer => Self::Transfer(Box::new(Scheduler::new(problem, budget, earlier))),
             Method::MsPso => Self::MultiSpecies(MultiSpecies::new(problem, budget, bests())),
             Method::Pso | Method::MoPso => Self::Joint(Joint::new(problem, budget, bests())),
@@ -37,13 +32,6 @@ impl Planner {
     pub(crate) fn plan(&mut self, progress: &Progress) -> Option<Plan<Work>> {
         let visit = |visit| Work::Visit(Box::new(visit));
         match self {
-            Self::MultiStart(starts) => match starts.plan(progress) {
-                None if progress.open == 0 => {
-                    *self = Self::Transfer(Box::new(starts.conclude(progress.problem)));
-                    self.plan(progress)
-                }
-                plan => Some(plan?.map(visit)),
-            },
             Self::Transfer(scheduler) => Some(scheduler.plan(progress)?.map(visit)),
             Self::MultiSpecies(swarms) => Some(swarms.plan(progress)?.map(Work::Fly)),
             Self::Joint(swarm) => Some(swarm.plan(progress)?.map(Work::Evaluate)),
@@ -53,7 +41,6 @@ impl Planner {
     pub(crate) fn absorb(&mut self, problem: &Problem, turn: Turn) {
         let spent = turn.evaluations();
         match (self, turn.work) {
-            (Self::MultiStart(starts), Work::Visit(visit)) => starts.absorb(turn.owner, visit.species, spent),
             (Self::Transfer(scheduler), Work::Visit(visit)) => {
                 scheduler.absorb(problem, turn.owner, visit.species, spent)
             }
@@ -66,7 +53,6 @@ impl Planner {
     /// Goes on after it had finished, with `unspent` evaluations and what the checks found.
     pub(crate) fn reopen(&mut self, problem: &Problem, unspent: u64, held_out: Vec<Species>) {
         match self {
-            Self::MultiStart(_) => {}
             Self::Transfer(scheduler) => scheduler.reopen(problem, held_out),
             Self::MultiSpecies(swarms) => swarms.reopen(unspent),
             Self::Joint(swarm) => swarm.reopen(problem, unspent),
@@ -81,7 +67,6 @@ impl Planner {
             (0..problem.species()).map(finding).collect()
         };
         match self {
-            Self::MultiStart(starts) => vec![starts.finding()],
             Self::Transfer(scheduler) => scheduler.findings(),
             Self::MultiSpecies(swarms) => on_grid(&|species| swarms.best(species), swarms.has_converged()),
             Self::Joint(swarm) => on_grid(&|species| swarm.best(species), swarm.has_converged()),

@@ -50,7 +50,7 @@ pub(crate) fn far_apart_first(places: &[Vec<f64>]) -> Vec<usize> {
 }
 
 /// Multiples of the golden ratio, which put numbers in an order that looks random.
-fn scattered(number: usize) -> u64 {
+pub(crate) fn scattered(number: usize) -> u64 {
     (number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 

@@ -11,7 +11,7 @@ use crate::{Award, AwardError, Scale, scaling::Scaling};
 pub(crate) type Point = DVector<f64>;
 
 /// A response and its loss.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Solution {
     pub(crate) point: Point,
     pub(crate) loss: f64,
@@ -63,6 +63,13 @@ impl Objective<'_> {
     pub(crate) fn integers(&self) -> impl Iterator<Item = (usize, f64)> {
         let integers = self.scaling.axes.iter().enumerate().filter(|(_, axis)| axis.scale == Scale::Integer);
         integers.map(|(index, axis)| (index, (axis.bounds.1 - axis.bounds.0).max(1.0).recip()))
+    }
+
+    /// That distance for every coordinate, or zero where it is no integer.
+    pub(crate) fn whole_steps(&self) -> Point {
+        let mut steps = Point::zeros(self.dimensions());
+        self.integers().for_each(|(axis, step)| steps[axis] = step);
+        steps
     }
 
     /// The point that the award is really asked about.

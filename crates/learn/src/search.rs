@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     award::{Award, AwardError},
     error::Error,
-    held_out::{Regret, Validation, reserve},
+    held_out::{Lean, Regret, Validation, reserve},
     method::Planner,
     objective::{Evaluations, FAILED, Solution},
     open_turns::{OpenTurns, Slot},
@@ -39,6 +39,7 @@ pub struct Search {
     constrained: bool,
     /// The widest gap between two losses of one early turn, which is what a failed response counts as.
     failure_cost: f64,
+    lean: Lean,
     /// After how many evaluations the species' findings are next reviewed.
     next_review: u64,
     #[serde(skip)]
@@ -82,6 +83,7 @@ impl Search {
             repair_follows,
             constrained: false,
             failure_cost: 0.0,
+            lean: Lean::default(),
             next_review: spent + STEPS_PER_CHECK[1] * problem.step_cost(),
             log: None,
             problem,
@@ -226,6 +228,9 @@ impl Search {
                 }
                 (_, turn) => {
                     self.study_awards(&turn.log);
+                    if self.problem.chooses_function() {
+                        self.lean.note(&turn.log, &self.scaling);
+                    }
                     self.planner.absorb(&self.problem, turn);
                     self.plan();
                 }
@@ -295,6 +300,7 @@ impl Search {
         self.scaling = Arc::new(scaling.clone());
         self.constrained = false;
         self.failure_cost = 0.0;
+        self.lean = Lean::default();
         self.next_review = self.turns.spent + STEPS_PER_CHECK[1] * self.problem.step_cost();
         self.stage = Stage::Searching;
     }
@@ -308,7 +314,7 @@ impl Search {
             let progress = self.turns.progress(&self.problem, most.min(self.problem.budget()));
             let findings = self.planner.findings(&self.problem);
             if let Some((validation, plans)) =
-                Validation::after(last.as_ref(), &findings, self.failure_cost, &progress)
+                Validation::after(last.as_ref(), &findings, self.failure_cost, &self.lean, &progress)
             {
                 self.stage = Stage::Validating(Some(validation));
                 for plan in plans {

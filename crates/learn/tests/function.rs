@@ -263,3 +263,15 @@ fn a_budget_that_is_too_small_converges_nowhere() {
     assert_eq!(learn(minimised(2, 10, 150), loss).unwrap().converged, 0);
     assert!(learn(minimised(2, 2, 3000), loss).unwrap().converged > 0);
 }
+
+#[test]
+fn the_function_leans_away_from_the_steep_side_of_a_lopsided_peak() {
+    let loss = |o: &[f64], r: &[f64]| {
+        offsets(o, r).iter().map(|z| z.abs() * if *z > 0.0 { 100.0 } else { 1.0 }).sum::<f64>()
+    };
+    for seed in 1..=3 {
+        let learnt = learn(Problem { seed, ..minimised(2, 3, 4000) }, loss).unwrap();
+        let steep = mean(&learnt, |o, r| offsets(o, r).iter().filter(|&&z| z > 0.0).count() as f64 / 3.0);
+        assert!(steep < 0.15, "{steep} of the responses, by {}", learnt.function);
+    }
+}

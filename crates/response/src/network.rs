@@ -112,6 +112,14 @@ impl Network {
         response
     }
 
+    /// The same function with every response moved by these fractions of its bounds.
+    pub fn shifted(mut self, fractions: &[f64]) -> Self {
+        for piece in &mut self.pieces {
+            piece.bias.iter_mut().zip(fractions).for_each(|(bias, shift)| *bias += shift);
+        }
+        self
+    }
+
     pub fn inputs(&self) -> usize {
         self.observation.axes()
     }

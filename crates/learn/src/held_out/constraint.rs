@@ -11,7 +11,7 @@ use super::{samples::Samples, selection::try_until_evaluated};
 use crate::{
     neighbours::far_apart_first,
     objective::{Objective, Point},
-    optimise::geometry::{gap, inside},
+    optimise::{gap, inside},
     progress::{Plan, Progress},
     tuning::{CLIFF_HEIGHT, MAX_MARGIN, PROBES},
 };
@@ -118,8 +118,9 @@ impl Crossing {
     ) -> Vec<Plan<Self>> {
         let plan = |(owner, place): (usize, Vec<f64>)| {
             let near = samples.messages_near(&place);
-            let ceilings =
-                near.iter().filter_map(|near| Some(near.best.loss + CLIFF_HEIGHT * near.profile()?.scale));
+            let ceilings = near
+                .iter()
+                .filter_map(|near| Some(near.best.loss + CLIFF_HEIGHT * near.model.profile?.scale));
             let work = Self {
                 answer: network.predict(&place).into(),
                 inward: samples.inward(&place)?,

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     objective::{FAILED, Objective, Point},
     progress::{Plan, Progress},
-    transfer::{Message, Species},
+    transfer::Species,
     tuning::{MAX_CHECKS, STEPS_PER_CHECK},
 };
 
@@ -81,12 +81,9 @@ impl Checks {
         };
         let plan = |owner: usize| {
             let place = losses[rank(owner)].0.clone();
-            let work = Check {
-                species: Species::new(place.clone()),
-                answer: function.network.predict(&place).into(),
-                messages: samples.messages_near(&place),
-                regret: None,
-            };
+            let mut species = Species::new(place.clone());
+            species.inbox = samples.messages_near(&place);
+            let work = Check { species, answer: function.network.predict(&place).into(), regret: None };
             Plan {
                 owner,
                 place,
@@ -140,21 +137,20 @@ impl Checks {
 pub(crate) struct Check {
     pub(crate) species: Species,
     answer: Point,
-    messages: Vec<Message>,
     pub(crate) regret: Option<f64>,
 }
 
 impl Check {
     pub(crate) fn run(&mut self, objective: &mut Objective) {
-        let messages = std::mem::take(&mut self.messages);
+        let messages = &self.species.inbox;
         let held_back =
-            if messages.iter().all(|message| message.profile().is_some_and(|profile| !profile.noisy)) {
+            if messages.iter().all(|message| message.model.profile.is_some_and(|profile| !profile.noisy)) {
                 2
             } else {
                 (objective.allowance / 4).max(2)
             };
         objective.allowance -= held_back;
-        self.species.solve(&self.answer, &messages, objective);
+        self.species.solve(&self.answer, objective);
         objective.allowance += held_back;
         self.regret = self.species.message().and_then(|message| {
             // Fresh pairs under a shared seed, so that a lucky draw during the search is not counted.

@@ -7,7 +7,7 @@ use rand::{RngExt, seq::IndexedRandom};
 use crate::{
     Placement, Problem,
     objective::Point,
-    optimise::geometry::latin_hypercube,
+    optimise::latin_hypercube,
     progress::Progress,
     transfer::{Finding, Message, expected_loss, heard},
     tuning::PROBES,
@@ -16,15 +16,18 @@ use crate::{
 pub(super) struct Samples<'a> {
     pub(super) problem: &'a Problem,
     pub(super) findings: &'a [Finding],
+    /// The way to the gentle side of lopsided peaks.
+    pub(super) lean: Option<Point>,
     places: KdTree,
 }
 
 impl<'a> Samples<'a> {
     /// `None` if no species found a response.
-    pub(super) fn new(problem: &'a Problem, findings: &'a [Finding]) -> Option<Self> {
+    pub(super) fn new(problem: &'a Problem, findings: &'a [Finding], lean: Option<Point>) -> Option<Self> {
         findings.iter().any(|finding| finding.message.is_some()).then(|| Self {
             problem,
             findings,
+            lean,
             places: KdTree::new(findings.iter().map(|finding| finding.place.clone()).collect()),
         })
     }
@@ -69,7 +72,7 @@ impl<'a> Samples<'a> {
         let stray = |(finding, message): (&Finding, &Message)| {
             let others = self.messages_near(&finding.place).split_off(1);
             let counts = !finding.converged
-                && message.profile().is_some_and(|profile| !profile.noisy)
+                && message.model.profile.is_some_and(|profile| !profile.noisy)
                 && !others.is_empty();
             if counts { (message.best.loss - expected_loss(&finding.place, &others)).abs() } else { 0.0 }
         };
@@ -105,19 +108,6 @@ impl<'a> Samples<'a> {
             doubt: (excess / good.unwrap_or(1.0)).clamp(1.0, 1e8),
         };
         self.answered().zip(&excesses).map(example).collect()
-    }
-
-    pub(super) fn moved_inward(&self, examples: &[Example], margin: f64) -> Vec<Example> {
-        let moved = |example: &Example| {
-            let response = self
-                .inward(&example.place)
-                .map(|inward| margin * inward + Point::from_column_slice(&example.response));
-            Example {
-                response: response.map_or(example.response.clone(), |moved| moved.data.into()),
-                ..example.clone()
-            }
-        };
-        examples.iter().map(moved).collect()
     }
 
     /// Fresh places, spread over the bounds. A user's own points may fill little of their bounds, so then

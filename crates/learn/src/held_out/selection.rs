@@ -3,13 +3,16 @@
 use peakflock_response::{Example, Interval, Kernel, Lattice, Network, Pieces, Regression};
 use serde::{Deserialize, Serialize};
 
-use super::samples::Samples;
+use super::{
+    adjusted::{beyond_the_bounds, moved},
+    samples::Samples,
+};
 use crate::{
     objective::{FAILED, Objective, Point},
     problem::{Placement, Problem},
     progress::{Plan, Progress},
     transfer::Finding,
-    tuning::{PROBES, RETRIES, SELECTION_SHARE},
+    tuning::*,
 };
 
 /// A function between fractions of the bounds.
@@ -55,7 +58,11 @@ impl Selection {
         // Beside a baseline, the choice matters more than the measure of regret that follows it.
         let (wanted, most) =
             if baseline.is_some() { (u64::MAX, progress.free * 7 / 8) } else { (wanted, progress.free / 2) };
-        let count = (wanted as usize).clamp(PROBES[0], PROBES[1]).min((most / allowance) as usize);
+        // A whole number of them for each of eight workers takes no longer.
+        let count = (wanted as usize)
+            .clamp(PROBES[0], PROBES[1])
+            .next_multiple_of(PIONEERS)
+            .min((most / allowance) as usize);
         let places = samples.held_out_places(count, progress);
         let plan = |(owner, place): (usize, &Vec<f64>)| {
             let answers =
@@ -125,6 +132,7 @@ impl Selection {
 
 /// Past this many samples, more candidates would cost more time than the search did.
 const MAX_FOR_ALL_CANDIDATES: usize = 2000;
+const GAUSSIAN: &str = "Gaussian kriging";
 
 /// The safest comes first.
 fn candidates(samples: &Samples) -> Vec<(&'static str, Network)> {
@@ -140,13 +148,18 @@ fn candidates(samples: &Samples) -> Vec<(&'static str, Network)> {
             fit("Matérn kriging", &smooth, Regression::RobustKriging(Kernel::Matern));
         }
         if examples.len() <= MAX_FOR_ALL_CANDIDATES {
-            fit("Gaussian kriging", &smooth, Regression::RobustKriging(Kernel::Gaussian));
+            fit(GAUSSIAN, &smooth, Regression::RobustKriging(Kernel::Gaussian));
             let weighed = samples.examples(true);
             fit(
                 "Gaussian kriging, weighed by award",
                 &Pieces::smooth(&weighed),
                 Regression::Kriging(Kernel::Gaussian),
             );
+        }
+        let pressed = (examples.len() <= MAX_FOR_ALL_CANDIDATES).then(|| beyond_the_bounds(&examples));
+        if let Some(pressed) = pressed.flatten() {
+            let name = "Matérn kriging, pressed against the bounds";
+            fit(name, &Pieces::smooth(&pressed), Regression::Kriging(Kernel::Matern));
         }
         if let Some(split) = &split {
             fit("Matérn kriging, split at jumps", split, Regression::RobustKriging(Kernel::Matern));
@@ -155,6 +168,11 @@ fn candidates(samples: &Samples) -> Vec<(&'static str, Network)> {
     match samples.problem.placement {
         Placement::Grid => candidates.extend(svr_on_grid(samples).map(|network| ("SVR", network))),
         _ => fit("SVR", split.as_ref().unwrap_or(&smooth), Regression::Svr(samples.problem.network)),
+    }
+    let gaussian = candidates.iter().find(|candidate| candidate.0 == GAUSSIAN).map(|found| found.1.clone());
+    if let Some((network, lean)) = gaussian.zip(samples.lean.as_ref()) {
+        let leaning = LEANS.map(|length| network.clone().shifted((length * lean).as_slice()));
+        candidates.extend(leaning.map(|network| ("Gaussian kriging, leaning to the gentle side", network)));
     }
     candidates
 }
@@ -196,7 +214,8 @@ fn svr_on_grid(samples: &Samples) -> Option<Network> {
 /// The margin was measured for one kind of fit, so the others could break the constraint unseen.
 fn candidates_within(samples: &Samples, examples: &[Example], margin: f64) -> Vec<(&'static str, Network)> {
     let fit = |pieces: &Pieces| Network::fit_scattered(pieces, Regression::Kriging(Kernel::Matern));
-    let [wide, narrow] = [2.5 * margin, margin].map(|margin| samples.moved_inward(examples, margin));
+    let [wide, narrow] =
+        [2.5 * margin, margin].map(|margin| moved(examples, |place| Some(margin * samples.inward(place)?)));
     let smooth =
         [&wide, &narrow].map(|examples| ("Matérn kriging, with a margin", fit(&Pieces::smooth(examples))));
     let split =

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     constraint::{Margin, Projection},
+    lean::Lean,
     regret::Checks,
     samples::Samples,
     selection::Selection,
@@ -40,6 +41,7 @@ impl Validation {
         last: Option<&Self>,
         findings: &[Finding],
         failure_cost: f64,
+        lean: &Lean,
         progress: &Progress,
     ) -> Option<(Self, Vec<Plan<HeldOutWork>>)> {
         fn step<S, W>(
@@ -49,7 +51,7 @@ impl Validation {
         ) -> (Validation, Vec<Plan<HeldOutWork>>) {
             (name(step), plans.into_iter().map(|plan| plan.map(work)).collect())
         }
-        let samples = &Samples::new(progress.problem, findings)?;
+        let samples = &Samples::new(progress.problem, findings, lean.direction())?;
         Some(match last {
             None if samples.is_constrained() && progress.problem.chooses_function() => {
                 step(Projection::start(samples, progress), Self::Projection, HeldOutWork::Crossing)

@@ -1,67 +1,60 @@
 //! A search by ranks alone, for kinks, steps and cliffs: CMA-ES with active covariance updates. Constants and
-//! equations follow Hansen, "The CMA Cma Strategy: A Tutorial".
+//! equations follow Hansen, "The CMA Evolution Strategy: A Tutorial".
 
 use serde::{Deserialize, Serialize};
 
-use super::geometry::{Matrix, eigen, gaussian, inside, is_finite, quantile};
-use crate::objective::{FAILED, Objective, Point, Solution};
+use super::{Matrix, eigen, gaussian, inside, is_finite, quantile};
+use crate::{
+    objective::{FAILED, Objective, Point, Solution},
+    tuning::*,
+};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Cma {
     pub(crate) leader: Option<Solution>,
     /// C, with its trace kept equal to its size.
     pub(crate) covariance: Matrix,
-    /// σ.
-    pub(crate) spread: f64,
+    pub(crate) sigma: f64,
     /// How far the first generation's median lay above its best.
     pub(crate) relief: f64,
     pub(crate) generations: i32,
     pub(crate) mean: Point,
-    spread_path: Point,
+    sigma_path: Point,
     covariance_path: Point,
-    /// λ.
-    population: usize,
-    final_spread: f64,
+    final_sigma: f64,
     idle_generations: usize,
+    /// How often the record has been met exactly, which means that the best plateau nearby was found again.
     pub(crate) ties: usize,
 }
 
 impl Cma {
-    /// Runs until its spread has gone from the first of `spreads` to the second.
-    pub(crate) fn new(
-        mean: Point,
-        covariance: Option<Matrix>,
-        spreads: [f64; 2],
-        population_factor: usize,
-    ) -> Self {
-        let dimensions = mean.len();
+    pub(crate) fn new(mean: Point, covariance: Option<Matrix>, sigma: f64, final_sigma: f64) -> Self {
+        let covariance = covariance.unwrap_or_else(|| Matrix::identity(mean.len(), mean.len()));
+        let path = mean.scale(0.0);
         Self {
-            leader: None,
-            covariance: covariance.unwrap_or_else(|| Matrix::identity(dimensions, dimensions)),
-            spread: spreads[0],
-            relief: 0.0,
-            generations: 0,
             mean,
-            spread_path: Point::zeros(dimensions),
-            covariance_path: Point::zeros(dimensions),
-            population: population_factor * (4 + (3.0 * (dimensions as f64).ln()) as usize),
-            final_spread: spreads[1],
-            idle_generations: 0,
-            ties: 0,
+            covariance,
+            sigma,
+            final_sigma,
+            sigma_path: path.clone(),
+            covariance_path: path,
+            ..Self::default()
         }
     }
 
     /// Runs one generation, and says whether it was the last.
     pub(crate) fn step(&mut self, objective: &mut Objective) -> Option<bool> {
         let dimensions = self.mean.len();
+        let population = 4 + 2 * (1.5 * (dimensions as f64).ln()) as usize;
         let Some(shape) = eigen(self.covariance.clone()) else { return Some(true) };
-        let radii = shape.eigenvalues.map(|variance| variance.max(1e-14).sqrt());
+        let radii = shape.eigenvalues.map(|variance| variance.max(NEGLIGIBLE).sqrt());
         let colour = &shape.eigenvectors * Matrix::from_diagonal(&radii);
-        let whiten = &shape.eigenvectors
-            * Matrix::from_diagonal(&radii.map(f64::recip))
-            * shape.eigenvectors.transpose();
-        let mut draw = || self.spread * &colour * gaussian(dimensions, &mut objective.random);
-        let steps: Vec<Point> = (0..self.population).map(|_| draw()).collect();
+        let whiten = &shape.eigenvectors * Matrix::from_diagonal(&radii.map(f64::recip));
+        let whiten = whiten * shape.eigenvectors.transpose();
+        let draw = |_| self.sigma * &colour * gaussian(dimensions, &mut objective.random);
+        // Mirrored pairs (Brockhoff et al., 2010) tell the way downhill with less luck.
+        let steps: Vec<Point> =
+            (0..population).step_by(2).map(draw).flat_map(|step| [-&step, step]).collect();
         let points: Vec<Point> = steps.iter().map(|step| inside(&self.mean + step)).collect();
         let losses = objective.batch(&points)?;
         self.generations += 1;
@@ -71,7 +64,6 @@ impl Cma {
                 self.relief =
                     quantile(losses.iter().copied().filter(|&loss| loss < FAILED), 0.5)? - best.loss;
             }
-            // Meeting the record exactly means that the best plateau nearby has been found again.
             self.ties += usize::from(self.leader.as_ref().is_some_and(|leader| best.loss == leader.loss));
             if self.leader.as_ref().is_none_or(|leader| best.loss < leader.loss) {
                 self.leader = Some(best);
@@ -79,21 +71,21 @@ impl Cma {
                 self.ties = 0;
             }
         }
-        let mut order: Vec<usize> = (0..self.population).collect();
+        let mut order: Vec<usize> = (0..population).collect();
         order.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
         let best = losses[order[0]];
-        let middle = losses[order[self.population / 2]];
+        let middle = losses[order[population / 2]];
         if best == FAILED {
-            self.spread *= 0.5;
+            self.sigma *= 0.5;
         } else if best == middle {
             // On a plateau the ranks say nothing, and the edge is further out.
-            self.spread *= 1.6;
+            self.sigma *= PLATEAU_GROWTH;
         } else {
-            self.adapt(&order.iter().map(|&index| &steps[index] / self.spread).collect::<Vec<_>>(), &whiten);
+            self.adapt(&order.iter().map(|&index| &steps[index] / self.sigma).collect::<Vec<_>>(), &whiten);
         }
-        self.spread = self.spread.min(0.5);
-        let patience = 10 + 30 * dimensions / self.population;
-        Some(self.spread < self.final_spread || self.idle_generations + 3 * self.ties > patience)
+        self.sigma = self.sigma.min(0.5);
+        let patience = 10 + 30 * dimensions / population;
+        Some(self.sigma < self.final_sigma || self.idle_generations + TIE_GENERATIONS * self.ties > patience)
     }
 
     /// Learns from one generation's steps, best first.
@@ -104,8 +96,8 @@ impl Cma {
         let (gains, penalties) = raw.split_at(steps.len() / 2);
         let sum = |weights: &[f64]| weights.iter().sum::<f64>().abs();
         let mass = sum(gains).powi(2) / gains.iter().map(|weight| weight * weight).sum::<f64>();
-        let spread_rate = (mass + 2.0) / (n + mass + 5.0);
-        let damping = 1.0 + spread_rate + 2.0 * (((mass - 1.0) / (n + 1.0)).sqrt() - 1.0).max(0.0);
+        let sigma_rate = (mass + 2.0) / (n + mass + 5.0);
+        let damping = 1.0 + sigma_rate + 2.0 * (((mass - 1.0) / (n + 1.0)).sqrt() - 1.0).max(0.0);
         let path_rate = (4.0 + mass / n) / (n + 4.0 + 2.0 * mass / n);
         let rank_one = 2.0 / ((n + 1.3).powi(2) + mass);
         let rank_mu = (2.0 * (mass - 1.75 + 1.0 / mass) / ((n + 2.0).powi(2) + mass)).min(0.9 - rank_one);
@@ -114,12 +106,12 @@ impl Cma {
         let shift: Point = gains.iter().zip(steps).map(|(weight, step)| weight / sum(gains) * step).sum();
         // The mean may lie a little outside, so that most particles land on a bound that holds the optimum.
         let overhang =
-            self.covariance.diagonal().map(|variance| 2.0 * self.spread * variance.max(0.0).sqrt());
-        self.mean = (&self.mean + self.spread * &shift)
+            self.covariance.diagonal().map(|variance| OVERHANG * self.sigma * variance.max(0.0).sqrt());
+        self.mean = (&self.mean + self.sigma * &shift)
             .zip_map(&overhang, |x, overhang| x.clamp(-overhang, 1.0 + overhang));
         let blend = |rate: f64| (rate * (2.0 - rate) * mass).sqrt();
-        self.spread_path.axpy(blend(spread_rate), &(whiten * &shift), 1.0 - spread_rate);
-        let stride = self.spread_path.norm() / (n.sqrt() * (1.0 - 0.25 / n + 1.0 / (21.0 * n * n)));
+        self.sigma_path.axpy(blend(sigma_rate), &(whiten * &shift), 1.0 - sigma_rate);
+        let stride = self.sigma_path.norm() / (n.sqrt() * (1.0 - 0.25 / n + 1.0 / (21.0 * n * n)));
         let steady = f64::from(stride < 1.4 + 2.0 / (n + 1.0));
         self.covariance_path.axpy(steady * blend(path_rate), &shift, 1.0 - path_rate);
 
@@ -137,7 +129,7 @@ impl Cma {
         if is_finite(&covariance) && size > 0.0 {
             self.covariance = covariance / size;
             self.covariance_path /= size.sqrt();
-            self.spread *= size.sqrt() * (spread_rate / damping * (stride - 1.0)).min(1.0).exp();
+            self.sigma *= size.sqrt() * (sigma_rate / damping * (stride - 1.0)).min(1.0).exp();
         }
     }
 }

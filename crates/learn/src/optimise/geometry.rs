@@ -5,7 +5,7 @@ use peakflock_core::random::Stream;
 use rand::{RngExt, seq::SliceRandom};
 use rand_distr::StandardNormal;
 
-use crate::objective::Point;
+use crate::{objective::Point, tuning::*};
 
 pub(crate) type Matrix = nalgebra::DMatrix<f64>;
 
@@ -48,6 +48,14 @@ pub(crate) fn eigen(matrix: Matrix) -> Option<SymmetricEigen<f64, nalgebra::Dyn>
     is_finite(&matrix).then(|| matrix.try_symmetric_eigen(f64::EPSILON, iterations))?
 }
 
+/// A symmetric matrix with the signs of its eigenvalues dropped. `None` if it is zero.
+pub(crate) fn positive(matrix: Matrix) -> Option<Matrix> {
+    let mut shape = eigen(matrix)?;
+    let floor = shape.eigenvalues.amax() / MAX_CONDITION;
+    shape.eigenvalues.apply(|bend| *bend = bend.abs().max(floor));
+    (floor > 0.0).then(|| shape.recompose())
+}
+
 /// The value that `fraction` of the others lie below. It is always one of them, since a blend of an ordinary
 /// loss and a penalty of 1e12 would be neither.
 pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, fraction: f64) -> Option<f64> {
@@ -56,18 +64,18 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, fraction: f64) -> 
     Some(*values.select_nth_unstable_by(rank, f64::total_cmp).1)
 }
 
-/// The step from `point` to the lowest point in the cube of a quadratic with this gradient and curvature,
-/// by the primal active-set method. `None` if the curvature is not positive definite.
-pub(crate) fn bounded_step(point: &Point, gradient: &Point, curvature: &Matrix) -> Option<Point> {
+/// The step from `point` to the lowest point in the cube of a quadratic with this gradient and Hessian,
+/// by the primal active-set method. `None` if the Hessian is not positive definite.
+pub(crate) fn bounded_step(point: &Point, gradient: &Point, hessian: &Matrix) -> Option<Point> {
     let dimensions = point.len();
     let pushed_out = |x: f64, slope: f64| (x <= 0.0 && slope > 0.0) || (x >= 1.0 && slope < 0.0);
     let mut held: Vec<bool> = point.iter().zip(gradient).map(|(&x, &slope)| pushed_out(x, slope)).collect();
     let mut end = point.clone();
     for _ in 0..2 * dimensions + 4 {
         let free: Vec<usize> = (0..dimensions).filter(|&axis| !held[axis]).collect();
-        let slope = gradient + curvature * (&end - point);
+        let slope = gradient + hessian * (&end - point);
         let newton =
-            -curvature.select_rows(&free).select_columns(&free).cholesky()?.solve(&slope.select_rows(&free));
+            -hessian.select_rows(&free).select_columns(&free).cholesky()?.solve(&slope.select_rows(&free));
         let room = |(&axis, &step): (&usize, &f64)| {
             let wall = f64::from(step > 0.0);
             (if step == 0.0 { f64::INFINITY } else { (wall - end[axis]) / step }, axis, wall)
@@ -82,7 +90,7 @@ pub(crate) fn bounded_step(point: &Point, gradient: &Point, curvature: &Matrix) 
             held[axis] = true;
             continue;
         }
-        let slope = gradient + curvature * (&end - point);
+        let slope = gradient + hessian * (&end - point);
         let eager = (0..dimensions).filter(|&axis| held[axis] && !pushed_out(end[axis], slope[axis]));
         match eager.max_by(|&a, &b| slope[a].abs().total_cmp(&slope[b].abs())) {
             Some(axis) => held[axis] = false,
@@ -90,27 +98,4 @@ pub(crate) fn bounded_step(point: &Point, gradient: &Point, curvature: &Matrix) 
         }
     }
     end.iter().all(|x| x.is_finite()).then(|| inside(end) - point)
-}
-
-#[cfg(test)]
-mod tests {
-    use peakflock_core::random::stream;
-
-    use super::*;
-
-    #[test]
-    fn a_bounded_step_ends_where_projected_gradient_descent_does() {
-        for seed in 0..20 {
-            let random = &mut stream(seed, "test", &[]);
-            let turn = rotation(5, random);
-            let curvature = &turn
-                * Matrix::from_diagonal(&Point::from_vec(vec![1.0, 2.0, 4.0, 8.0, 16.0]))
-                * turn.transpose();
-            let point = inside(gaussian(5, random));
-            let gradient = 4.0 * gaussian(5, random);
-            let slow = (0..2000)
-                .fold(point.clone(), |x, _| inside(&x - (&gradient + &curvature * (&x - &point)) / 16.0));
-            assert!(gap(&(&point + bounded_step(&point, &gradient, &curvature).unwrap()), &slow) < 1e-9);
-        }
-    }
 }

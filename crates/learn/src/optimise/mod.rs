@@ -5,27 +5,24 @@
 //! | [`TrustRegion`] | Coming near from afar, across ripples and along curved valleys |
 //! | [`QuasiNewton`] | Closing in on a smooth optimum, or one on a bound |
 //! | [`Cma`] | Kinks, steps, cliffs and ripples, where only ranks can be trusted |
-//! | [`NoisyRegion`] | Noise |
+//! | [`ResponseSurface`] | Noise |
 //!
-//! Each takes one step at a time and can be stored between steps. A step gives `None` if the turn cannot
-//! afford it.
+//! Each can be stored between steps. A step gives `None` if the turn cannot afford it.
 
 mod cma;
-mod curvature;
-mod descent;
-pub(crate) mod geometry;
-mod gradient;
-mod noise;
-mod noisy_region;
+mod differences;
+mod geometry;
 mod profile;
 mod quasi_newton;
 mod regression;
+mod response_surface;
 #[cfg(test)]
 mod tests;
 mod trust_region;
 
 pub(crate) use cma::Cma;
-pub(crate) use descent::Descent;
-pub(crate) use noisy_region::{Evidence, NoisyRegion, Outside};
+pub(crate) use geometry::*;
 pub(crate) use profile::{Profile, rise_ratio};
-pub(crate) use quasi_newton::Status;
+pub(crate) use quasi_newton::{QuasiNewton, Status};
+pub(crate) use response_surface::{Evidence, Outside, ResponseSurface};
+pub(crate) use trust_region::TrustRegion;

@@ -4,13 +4,10 @@ use peakflock_core::random::stream;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::{
-    Cma, NoisyRegion, Outside, Profile, Status, quasi_newton::QuasiNewton, trust_region::TrustRegion,
-};
+use super::*;
 use crate::{
     Interval, Problem, Scale,
-    objective::{Evaluations, Objective, Point, Solution},
-    optimise::geometry::gap,
+    objective::{Evaluations, FAILED, Objective, Point, Solution},
     scaling::Scaling,
 };
 
@@ -57,7 +54,7 @@ fn by_quasi_newton(start: Solution, objective: &mut Objective) -> Option<Point> 
     let points = [start.point.clone(), start.point.scale(0.0)];
     let profile = Profile::sense(&points, &objective.batch(&points)?, objective)?;
     let mut descent = QuasiNewton::new(start, None);
-    while descent.step(&profile, None, objective)? == Status::Running {}
+    while descent.step(&profile, FAILED, objective)? == Status::Running {}
     Some(descent.here.point)
 }
 
@@ -108,7 +105,7 @@ fn cma_solves_kinks_beside_responses_that_fail() {
     let kinked =
         |x: &[f64]| if x[0] < OPTIMUM[0] { f64::NAN } else { coupled(x).iter().map(|z| z.abs()).sum() };
     let end = end_of(kinked, &LINEAR, 2000, |start, objective| {
-        let mut cma = Cma::new(start.point, None, [0.2, 1e-5], 1);
+        let mut cma = Cma::new(start.point, None, 0.2, 1e-5);
         while !cma.step(objective)? {}
         Some(cma.leader?.point)
     });
@@ -116,15 +113,30 @@ fn cma_solves_kinks_beside_responses_that_fail() {
 }
 
 #[test]
-fn a_noisy_region_places_the_optimum_more_finely_than_one_evaluation_could() {
+fn a_response_surface_places_the_optimum_more_finely_than_one_evaluation_could() {
     let mut random = stream(2, "noise", &[]);
     let bowl = |x: &[f64]| x.iter().zip(OPTIMUM).map(|(x, best)| 10.0 * (x - best).powi(2)).sum::<f64>();
     let noisy = |x: &[f64]| bowl(x) + 0.1 * random.sample::<f64, _>(StandardNormal);
     let end = end_of(noisy, &LINEAR, 1000, |start, objective| {
-        let mut region = NoisyRegion::new(start, NoisyRegion::round(4, 0.5), 0.1);
-        let alone = Outside { curvatures: Vec::new(), pool: &|own, _| own.optimum.clone(), scale: 2.0 };
-        while region.step(20, &alone, objective) == Some(false) {}
+        let mut region = ResponseSurface::new(start, 0.1);
+        let alone = Outside { hessians: Vec::new(), pool: &|own, _| own.optimum.clone(), scale: 2.0 };
+        while region.step(&alone, objective) == Some(false) {}
         Some(region.answer().point.clone())
     });
     assert!(bowl(end.as_slice()) < 0.01, "{end}");
+}
+
+#[test]
+fn a_bounded_step_ends_where_projected_gradient_descent_does() {
+    for seed in 0..20 {
+        let random = &mut stream(seed, "test", &[]);
+        let turn = rotation(5, random);
+        let hessian =
+            &turn * Matrix::from_partial_diagonal(5, 5, &[1.0, 2.0, 4.0, 8.0, 16.0]) * turn.transpose();
+        let point = inside(gaussian(5, random));
+        let gradient = 4.0 * gaussian(5, random);
+        let slow =
+            (0..2000).fold(point.clone(), |x, _| inside(&x - (&gradient + &hessian * (&x - &point)) / 16.0));
+        assert!(gap(&(&point + bounded_step(&point, &gradient, &hessian).unwrap()), &slow) < 1e-9);
+    }
 }

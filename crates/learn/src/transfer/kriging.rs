@@ -1,121 +1,62 @@
 //! Gaussian-process regression of a few neighbours' values, evaluated at the listener's own observation.
 
-use nalgebra::{Cholesky, Dyn};
+use crate::{objective::Point, optimise::Matrix, tuning::*};
 
-use crate::{objective::Point, optimise::geometry::Matrix};
-
-/// The variance of the unknown constant, relative to the process.
-const LEVEL: f64 = 30.0;
-
-/// Where the neighbours are, seen from the listener.
-pub(super) struct Layout {
-    offsets: Vec<Point>,
-    /// Their typical distance, which the kernel's lengths are multiples of.
-    unit: f64,
-}
-
+/// One choice of the kernel's length and of the neighbours' errors.
 struct Fit {
-    length: f64,
-    factor: Cholesky<f64, Dyn>,
-    /// The kernel between each neighbour and the listener.
-    towards: Point,
+    /// Which of the nuggets it has.
+    nugget: usize,
+    /// The two parts of minus the log likelihood, for a process of variance 1.
+    misfit: f64,
+    half_log_determinant: f64,
+    mean: Point,
+    variance: f64,
 }
 
-impl Fit {
-    fn half_log_determinant(&self) -> f64 {
-        self.factor.l_dirty().diagonal().iter().map(|pivot| pivot.ln()).sum()
-    }
-}
-
-pub(super) struct Interpolation {
-    pub(super) value: Point,
-    /// A row for each component, and a column for each axis.
-    pub(super) slope: Matrix,
-    /// The standard deviation of each component of the value.
-    pub(super) miss: f64,
-    /// How badly each neighbour's value is predicted by the rest.
-    pub(super) surprises: Vec<f64>,
-}
-
-impl Layout {
-    pub(super) fn new(offsets: Vec<Point>) -> Self {
-        let unit = offsets.iter().map(Point::norm).sum::<f64>() / offsets.len() as f64;
-        Self { offsets, unit: unit.max(1e-6) }
-    }
-
-    /// One fit for each of `lengths` and each of the diagonals that `nuggets` gives.
-    fn fits<'a>(
-        &'a self,
-        lengths: &'a [f64],
-        nuggets: &'a [Point],
-    ) -> impl Iterator<Item = (usize, Fit)> + 'a {
-        let count = self.offsets.len();
-        let distances =
-            Matrix::from_fn(count, count, |i, j| self.offsets[i].metric_distance(&self.offsets[j]));
-        lengths.iter().flat_map(move |multiple| {
-            let length = multiple * self.unit;
-            let kernel = move |distance: f64| LEVEL + (-0.5 * (distance / length).powi(2)).exp();
-            let between = distances.map(kernel);
-            let towards =
-                Point::from_iterator(count, self.offsets.iter().map(|offset| kernel(offset.norm())));
-            nuggets.iter().enumerate().filter_map(move |(index, nugget)| {
-                let factor = (&between + Matrix::from_diagonal(nugget)).cholesky()?;
-                Some((index, Fit { length, factor, towards: towards.clone() }))
+/// The fits of `values`, a row for each neighbour, for each length and each of the diagonals in `nuggets`.
+fn fits(offsets: &[Point], values: &Matrix, lengths: [f64; 3], nuggets: &[Point]) -> Vec<Fit> {
+    let count = offsets.len();
+    let unit = (offsets.iter().map(Point::norm).sum::<f64>() / count as f64).max(CRAWL);
+    let distances = Matrix::from_fn(count, count, |i, j| offsets[i].metric_distance(&offsets[j]));
+    let mut fits = Vec::new();
+    for length in lengths {
+        let kernel = |distance: f64| LEVEL + (-0.5 * (distance / (length * unit)).powi(2)).exp();
+        let between = distances.map(kernel);
+        let towards = Point::from_fn(count, |i, _| kernel(offsets[i].norm()));
+        fits.extend(nuggets.iter().enumerate().filter_map(|(nugget, diagonal)| {
+            let factor = (&between + Matrix::from_diagonal(diagonal)).cholesky()?;
+            let whitened = factor.l_dirty().solve_lower_triangular(values)?;
+            let reach = factor.l_dirty().solve_lower_triangular(&towards)?;
+            Some(Fit {
+                nugget,
+                misfit: whitened.norm_squared(),
+                half_log_determinant: 0.5 * factor.ln_determinant(),
+                mean: whitened.tr_mul(&reach),
+                variance: (LEVEL + 1.0 + diagonal[0] - reach.norm_squared()).max(0.0),
             })
-        })
+        }));
     }
+    fits
+}
 
-    /// Interpolates `values`, a row for each neighbour, with the likeliest length and scatter.
-    pub(super) fn interpolate(&self, values: &Matrix) -> Option<Interpolation> {
-        const SCATTERS: [f64; 4] = [1e-10, 1e-6, 1e-3, 0.1];
-        let nuggets = SCATTERS.map(|scatter| Point::repeat(values.nrows(), scatter));
-        let rated = self.fits(&[0.7, 1.4, 3.0], &nuggets).map(|(index, fit)| {
-            let weights = fit.factor.solve(values);
-            let variance = (weights.dot(values) / values.len() as f64).max(1e-30);
-            let cost = 0.5 * values.nrows() as f64 * variance.ln() + fit.half_log_determinant();
-            (cost, variance, SCATTERS[index], weights, fit)
-        });
-        let (_, variance, scatter, weights, fit) = rated.min_by(|a, b| a.0.total_cmp(&b.0))?;
-        let pulls = self
-            .offsets
-            .iter()
-            .zip(&fit.towards)
-            .map(|(offset, kernel)| offset.transpose() * (kernel - LEVEL));
-        let precision = fit.factor.inverse();
-        let unexplained = LEVEL + 1.0 + scatter - fit.towards.dot(&fit.factor.solve(&fit.towards));
-        Some(Interpolation {
-            value: weights.tr_mul(&fit.towards),
-            slope: weights.tr_mul(&Matrix::from_rows(&pulls.collect::<Vec<_>>())) / fit.length.powi(2),
-            miss: (variance * unexplained.max(0.0)).sqrt(),
-            surprises: weights
-                .row_iter()
-                .enumerate()
-                .map(|(i, row)| row.norm() / precision[(i, i)].sqrt())
-                .collect(),
-        })
-    }
+/// The likeliest fit's value, and the standard deviation of each component of that.
+pub(super) fn interpolate(offsets: &[Point], values: &Matrix) -> Option<(Point, f64)> {
+    let nuggets = NUGGETS.map(|nugget| Point::repeat(offsets.len(), nugget));
+    let cost = |fit: &Fit| 0.5 * offsets.len() as f64 * fit.misfit.max(TINY).ln() + fit.half_log_determinant;
+    let fit =
+        fits(offsets, values, LENGTHS, &nuggets).into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+    Some((fit.mean, (fit.variance * fit.misfit / values.len() as f64).sqrt()))
+}
 
-    /// The posterior mean of `values` that have errors of known `variances`, averaged over how much and how
-    /// fast the truth may vary.
-    pub(super) fn smooth(&self, values: &Point, variances: &Point) -> Option<f64> {
-        const AMPLITUDES: [f64; 5] = [0.004, 0.02, 0.08, 0.25, 0.8];
-        let nuggets = AMPLITUDES.map(|amplitude| (variances / amplitude.powi(2)).add_scalar(1e-9));
-        let level = values.component_div(variances).sum() / variances.map(f64::recip).sum();
-        let departures = values.add_scalar(-level);
-        let rated = self.fits(&[0.35, 0.8, 2.0], &nuggets).map(|(index, fit)| {
-            let amplitude = AMPLITUDES[index];
-            let weights = fit.factor.solve(&departures);
-            let misfit = 0.5 * weights.dot(&departures) / amplitude.powi(2);
-            (
-                misfit + fit.half_log_determinant() + values.len() as f64 * amplitude.ln(),
-                weights.dot(&fit.towards),
-            )
-        });
-        let rated: Vec<(f64, f64)> = rated.collect();
-        let least = rated.iter().map(|fit| fit.0).reduce(f64::min)?;
-        let odds = |cost: f64| (least - cost).exp();
-        let mean = rated.iter().map(|&(cost, mean)| odds(cost) * mean).sum::<f64>()
-            / rated.iter().map(|fit| odds(fit.0)).sum::<f64>();
-        Some(level + mean).filter(|value| value.is_finite())
-    }
+/// The likeliest fit's value, for `values` that have errors of known `variances`.
+pub(super) fn smooth(offsets: &[Point], values: &Point, variances: &Point) -> Option<f64> {
+    let nuggets = AMPLITUDES.map(|amplitude| (variances / amplitude.powi(2)).add_scalar(NUGGETS[0]));
+    let level = values.component_div(variances).sum() / variances.map(f64::recip).sum();
+    let fits = fits(offsets, &Matrix::from_columns(&[values.add_scalar(-level)]), NOISY_LENGTHS, &nuggets);
+    let cost = |fit: &Fit| {
+        let amplitude = AMPLITUDES[fit.nugget];
+        0.5 * fit.misfit / amplitude.powi(2) + fit.half_log_determinant + values.len() as f64 * amplitude.ln()
+    };
+    let fit = fits.into_iter().min_by(|a, b| cost(a).total_cmp(&cost(b)))?;
+    Some(level + fit.mean[0]).filter(|value| value.is_finite())
 }

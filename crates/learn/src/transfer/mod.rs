@@ -2,21 +2,19 @@
 //! migration between neighbours.
 //!
 //! A species starts where its neighbours' bests point (`prediction`, `start`), and corrects that guess with a
-//! local optimiser and their curvature (`steps`). Later it tries what they have found since (`migration`), and
-//! looks for better basins for as long as that pays (`operators`, `portfolio`). `scheduler` says whose turn it
-//! is. If the method places the species, it begins with `multi_start` and spreads by `growth`.
+//! local optimiser and their Hessian (`steps`, `averaging`). Later it tries what they have found since
+//! (`migration`), and looks for better basins while that pays (`operators`, `portfolio`). `scheduler` says whose
+//! turn it is, and `growth` where the method places species.
 
-mod comparison;
+mod averaging;
 mod growth;
 mod kriging;
+mod member;
 mod message;
 mod migration;
-mod multi_start;
 mod operators;
-mod population;
 mod portfolio;
 mod prediction;
-mod queue;
 mod scheduler;
 mod species;
 mod start;
@@ -24,9 +22,7 @@ mod steps;
 mod task;
 mod visit;
 
-pub(crate) use message::{Finding, Message};
-pub(crate) use multi_start::MultiStart;
-pub(crate) use population::heard;
+pub(crate) use message::{Finding, Message, heard};
 pub(crate) use prediction::expected_loss;
 pub(crate) use scheduler::Scheduler;
 pub(crate) use species::Species;

@@ -1,180 +1,118 @@
-//! Which operator is worth its evaluations, and when none is: adaptive operator selection by an upper
-//! confidence bound (Da Costa, Fialho, Schoenauer and Sebag, 2008).
+//! Which operator is worth its evaluations, and when none is.
 
 use serde::{Deserialize, Serialize};
 
 use super::task::{Operator, Report};
 use crate::{
     problem::{Problem, USUAL_EVALUATIONS},
-    tuning::{MAX_PATIENCE, MAX_SPECIES_PER_AXIS, PATIENCE, POLISH_PATIENCE, RIDGES_TO_BE_RUGGED},
+    tuning::*,
 };
 
-/// Each exploring operator, and about what it costs for each response.
-const EXPLORERS: [(Operator, f64); 4] =
-    [(Operator::Restart, 8.0), (Operator::Sweep, 24.0), (Operator::Trend, 30.0), (Operator::Evolve, 200.0)];
-/// A review meets the same ridge from many sides, so this many count as one that an exploration meets.
-const REVIEWS_PER_RIDGE: u32 = 8;
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Record {
-    started: u32,
-    finished: u32,
-    /// Both fade, since what paid early may not pay later.
-    gain: f64,
-    cost: f64,
+/// The tries of one kind that are under way, and the fruitless ones in a row.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Streak {
+    pub(super) open: u32,
+    pub(super) fruitless: u32,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Portfolio {
-    species: u32,
-    dimensions: usize,
-    least_patience: u32,
-    /// One for each of [`EXPLORERS`], which are the first kinds of operator.
-    records: [Record; 4],
-    /// Signs of several basins, of equally good responses, and of cliffs.
-    ridges: u32,
+pub(super) struct Portfolio {
+    /// For each operator, how often it was started and a fading mean of its gains.
+    started: [f64; 4],
+    gains: [f64; 4],
+    pub(super) exploring: Streak,
+    polishing: Streak,
+    pub(super) rugged: bool,
     pub(super) ties: bool,
-    blocked: u32,
-    /// Tries that are under way, and fruitless ones in a row.
-    pub(super) exploring: u32,
-    pub(super) fruitless_explorations: u32,
-    polishing: u32,
-    fruitless_polishes: u32,
-    /// A fading mean of what polishing has gained.
-    pub(super) polish_gain: f64,
     /// The least amounts by which other basins fell short of the best, and how often that was found again.
     shortfalls: Vec<f64>,
     rediscoveries: i32,
-    /// Whether an exploration has ever found a better basin.
     overtaken: bool,
 }
 
 impl Portfolio {
-    /// More species make for more patience, and so does a larger budget than usual.
-    pub(super) fn new(problem: &Problem) -> Self {
-        let species = if problem.species() == 0 { MAX_SPECIES_PER_AXIS } else { problem.species() } as u32;
-        let generosity =
-            (problem.budget() as f64 / f64::from(species) / USUAL_EVALUATIONS as f64).sqrt().max(1.0);
-        let least_patience = (f64::from(PATIENCE + species / 8) * generosity) as u32;
-        Self { species, dimensions: problem.response.len(), least_patience, ..Self::default() }
-    }
-
     /// Forgets the tries that are under way, and gives those to come their patience back.
-    pub(super) fn reopen(&mut self, problem: &Problem) {
-        self.least_patience = Self::new(problem).least_patience;
-        self.fruitless_explorations = if self.is_rugged() { self.fruitless_explorations / 2 } else { 0 };
-        self.fruitless_polishes = 0;
-        self.exploring = 0;
-        self.polishing = 0;
-        self.records.iter_mut().for_each(|record| record.started = record.finished);
-    }
-
-    /// On a line, restarts see everything, however many basins there are.
-    pub(super) fn is_rugged(&self) -> bool {
-        self.dimensions > 1 && self.ridges >= RIDGES_TO_BE_RUGGED * REVIEWS_PER_RIDGE
+    pub(super) fn reopen(&mut self) {
+        self.exploring = Streak::default();
+        self.polishing = Streak::default();
     }
 
     /// How much deeper a basin that nobody found may be. The best of many is likely beaten by about as much as
     /// it leads the runners-up (Robson and Whitlock, 1964). Each time that it is found again halves that.
     pub(super) fn unseen_gain(&self) -> f64 {
-        let spacing = 2.0 * self.shortfalls.last().unwrap_or(&0.0);
         // A curved valley can pass for many basins, but there the best is found again and never overtaken.
-        let one_of_many = self.is_rugged() && (self.overtaken || self.rediscoveries < 2);
-        if one_of_many { spacing * 0.5_f64.powi(self.rediscoveries) } else { 0.0 }
+        let lead =
+            self.shortfalls.last().filter(|_| self.rugged && (self.overtaken || self.rediscoveries < 2));
+        lead.map_or(0.0, |lead| 2.0 * lead * 0.5_f64.powi(self.rediscoveries))
     }
 
-    /// Tries under way count against the patience, so that no more start than could be needed.
-    pub(super) fn wants_polish(&self) -> bool {
-        self.fruitless_polishes + if self.polish_gain > 0.0 { 0 } else { self.polishing } < POLISH_PATIENCE
-    }
-
-    /// Whether polishing comes before work that promises this much.
-    pub(super) fn prefers_polish(&self, promise: f64) -> bool {
-        promise < self.polish_gain || (self.blocked > self.species / 8 && self.polish_gain == 0.0)
-    }
-
-    fn patience(&self) -> u32 {
-        self.least_patience.max(if self.is_rugged() {
-            self.species.clamp(2 * PATIENCE, MAX_PATIENCE)
-        } else {
-            0
-        })
-    }
-
-    pub(super) fn wants_exploration(&self) -> bool {
-        self.fruitless_explorations + self.exploring < self.patience() && self.exploring < PATIENCE
-    }
-
-    /// While explorations keep finding better basins, spreading each find at once would be wasted.
     pub(super) fn keeps_gaining(&self) -> bool {
-        self.is_rugged() && self.fruitless_explorations < 3
+        self.rugged
+            && self.gains[..3].iter().any(|&gain| gain > 0.0)
+            && self.exploring.fruitless < GAINING_STREAK
     }
 
-    /// The explorer with the most gain for its cost, with a bonus for those that have been tried least.
-    pub(super) fn choose(&self) -> Operator {
-        let finished: u32 = self.records.iter().map(|record| record.finished).sum();
-        let gains: f64 = self.records.iter().map(|record| record.gain).sum();
-        let typical = gains / f64::from(finished.clamp(1, 10)) + 1e-200;
-        let promise = |kind: usize| {
-            let Record { started, finished, gain, cost } = self.records[kind];
-            let nominal = EXPLORERS[kind].1 * self.dimensions as f64;
-            (gain + typical / f64::from(1 + started).sqrt())
-                / (cost + nominal * f64::from(1 + started - finished))
-        };
-        // A long one that starts near the end would leave all other workers waiting.
-        let kinds = if 3 * self.fruitless_explorations > self.patience() { 2 } else { EXPLORERS.len() };
-        let untried = self.records[..kinds].iter().rposition(|record| record.started == 0);
-        let best = untried.or_else(|| (0..kinds).max_by(|&a, &b| promise(a).total_cmp(&promise(b))));
-        EXPLORERS[best.filter(|_| self.is_rugged()).unwrap_or_default()].0
+    /// Until a polish has paid, those under way count as fruitless.
+    pub(super) fn wants_polish(&self) -> bool {
+        let paid = self.gains[Operator::Polish as usize] > 0.0;
+        self.polishing.fruitless + if paid { 0 } else { self.polishing.open } < POLISH_PATIENCE
+    }
+
+    pub(super) fn polish_promise(&self, scale: f64) -> f64 {
+        let gain = self.gains[Operator::Polish as usize];
+        if gain > 0.0 { POLISH_PROMISE * gain } else { EXPLORER_PROMISE * scale }
+    }
+
+    /// The explorer to start, unless so many tries in a row are fruitless or under way that none is needed. More
+    /// species make for more patience, and so does a larger budget.
+    ///
+    /// This is probability matching without the dice: each one's share of the tries follows its share of the gains.
+    pub(super) fn explorer(&self, problem: &Problem) -> Option<Operator> {
+        let species = if problem.species() == 0 { MAX_SPECIES_PER_AXIS } else { problem.species() } as u32;
+        let generosity = (problem.budget() as f64 / f64::from(species) / USUAL_EVALUATIONS as f64).sqrt();
+        let plain = (f64::from(PATIENCE + species / SPECIES_PER_TRY) * generosity.max(1.0)) as u32;
+        let patience = plain.max(if self.rugged { species.clamp(2 * PATIENCE, MAX_PATIENCE) } else { 0 });
+        let Streak { open, fruitless } = self.exploring;
+        let floor = LEAST_SHARE * self.gains[..3].iter().sum::<f64>() + TINY;
+        let due = |&kind: &Operator| self.started[kind as usize] / (self.gains[kind as usize] + floor);
+        let kinds = [Operator::Sweep, Operator::Trend, Operator::Restart]
+            .into_iter()
+            .filter(|&kind| self.rugged || kind == Operator::Restart);
+        kinds
+            .min_by(|a, b| due(a).total_cmp(&due(b)))
+            .filter(|_| fruitless + open < patience && open < PATIENCE)
     }
 
     pub(super) fn start(&mut self, operator: Operator) {
-        match self.records.get_mut(operator as usize) {
-            Some(record) => {
-                record.started += 1;
-                self.exploring += 1;
-            }
-            None => self.polishing += 1,
-        }
+        self.streak(operator).open += 1;
+        self.started[operator as usize] += 1.0;
     }
 
-    /// Takes the report of a species that has come to rest, after `operator` or else after its own work.
-    pub(super) fn finish(&mut self, operator: Option<Operator>, report: Report, cost: u64) {
-        let fruitless = |count: u32| if report.gain > 0.0 { 0 } else { count + 1 };
+    fn streak(&mut self, operator: Operator) -> &mut Streak {
+        if operator == Operator::Polish { &mut self.polishing } else { &mut self.exploring }
+    }
+
+    /// Takes the report of a species that has come to rest.
+    pub(super) fn finish(&mut self, report: Report) {
         self.ties |= report.tie;
-        self.blocked = self.blocked.saturating_add(report.blocked.into());
-        let Some(operator) = operator else {
-            self.ridges = self.ridges.saturating_add(report.rugged.into());
-            return;
-        };
-        let Some(record) = self.records.get_mut(operator as usize) else {
-            self.polishing = self.polishing.saturating_sub(1);
-            self.polish_gain +=
-                if self.polish_gain == 0.0 { 1.0 } else { 0.1 } * (report.gain - self.polish_gain);
-            self.fruitless_polishes = fruitless(self.fruitless_polishes);
-            return;
-        };
-        record.finished = record.started.min(record.finished + 1);
-        record.gain = 0.9 * record.gain + report.gain;
-        record.cost = 0.9 * record.cost + cost as f64;
-        self.exploring = self.exploring.saturating_sub(1);
-        self.fruitless_explorations = fruitless(self.fruitless_explorations);
-        self.note_ridge(report.rugged);
-        self.overtaken |= report.gain > 0.0 && (report.rugged || operator == Operator::Evolve);
+        self.rugged |= report.rugged;
+        let Some(operator) = report.operator else { return };
+        let streak = self.streak(operator);
+        streak.open = streak.open.saturating_sub(1);
+        streak.fruitless = if report.gain > 0.0 { 0 } else { streak.fruitless + 1 };
+        let mean = &mut self.gains[operator as usize];
+        *mean += (report.gain - *mean) / self.started[operator as usize].clamp(1.0, REMEMBERED_TRIES);
         match report.shortfall {
-            Some(0.0) => self.rediscoveries += i32::from(operator != Operator::Trend),
-            Some(..0.0) => {
+            Some(..0.0) if report.gain > 0.0 => {
+                self.shortfalls.push(0.0);
                 self.shortfalls.iter_mut().for_each(|shortfall| *shortfall += report.gain);
-                self.shortfalls.push(report.gain);
                 self.rediscoveries = 0;
+                self.overtaken |= report.rugged || operator == Operator::Sweep;
             }
+            Some(..=0.0) => self.rediscoveries += i32::from(operator == Operator::Restart),
             shortfall => self.shortfalls.extend(shortfall),
         }
         self.shortfalls.sort_by(f64::total_cmp);
-        self.shortfalls.truncate(4);
-    }
-
-    pub(super) fn note_ridge(&mut self, met: bool) {
-        self.ridges = self.ridges.saturating_add(REVIEWS_PER_RIDGE * u32::from(met));
+        self.shortfalls.truncate(RUNNERS_UP);
     }
 }

@@ -4,133 +4,90 @@
 
 use peakflock_response::{Example, Kernel, Network, Pieces, Regression};
 
-use super::{kriging::Layout, message::Message};
+use super::{kriging::interpolate, message::Message, species::Species};
 use crate::{
     objective::Point,
-    optimise::geometry::{Matrix, gap, inside, is_finite, quantile},
-    tuning::{MIN_RADIUS, SAME_BASIN},
+    optimise::{Matrix, gap, inside, quantile},
+    tuning::*,
 };
 
-/// The error of a guess that rests on too few neighbours to judge it.
-const BLIND_MISS: f64 = 0.1;
-
-/// Kriging more neighbours than this at every turn would cost over 100 µs an evaluation.
-const MAX_KRIGED: usize = 22;
-
-#[derive(Clone)]
 pub(super) struct Guess {
     pub(super) point: Point,
-    pub(super) slope: Option<Matrix>,
     /// The likely error in each coordinate.
     pub(super) miss: f64,
-    /// The same, but no more than a response usually moves over the distance to the nearest neighbour.
-    pub(super) reach: f64,
 }
 
-/// One guess if the `messages`, nearest first, agree. Otherwise several, from different groups of them.
-pub(super) fn guesses(place: &[f64], messages: &[Message]) -> Vec<Guess> {
-    let informed = messages.iter().any(|message| message.model.profile.is_some());
-    let all: Vec<&Message> = messages
-        .iter()
-        .filter(|message| message.model.profile.is_some() == informed)
-        .take(MAX_KRIGED)
-        .collect();
-    let Some((consensus, mut surprises)) = carry(place, &all) else { return Vec::new() };
-    let mut guesses = vec![consensus];
-    if guesses[0].miss > 0.5 * SAME_BASIN {
-        let mut regular = all.clone();
-        // Each refit costs the cube of their number.
-        let droppable = if all.len() > 16 { 2 } else { all.len().div_ceil(3) };
-        while regular.len() > 3.max(all.len() - droppable) {
-            let oddest = (0..surprises.len()).max_by(|&a, &b| surprises[a].total_cmp(&surprises[b]));
-            regular.remove(oddest.unwrap_or_default());
-            let Some((guess, rest)) = carry(place, &regular) else { break };
-            let sure = guess.miss < 0.25 * SAME_BASIN;
-            guesses.truncate(1);
-            guesses.push(guess);
-            surprises = rest;
-            if sure {
-                break;
+impl Species {
+    /// One guess if the neighbours agree. Otherwise there is also one from each of two camps,
+    /// and one from the half with the lower losses.
+    pub(super) fn guesses(&self) -> Vec<Guess> {
+        let informed = self.inbox.iter().any(|message| message.model.profile.is_some());
+        let useful = self.inbox.iter().filter(|message| message.model.profile.is_some() == informed);
+        let all: Vec<&Message> = useful.take(MAX_KRIGED).collect();
+        let Some(consensus @ Guess { miss, .. }) = krige(&self.place, &all) else { return Vec::new() };
+        let mut guesses = vec![consensus];
+        if miss > NEWS {
+            let usual = quantile(all.iter().map(|message| message.best.loss), 0.5);
+            let better = all.iter().copied().filter(|message| Some(message.best.loss) <= usual).collect();
+            for guess in
+                camps(&all).into_iter().chain([better]).filter_map(|group| krige(&self.place, &group))
+            {
+                match guesses.iter_mut().find(|kept| gap(&kept.point, &guess.point) < NEWS) {
+                    Some(kept) if guess.miss < kept.miss => *kept = guess,
+                    Some(_) => {}
+                    None => guesses.push(guess),
+                }
             }
         }
-        guesses.extend(camps(&all).iter().filter_map(|camp| Some(carry(place, camp)?.0)));
-        let doubt = guesses[0].miss;
-        guesses.retain(|guess| guess.miss < 0.7 * doubt || guess.miss == doubt || guess.miss == BLIND_MISS);
-        if guesses.iter().all(|guess| guess.miss > SAME_BASIN) {
-            guesses.extend(carry(place, &all[..1]).map(|(guess, _)| guess));
+        if self.corrector.is_some()
+            && self.task.is_none()
+            && self.inbox.len() > self.place.len() + 1
+            && miss > MIN_RADIUS
+        {
+            guesses.insert(0, Guess { point: regress(&self.place, &self.inbox), miss });
         }
+        guesses
     }
-    let mut distinct: Vec<Guess> = Vec::new();
-    for guess in guesses {
-        match distinct.iter_mut().find(|kept| gap(&kept.point, &guess.point) < 0.5 * SAME_BASIN) {
-            Some(kept) if guess.miss < kept.miss => *kept = guess,
-            Some(_) => {}
-            None => distinct.push(guess),
-        }
-    }
-    distinct
 }
 
-/// A better guess than the `consensus` where that is poor, at far more cost: the kriging that makes the final
-/// function, which knows the directions in which bests are loose. Those of higher loss count for less.
-pub(super) fn refined_guess(place: &[f64], messages: &[Message], consensus: &Guess) -> Option<Guess> {
-    (messages.len() > place.len() + 1 && consensus.miss > 0.5 * MIN_RADIUS).then_some(())?;
+/// A better guess at far more cost: the kriging that makes the final function, which knows the directions in
+/// which bests are loose. Those of higher loss count for less.
+fn regress(place: &[f64], messages: &[Message]) -> Point {
     let losses = messages.iter().map(|message| message.best.loss);
-    let least = quantile(losses.clone(), 0.0)?;
-    let usual = (quantile(losses, 0.5)? - least).max(1e-300);
+    let [least, usual] = [0.0, 0.5].map(|share| quantile(losses.clone(), share).unwrap_or(0.0));
     let example = |message: &Message| Example {
         place: message.place.clone(),
         response: message.best.point.as_slice().to_vec(),
-        doubt: ((message.best.loss - least) / usual).clamp(0.1, 1e6),
+        doubt: ((message.best.loss - least) / (usual - least).max(TINY)).clamp(LEAST_DOUBT, MAX_CONDITION),
     };
     let examples: Vec<Example> = messages.iter().map(example).collect();
     let network = Network::fit_scattered(&Pieces::smooth(&examples), Regression::Kriging(Kernel::Gaussian));
-    Some(Guess { point: network.predict(place).into(), ..consensus.clone() })
+    network.predict(place).into()
 }
 
 /// The least loss at `place`, to judge by the neighbours'.
 pub(crate) fn expected_loss(place: &[f64], messages: &[Message]) -> f64 {
     let nearest = messages.first().map_or(0.0, |message| message.best.loss);
-    let departures =
-        Matrix::from_iterator(messages.len(), 1, messages.iter().map(|message| message.best.loss - nearest));
-    let layout = Layout::new(messages.iter().map(|message| message.offset(place)).collect());
-    nearest + layout.interpolate(&departures).map_or(0.0, |kriged| kriged.value[0])
+    let departures = Matrix::from_fn(messages.len(), 1, |row, _| messages[row].best.loss - nearest);
+    let offsets: Vec<Point> = messages.iter().map(|message| message.offset(place)).collect();
+    nearest + interpolate(&offsets, &departures).map_or(0.0, |(value, _)| value[0])
 }
 
-/// Follows the nearest neighbour's slope, and corrects that line by kriging the others' departures from it.
-fn carry(place: &[f64], messages: &[&Message]) -> Option<(Guess, Vec<f64>)> {
-    let anchor = messages.first()?;
-    let slope =
-        anchor.model.slope.clone().unwrap_or_else(|| Matrix::zeros(anchor.best.point.len(), place.len()));
-    let start = &anchor.best.point - &slope * anchor.offset(place);
+/// The nearest neighbour's response, corrected by kriging the others' departures from it.
+fn krige(place: &[f64], messages: &[&Message]) -> Option<Guess> {
+    let anchor = &messages.first()?.best.point;
+    let departure = |row: usize, column: usize| messages[row].best.point[column] - anchor[column];
     let offsets: Vec<Point> = messages.iter().map(|message| message.offset(place)).collect();
-    let departures = messages
-        .iter()
-        .zip(&offsets)
-        .map(|(message, offset)| (&message.best.point - &start - &slope * offset).transpose());
-    let departures = Matrix::from_rows(&departures.collect::<Vec<_>>());
-    let kriged = Layout::new(offsets).interpolate(&departures)?;
-    let miss = if messages.len() > place.len() + 1 { kriged.miss } else { BLIND_MISS };
-    let slope = Some(slope + kriged.slope).filter(is_finite);
-    Some((
-        Guess {
-            point: inside(start + kriged.value),
-            slope,
-            miss,
-            reach: miss.min(0.4 * anchor.offset(place).norm()),
-        },
-        kriged.surprises,
-    ))
+    let (value, miss) = interpolate(&offsets, &Matrix::from_fn(messages.len(), anchor.len(), departure))?;
+    let miss = if messages.len() > place.len() + 1 { miss } else { USUAL_SLOPE * offsets[0].norm() };
+    Some(Guess { point: inside(anchor + value), miss })
 }
 
 /// The messages in two groups, round the two responses that lie furthest apart.
 fn camps<'a>(messages: &[&'a Message]) -> [Vec<&'a Message>; 2] {
     let apart = |a: &Message, b: &Message| a.best.point.metric_distance(&b.best.point);
-    let furthest = |from| {
-        messages.iter().copied().max_by(|a, b| apart(a, from).total_cmp(&apart(b, from))).unwrap_or(from)
-    };
-    let first = furthest(messages[0]);
-    let second = furthest(first);
-    let (near, far) = messages.iter().partition(|message| apart(message, first) <= apart(message, second));
-    [near, far]
+    let furthest = |from| messages.iter().copied().max_by(|a, b| apart(a, from).total_cmp(&apart(b, from)));
+    let first = furthest(messages[0]).unwrap_or(messages[0]);
+    let second = furthest(first).unwrap_or(first);
+    messages.iter().partition(|message| apart(message, first) <= apart(message, second)).into()
 }

@@ -1,340 +1,279 @@
 //! Whose turn it is.
 //!
 //! In order of priority: species that others will start from; the next species to start; unfinished work and
-//! reviews of what neighbours found; and last, the operators.
+//! reviews of what neighbours found, by what they promise; and last, the explorers.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::{cmp::Reverse, collections::BTreeSet};
 
-use peakflock_response::KdTree;
+use peakflock_response::{KdTree, squared_distance};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    growth::Growth,
-    message::Finding,
-    population::{Member, Population, heard},
+    member::Member,
+    message::{Finding, heard},
     portfolio::Portfolio,
-    queue::Queue,
     species::Species,
-    task::{Corrector, Operator, Report},
+    task::{Corrector, Operator, Task},
     visit::Visit,
 };
 use crate::{
-    neighbours::{coarse_to_fine, far_apart_first},
+    neighbours::{coarse_to_fine, far_apart_first, scattered},
+    optimise::Profile,
     problem::{Placement, Problem},
     progress::{Plan, Progress},
-    tuning::{FIRST_PASS_SHARE, MIN_OPEN, PIONEERS},
+    tuning::*,
 };
 
-/// How often a species that has found nothing scatters its particles again.
-const RESCUES: u32 = 4;
-
 /// A species, and the operator that it is to start.
-type Choice = (usize, Option<Operator>);
+pub(super) type Choice = (usize, Option<Operator>);
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Stage {
+    /// The user has placed the species.
+    Given,
+    Centre,
+    Spreading(Spread),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Spread {
+    pub(super) corrector: Corrector,
+    /// How far from the centre the first species go.
+    pub(super) first: f64,
+    /// The share of the budget that was spent at the centre.
+    pub(super) start: f64,
+}
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Scheduler {
-    population: Population,
-    portfolio: Portfolio,
-    /// Set if the method places species.
-    growth: Option<Growth>,
-    /// What the first pass over the given places may spend, divided by the sum of the ranks' weights.
-    share: f64,
-    /// The ranks of those whose first search is under way.
-    urgent: BTreeSet<usize>,
-    waiting: Queue,
-    rough: VecDeque<usize>,
-    /// Those that have found nothing.
-    lost: VecDeque<usize>,
-    next_explorer: usize,
-    found_anything: bool,
-}
-
-fn weight(rank: usize) -> f64 {
-    1.0 / rank.max(PIONEERS) as f64
+    pub(super) stage: Stage,
+    /// First those whose places were `given`, and then those that the method placed.
+    pub(super) members: Vec<Member>,
+    given: KdTree,
+    /// The next to start comes last.
+    unstarted: Vec<usize>,
+    pub(super) established: usize,
+    /// The bits of each waiting species' promise, what it has spent, and its number.
+    pub(super) waiting: BTreeSet<(u64, Reverse<u64>, usize)>,
+    pub(super) portfolio: Portfolio,
+    explorations: usize,
 }
 
 impl Scheduler {
     /// Species at their given places, or else at those of the `earlier` findings, whose bests they keep.
     pub(crate) fn new(problem: &Problem, budget: u64, earlier: Vec<Finding>) -> Self {
         let places: Vec<Vec<f64>> = match &problem.placement {
-            Placement::Grid => {
-                (0..problem.species()).map(|point| problem.observation.fractions(point)).collect()
-            }
+            Placement::Grid => (0..problem.species()).map(|at| problem.observation.fractions(at)).collect(),
             Placement::Points(points) => points.iter().map(|point| problem.place_of(point)).collect(),
             Placement::Adaptive => earlier.iter().map(|finding| finding.place.clone()).collect(),
         };
         let on_grid = problem.placement == Placement::Grid;
         let order = if on_grid { coarse_to_fine(&problem.observation) } else { far_apart_first(&places) };
         let mut bests = earlier.into_iter().map(|finding| Some(finding.message?.best));
-        let member = |place: &Vec<f64>| {
-            Member::new(0, Species { best: bests.next().flatten(), ..Species::new(place.clone()) })
-        };
-        let mut members: Vec<Member> = places.iter().map(member).collect();
-        order.iter().enumerate().for_each(|(rank, &species)| members[species].rank = rank);
-        let spare = budget.saturating_sub(order.len() as u64) as f64;
-        Self {
-            share: FIRST_PASS_SHARE * spare / (0..order.len().max(1)).map(weight).sum::<f64>(),
-            population: Population { members, given: KdTree::new(places), order, started: 0, established: 0 },
-            portfolio: Portfolio::new(problem),
-            growth: (problem.placement == Placement::Adaptive).then(|| Growth::new(Corrector::TrustRegion)),
-            urgent: BTreeSet::new(),
-            waiting: Queue::default(),
-            rough: VecDeque::new(),
-            lost: VecDeque::new(),
-            next_explorer: 0,
-            found_anything: false,
+        let species =
+            |place: &Vec<f64>| Species { best: bests.next().flatten(), ..Species::new(place.clone()) };
+        let mut members: Vec<Member> = places.iter().map(species).map(|one| Member::new(one, 0, 0)).collect();
+        // The early get more since more will build on them, and the last half only try their guesses.
+        let count = order.len();
+        let weight = |rank: usize| 1.0 / rank.max(PIONEERS) as f64;
+        let spare = FIRST_PASS_SHARE * budget.saturating_sub(count as u64) as f64
+            / (0..count).map(weight).sum::<f64>();
+        let enough = (problem.step_cost() as usize * count.max(PIONEER_STEPS * PIONEERS)) as f64;
+        for (rank, &species) in order.iter().enumerate() {
+            members[species].share = 1 + (spare * weight(rank)) as u64;
+            if rank < PIONEERS.max(count / 2) {
+                members[species].quota = ((spare.min(enough) * weight(rank)) as u64).saturating_sub(2);
+            }
         }
-    }
-
-    /// Goes on from the species at the centre, whose neighbours are expected to `cost` this much each.
-    pub(super) fn around(
-        problem: &Problem,
-        centre: Species,
-        cost: u64,
-        portfolio: Portfolio,
-        corrector: Corrector,
-    ) -> Self {
-        let mut scheduler =
-            Self { portfolio, growth: Some(Growth::new(corrector)), ..Self::new(problem, 0, Vec::new()) };
-        scheduler.adopt(problem, centre, cost);
-        scheduler
-    }
-
-    fn adopt(&mut self, problem: &Problem, species: Species, cost: u64) {
-        let index = self.population.add(Species::new(species.place.clone()));
-        self.population.members[index].established = Some(cost);
-        self.population.started += 1;
-        self.population.established += 1;
-        self.absorb(problem, index, Species { report: Report::default(), ..species }, 1);
+        let stage = match problem.placement {
+            Placement::Adaptive if places.iter().flatten().all(|&x| x == 0.5) => Stage::Centre,
+            Placement::Adaptive => Stage::Spreading(Spread { first: 0.5, ..Spread::default() }),
+            _ => Stage::Given,
+        };
+        Self {
+            stage,
+            members,
+            given: KdTree::new(if stage == Stage::Centre { Vec::new() } else { places }),
+            unstarted: order.into_iter().rev().collect(),
+            established: 0,
+            waiting: BTreeSet::new(),
+            portfolio: Portfolio::default(),
+            explorations: 0,
+        }
     }
 
     /// Goes on after it had finished. If it places species, those that searched at `held_out` places join.
     pub(crate) fn reopen(&mut self, problem: &Problem, held_out: Vec<Species>) {
-        self.portfolio.reopen(problem);
-        for species in 0..self.population.members.len() {
-            let member = &mut self.population.members[species];
-            if std::mem::take(&mut member.starved) > 2 {
-                member.queued = false;
-                self.enqueue(species);
-            }
-            self.rough
-                .extend(self.population.members[species].idle().and_then(|idle| idle.rough).map(|_| species));
+        self.portfolio.reopen();
+        for species in 0..self.members.len() {
+            self.members[species].starved = 0;
+            self.enqueue(species);
         }
-        if self.growth.is_some() && self.population.unstarted() == 0 {
-            let cost = self.population.members.last().and_then(|member| member.established).unwrap_or(0);
+        if matches!(self.stage, Stage::Spreading(_)) {
+            let cost = self.members.last().and_then(|member| member.established).unwrap_or(0);
             held_out.into_iter().for_each(|species| self.adopt(problem, species, cost));
         }
     }
 
+    /// Takes in a species whose first search is over, and counts as having had this `cost`.
+    pub(super) fn adopt(&mut self, problem: &Problem, species: Species, cost: u64) {
+        let announced = species.best.as_ref().map(|best| best.point.clone());
+        self.members.push(Member { announced, review_due: true, ..Member::default() });
+        self.absorb(problem, self.members.len() - 1, Species { turns: 1, ..species }, cost);
+    }
+
     pub(crate) fn findings(&self) -> Vec<Finding> {
-        self.population.members.iter().map(|member| member.finding.clone()).collect()
+        self.members.iter().map(|member| member.finding.clone()).collect()
     }
 
     pub(crate) fn unseen_gain(&self) -> f64 {
         self.portfolio.unseen_gain()
     }
 
-    /// The most for a species' first turn, and after how many evaluations it must let later ones start. Of
-    /// given places, the early get more since more will build on them, and the last half only try their guesses.
-    fn share_and_quota(&self, rank: usize, problem: &Problem) -> (u64, u64) {
-        let given = self.population.given.points().len();
-        if let Some(growth) = self.growth.as_ref().filter(|_| rank >= given) {
-            return (growth.quota.max(1), growth.quota);
-        }
-        let share = 1 + (self.share * weight(rank)) as u64;
-        let enough = (problem.step_cost() as usize * given.max(16 * PIONEERS)) as f64 * weight(rank);
-        (share, if rank >= PIONEERS.max(given / 2) { 0 } else { share.min(enough as u64).saturating_sub(3) })
+    pub(super) fn profile(&self) -> Option<Profile> {
+        self.members.iter().find_map(|member| member.finding.message.as_ref()?.model.profile)
     }
 
-    /// When a species' turn should end, and what it may spend at most.
-    fn length_and_allowance(&self, member: &Member, problem: &Problem) -> (u64, u64) {
-        let stencil = 2 * problem.response.len() as u64 + 1;
-        let noisy = member.species.as_ref().is_some_and(Species::is_noisy);
-        let each = problem.budget() / problem.species().max(1) as u64;
-        // Turns of like length keep workers evenly loaded. Averaging needs ever more to make a difference.
-        let usual = (stencil + 3).min(each / 8).max(if noisy { member.spent / 6 } else { 0 });
-        let quota_left = self.share_and_quota(member.rank, problem).1.saturating_sub(member.spent);
-        let length = if member.established.is_some() { usual } else { usual.min(quota_left) }.max(1);
-        (length, length + if noisy { stencil + 8 } else { 2 * stencil + 46 })
+    /// How many have started and are not yet established.
+    pub(super) fn unsettled(&self) -> usize {
+        self.members.len() - self.unstarted.len() - self.established
+    }
+
+    /// The most that any waiting species promises.
+    pub(super) fn promise(&self) -> f64 {
+        self.waiting.last().map_or(0.0, |keenest| f64::from_bits(keenest.0))
     }
 
     pub(crate) fn plan(&mut self, progress: &Progress) -> Option<Plan<Visit>> {
         let problem = progress.problem;
-        if progress.free == 0 || progress.open >= MIN_OPEN.max(self.population.established / 4) {
-            return None;
-        }
-        if let Some(growth) =
-            self.growth.as_mut().filter(|_| self.population.unstarted() == 0 && self.urgent.is_empty())
-        {
-            let polishing = !self.rough.is_empty() && self.portfolio.wants_polish();
-            let promise = self.waiting.best_promise().max(if polishing {
-                0.3 * self.portfolio.polish_gain
-            } else {
-                0.0
-            });
-            growth
-                .next(&self.population, &self.portfolio, promise, progress)
-                .map(|species| self.population.add(species));
-        }
-        let unstarted = self.population.unstarted() as u64;
+        let unstarted = self.unstarted.len() as u64;
         let free = progress.free.saturating_sub(unstarted);
-        // Open turns will give back what they do not spend.
-        let modest = 4 * problem.step_cost();
+        // Open turns will give back what they do not spend, and the last few could only be spent one at a time.
+        let modest = MODEST_STEPS * problem.step_cost();
         let short = free < if progress.open > 0 { modest } else { 1 };
-        // The last few evaluations could only be spent one turn at a time.
-        let dregs = progress.unspent < (6 * modest).min(problem.budget() / 30);
-        if (short || dregs) && unstarted == 0 {
-            return None;
-        }
-        let (owner, operator) = self.choose(!short, progress.open == 0)?;
-        let member = &self.population.members[owner];
-        let (length, wanted) = self.length_and_allowance(member, problem);
-        // Near the end of the budget, a few large allowances would leave none for other workers.
-        let wanted = if progress.open > 0 { wanted.min((free / 8).max(modest)) } else { wanted };
-        let starts = member.rank == self.population.started;
-        let allowance = wanted.min(if starts {
-            (free + 1).min(self.share_and_quota(member.rank, problem).0)
-        } else {
-            free
-        });
-        // Under noise nobody explores, so the first placed species look for basins of their own.
-        let central = self.population.members[0].finding.message.as_ref().filter(|_| self.growth.is_some());
-        let deaf = starts && owner < PIONEERS && central.is_some_and(|message| message.is_noisy());
-        let senders =
-            self.population.nearest(owner, heard(problem), |other| !deaf && other.announced.is_some());
+        let dregs = progress.unspent < (DREGS * modest).min(problem.budget() / DREGS_DIVISOR);
+        let crowded = progress.open >= MIN_OPEN.max(self.established / SPECIES_PER_OPEN);
+        (progress.free > 0 && !crowded && (unstarted > 0 || !(short || dregs))).then_some(())?;
+        let (owner, operator) = self.choose(!short, progress)?;
+        let fresh = self.members[owner].species.as_ref()?.turns == 0;
+        // The starts at the centre look for basins of their own. So do the next under noise, where nobody explores.
+        let noisy = || self.stage != Stage::Given && self.profile().is_some_and(|profile| profile.noisy);
+        let deaf = fresh && owner < PIONEERS && (self.stage == Stage::Centre || noisy());
+        let senders = self.nearest(owner, heard(problem), |other| !deaf && other.announced.is_some());
         let arrived = senders.into_iter().filter(|&sender| problem.delivers(progress.number, sender));
-        let messages =
-            arrived.filter_map(|sender| self.population.members[sender].finding.message.clone()).collect();
+        let inbox = arrived.filter_map(|sender| self.members[sender].finding.message.clone()).collect();
 
-        self.population.started += usize::from(starts);
-        let member = &mut self.population.members[owner];
-        let species = member.species.take()?;
+        let member = &mut self.members[owner];
+        let species = Species { inbox, ..member.species.take()? };
         member.review_due &= species.task.is_some() || operator.is_some();
-        if let Some(operator) = operator {
-            member.operator = Some((operator, member.spent));
-            self.portfolio.start(operator);
-        }
-        Some(Plan {
-            owner,
-            place: species.place.clone(),
-            allowance,
-            work: Visit { species, operator, messages, length },
-        })
+        operator.inspect(|&operator| self.portfolio.start(operator));
+        // Turns of like length keep workers evenly loaded. Averaging needs ever more to make a difference.
+        let stencil = 2 * problem.step_cost();
+        let usual = stencil.min(problem.budget() / problem.species().max(1) as u64 / TURNS_EACH);
+        let usual = usual.max(if species.is_noisy() { member.spent / NOISY_TURNS } else { 0 });
+        let left = member.established.map_or(member.quota.saturating_sub(member.spent), |_| usual);
+        let length = usual.min(left).max(1);
+        let overrun = stencil + if species.is_noisy() { PARTICLES as u64 } else { stencil + LONGEST_STEP };
+        // Near the end of the budget, a few large allowances would leave none for other workers.
+        let most = if progress.open > 0 { (free / PIONEERS as u64).max(modest) } else { u64::MAX };
+        let wanted = (length + overrun).min(most);
+        let allowance = wanted.min(if fresh { (free + unstarted.min(1)).min(member.share) } else { free });
+        let place = species.place.clone();
+        Some(Plan { owner, place, allowance, work: Visit { species, operator, length } })
     }
 
     /// With nothing `spare`, the rest of the budget is kept for the species that have yet to start.
-    fn choose(&mut self, spare: bool, alone: bool) -> Option<Choice> {
-        let Population { members, order, started, established, given } = &self.population;
-        if let Some(rank) = spare.then(|| self.urgent.pop_first()).flatten() {
-            let polish = members[order[rank]].idle().is_some_and(|idle| idle.rough.is_some());
-            return Some((order[rank], polish.then_some(Operator::Polish)));
+    pub(super) fn choose(&mut self, spare: bool, progress: &Progress) -> Option<Choice> {
+        if spare && self.promise() == f64::INFINITY {
+            return self.choose_waiting();
         }
-        if let Some(&next) = order.get(*started) {
-            let pioneers = (order.len() / 5).clamp(3, PIONEERS);
-            let room = *started >= given.points().len() || started - established < pioneers.max(*established);
-            return (alone || (room && spare)).then_some((next, None));
+        if !self.unstarted.is_empty() {
+            let pioneers = (self.members.len() / SPECIES_PER_PIONEER).clamp(MIN_PIONEERS, PIONEERS);
+            let room = spare && self.unsettled() < pioneers.max(self.established);
+            return self.unstarted.pop_if(|_| room || progress.open == 0).map(|next| (next, None));
         }
-        if !alone && self.growth.as_ref().is_some_and(|growth| growth.covering) {
-            return None;
+        match self.stage {
+            Stage::Given => self.choose_among_all(false, progress),
+            Stage::Centre => self.choose_at_the_centre(progress),
+            Stage::Spreading(spread) => self.choose_outwards(spread, progress),
         }
-        let polished = self.rough.is_empty() || !self.portfolio.wants_polish();
-        let keen = self.growth.as_ref().is_some_and(|growth| growth.exploring);
-        if (keen || (polished && self.portfolio.keeps_gaining()))
-            && let Some(explorer) = self.choose_explorer()
-        {
-            return Some(explorer);
-        }
-        if self.portfolio.prefers_polish(self.waiting.best_promise())
-            && let Some(polisher) = self.choose_polisher()
-        {
-            return Some(polisher);
-        }
-        if let Some(species) = self.waiting.pop() {
-            self.population.members[species].queued = false;
-            return Some((species, None));
-        }
-        self.choose_polisher().or_else(|| self.choose_explorer())
     }
 
-    fn choose_polisher(&mut self) -> Option<Choice> {
-        while self.portfolio.wants_polish()
-            && let Some(species) = self.rough.pop_front()
-        {
-            if self.population.members[species].idle().is_some_and(|idle| idle.rough.is_some()) {
-                return Some((species, Some(Operator::Polish)));
-            }
-        }
-        None
+    /// An explorer goes first if it is `keen`, or while they keep finding better basins: to spread each find at
+    /// once would be wasted.
+    pub(super) fn choose_among_all(&mut self, keen: bool, progress: &Progress) -> Option<Choice> {
+        let keen = keen || self.portfolio.keeps_gaining();
+        let explorer = if keen { self.choose_explorer(progress.problem) } else { None };
+        let choice = explorer.or_else(|| self.choose_waiting());
+        choice.or_else(|| (self.unsettled() == 0).then(|| self.choose_explorer(progress.problem))?)
     }
 
-    fn choose_explorer(&mut self) -> Option<Choice> {
-        let Population { members, order, established, .. } = &self.population;
-        if let Some(species) =
-            std::iter::from_fn(|| self.lost.pop_front()).find(|&lost| members[lost].idle().is_some())
-        {
-            return Some((species, None));
-        }
-        let busy = self.growth.as_ref().is_some_and(|growth| !growth.exploring && *established < order.len());
-        if busy || (!self.portfolio.wants_exploration() && self.found_anything) {
-            return None;
-        }
-        (0..order.len().min(4 * MIN_OPEN)).find_map(|_| {
-            let turn = self.next_explorer % order.len();
-            self.next_explorer += 1;
-            // The centre has been explored, so placed species take their turns from the outside in.
-            let species = order[if self.growth.is_some() { order.len() - 1 - turn } else { turn }];
-            members[species].idle().map(|_| (species, Some(self.portfolio.choose())))
+    pub(super) fn choose_waiting(&mut self) -> Option<Choice> {
+        let (.., index) = self.waiting.pop_last()?;
+        let member = &mut self.members[index];
+        member.queued = false;
+        let rough = member.species.as_ref()?.needs_polish() && !member.review_due;
+        Some((index, (rough && self.portfolio.wants_polish()).then_some(Operator::Polish)))
+    }
+
+    /// While nobody has found anything, there is no end to the tries.
+    pub(super) fn choose_explorer(&mut self, problem: &Problem) -> Option<Choice> {
+        let hopeless = || self.members.iter().all(|member| member.announced.is_none());
+        let operator =
+            self.portfolio.explorer(problem).or_else(|| hopeless().then_some(Operator::Restart))?;
+        (0..MIN_OPEN * PIONEERS).find_map(|_| {
+            self.explorations += 1;
+            let index =
+                (scattered(self.explorations) as f64 / 64_f64.exp2() * self.members.len() as f64) as usize;
+            let idle = self.members.get(index)?.available()?;
+            (idle.task.is_none() && !idle.is_noisy()).then_some((index, Some(operator)))
         })
     }
 
     pub(crate) fn absorb(&mut self, problem: &Problem, owner: usize, mut species: Species, spent: u64) {
-        let quota = self.share_and_quota(self.population.members[owner].rank, problem).1;
-        let member = &mut self.population.members[owner];
-        let working = species.task.is_some();
-        let finding = species.finding();
-        member.spent += spent;
-        member.starved = if spent == 0 && (working || species.is_lost()) { member.starved + 1 } else { 0 };
-        // A species that starves again and again has met the end of the budget, and is given no more turns.
-        member.queued = member.starved > 2;
-        self.found_anything |= !species.is_lost();
-        if member.established.is_none()
-            && (member.has_settled(&species, &finding) || member.spent >= quota || spent == 0)
-        {
-            member.established = Some(member.spent);
-            self.population.established += 1;
+        if species.task.is_none() {
+            self.portfolio.finish(std::mem::take(&mut species.report));
         }
-        if !working {
-            let (operator, before) = member.operator.take().unzip();
-            self.portfolio.finish(
-                operator,
-                std::mem::take(&mut species.report),
-                member.spent - before.unwrap_or(0),
-            );
-            self.rough.extend(species.rough.map(|_| owner));
-            self.lost.extend((species.is_lost() && species.starts <= RESCUES).then_some(owner));
-        }
-        member.finding = finding;
-        member.species = Some(species);
-        let news = member.announce();
-        if member.established.is_none() {
-            self.urgent.insert(member.rank);
-        } else if working || member.review_due {
-            self.enqueue(owner);
-        }
-        if news {
-            for listener in self.population.nearest(owner, (heard(problem) / 2).min(8), |_| true) {
-                self.population.members[listener].review_due = true;
-                self.enqueue(listener);
-            }
+        let member = &mut self.members[owner];
+        let unsettled = member.established.is_none();
+        let news = member.welcome(species, spent);
+        self.established += usize::from(unsettled && member.established.is_some());
+        self.enqueue(owner);
+        let listeners = if news { (heard(problem) / 2).min(LENDERS) } else { return };
+        for listener in self.nearest(owner, listeners, |_| true) {
+            self.members[listener].review_due = true;
+            self.enqueue(listener);
         }
     }
 
-    fn enqueue(&mut self, species: usize) {
-        let member = &mut self.population.members[species];
-        if let Some(idle) = member.species.as_ref().filter(|_| member.established.is_some() && !member.queued)
-        {
-            member.queued = true;
-            self.waiting.push(species, idle.promise());
-        }
+    /// Lets a species wait for a turn, if it has anything to do.
+    fn enqueue(&mut self, index: usize) {
+        let member = &mut self.members[index];
+        let Some(species) = member.available() else { return };
+        let promise = match &species.task {
+            _ if member.established.is_none() => f64::INFINITY,
+            Some(Task::Race(_) | Task::Sweep(_) | Task::Trend(_)) => EXPLORER_PROMISE * species.scale(),
+            Some(_) => species.promise,
+            None if member.review_due => REVIEW_PROMISE * species.scale(),
+            None if species.is_lost() && species.starts < MAX_STARTS => 0.0,
+            None if species.needs_polish() && self.portfolio.wants_polish() => {
+                species.promise.max(self.portfolio.polish_promise(species.scale()))
+            }
+            None => return,
+        };
+        member.queued = true;
+        // Floats that are not negative sort as their bits do.
+        self.waiting.insert((promise.abs().to_bits(), Reverse(member.spent), index));
+    }
+
+    /// Up to `count` other species that `admit` accepts, nearest first.
+    fn nearest(&self, species: usize, count: usize, admit: impl Fn(&Member) -> bool) -> Vec<usize> {
+        let place = |species: usize| &self.members[species].finding.place;
+        let admit = |other: usize| other != species && admit(&self.members[other]);
+        let mut near = self.given.nearest(place(species), count, admit);
+        near.extend((self.given.points().len()..self.members.len()).filter(|&other| admit(other)));
+        near.sort_by_cached_key(|&other| squared_distance(place(species), place(other)).to_bits());
+        near.truncate(count);
+        near
     }
 }

@@ -2,49 +2,40 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::optimise::{Cma, Descent, NoisyRegion};
+use crate::optimise::{Cma, QuasiNewton, ResponseSurface, TrustRegion};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Task {
-    /// Improves the best.
-    Descend(Descent),
-    /// Descends from elsewhere, until it beats the best or cannot.
-    Race(Descent),
-    /// Improves the best by ranks, from the loss that it had before.
+    /// These improve the best. A polish holds the loss that it began with.
+    Approach(TrustRegion),
+    Descend(QuasiNewton),
     Polish(Cma, f64),
-    /// Searches the whole cube by ranks.
-    Evolve(Cma),
-    /// Looks along each of these axes in turn, through the best.
+    Average(ResponseSurface),
+    /// Descends from elsewhere, until it beats the best or cannot.
+    Race(QuasiNewton),
+    /// These are the operators of the same names. A sweep holds the axes that are left.
     Sweep(Vec<usize>),
-    /// Finds the bottom of the broad bowl that many small ones lie in.
-    Trend(NoisyRegion),
-    /// Keeps the best where the noise averages out.
-    Average(NoisyRegion),
-    /// Sets the first region aside while the second tries another basin.
-    Compare(Box<[NoisyRegion; 2]>),
+    Trend(ResponseSurface),
 }
 
-/// The ways in which a species that has come to rest can look for something better.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Operator {
-    /// A descent from a random point.
-    Restart,
-    /// Jumps in one coordinate at a time.
-    Sweep,
-    /// A descent from the bottom of the broad trend.
+    /// A descent from the bottom of the broad bowl that many small ones lie in.
     Trend,
-    /// A large population that starts wide.
-    Evolve,
-    /// A search by ranks close to the best.
+    /// Jumps along each axis in turn, through the best.
+    Sweep,
+    /// A descent from the best of a few random points.
+    Restart,
+    /// CMA-ES close to the best.
     Polish,
 }
 
-/// How a species improves on its first guess.
+/// How a placed species improves on a guess.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum Corrector {
     /// It takes the shortest way, so among equally good responses it stays with its neighbours.
-    #[default]
     QuasiNewton,
+    #[default]
     TrustRegion,
     Cma,
 }
@@ -52,13 +43,12 @@ pub(super) enum Corrector {
 /// What a task showed.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Report {
+    /// `None` for a species' own work.
+    pub(super) operator: Option<Operator>,
     pub(super) gain: f64,
-    /// It met another optimum, clearly better or worse.
+    /// Whether it met another optimum beyond a ridge, and another response that is just as good.
     pub(super) rugged: bool,
-    /// It met another response that is just as good.
     pub(super) tie: bool,
-    /// Its descent met a cliff, where derivatives are of no use at all.
-    pub(super) blocked: bool,
     /// How far above the best a descent from elsewhere ended: zero in the same basin, and less in a better one.
     pub(super) shortfall: Option<f64>,
 }

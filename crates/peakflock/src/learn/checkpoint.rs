@@ -3,14 +3,14 @@
 use std::io::Write;
 
 use peakflock_core::Result;
-use peakflock_learn::{Builtin, SearchVersion1};
+use peakflock_learn::{Builtin, SearchVersion1, SearchVersion2};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::{award::Recipe, job::Job, progress::Progress};
 use crate::Folder;
 
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 const DAMAGED: &str = "it is damaged";
 const OTHER_PROBLEM: &str = "it is of another problem, or of other settings";
 
@@ -46,15 +46,7 @@ impl Progress {
     /// job is an error, and so is one whose award program has changed, unless the user says it is the `same_award`.
     pub fn resume(job: &Job, folder: &Folder, same_award: bool) -> Result<Self> {
         let Some(envelope) = folder.state::<Envelope>(VERSION)? else { return Self::start(job) };
-        let mut stored = match envelope {
-            Envelope { version: 1, .. } => Self::from_version_1(job, folder)?,
-            Envelope { checksum, progress, .. } => {
-                let whole = progress.filter(|json| Some(checksum_of(json)) == checksum);
-                let json = whole.ok_or_else(|| folder.cannot_resume(DAMAGED))?;
-                serde_json::from_str(json.get()).map_err(|error| folder.cannot_resume(error))?
-            }
-        };
-        let budget = stored.search.problem().budget();
+        let (mut stored, budget) = Self::open(envelope, job, folder)?;
         if folder.is_continued() && job.problem.budget() <= budget {
             return Err(folder.cannot_resume(format_args!(
                 "it is finished, and only a search.budget above {budget} continues it"
@@ -79,6 +71,26 @@ impl Progress {
         stored.resumed = true;
         stored.search.take_log();
         Ok(stored)
+    }
+
+    /// The stored search, and the budget that it was stored with.
+    fn open(envelope: Envelope, job: &Job, folder: &Folder) -> Result<(Self, u64)> {
+        let Envelope { version, checksum, progress, .. } = envelope;
+        if version == 1 {
+            return Ok((Self::from_version_1(job, folder)?, job.problem.budget()));
+        }
+        let whole = progress.filter(|json| Some(checksum_of(json)) == checksum);
+        let json = whole.ok_or_else(|| folder.cannot_resume(DAMAGED))?;
+        if version == 2 {
+            let stored: Progress<SearchVersion2> =
+                serde_json::from_str(json.get()).map_err(|error| folder.cannot_resume(error))?;
+            let budget = stored.search.budget();
+            let resumed = stored.map(|search| search.resume(&job.problem));
+            return Ok((resumed.ok_or_else(|| folder.cannot_resume(OTHER_PROBLEM))?, budget));
+        }
+        let stored: Self = serde_json::from_str(json.get()).map_err(|error| folder.cannot_resume(error))?;
+        let budget = stored.search.problem().budget();
+        Ok((stored, budget))
     }
 
     fn from_version_1(job: &Job, folder: &Folder) -> Result<Self> {

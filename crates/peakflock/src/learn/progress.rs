@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 use super::{award::AwardIdentity, columns::header, job::Job, program::WRONG_COMMAND};
 
 #[derive(Serialize, Deserialize)]
-pub struct Progress {
+pub struct Progress<S = Search> {
     pub(super) award: AwardIdentity,
     pub(super) names: Names,
-    pub search: Search,
+    pub search: S,
     /// The evaluations that each worker was asked for, including any whose results were lost.
     pub workers: Vec<(String, u64)>,
     /// Evaluations so far, and the mean best award of the `answered` species.
@@ -29,6 +29,37 @@ pub struct Progress {
     /// The count of evaluations at which the convergence curve gets its next point.
     #[serde(skip)]
     next_point: u64,
+}
+
+impl<S> Progress<S> {
+    /// The same counts, with the search that `convert` makes of an older one.
+    pub(super) fn map(self, convert: impl FnOnce(S) -> Option<Search>) -> Option<Progress> {
+        let Self {
+            award,
+            names,
+            search,
+            workers,
+            convergence,
+            answered,
+            latest,
+            logged,
+            resumed,
+            next_point,
+        } = self;
+        let search = convert(search)?;
+        Some(Progress {
+            award,
+            names,
+            search,
+            workers,
+            convergence,
+            answered,
+            latest,
+            logged,
+            resumed,
+            next_point,
+        })
+    }
 }
 
 impl Progress {
