@@ -19,6 +19,8 @@ use crate::{
 
 /// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
 const EARLY_TICKS: Tick = 4;
+/// Rounded positions can put a neighbour a hair beyond the range, but not this far.
+const CLEARLY_FARTHER: f64 = 1.01;
 
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -195,6 +197,9 @@ impl Agent {
         for broadcast in &heard {
             let pose = broadcast.pose(&bounds, max_speed);
             let target = broadcast.target.map(|target| target.point(&bounds));
+            if broadcast.tick == now {
+                self.learn_range((pose.position - self.navigator.pose.position).norm());
+            }
             self.peers.hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
         }
@@ -207,6 +212,13 @@ impl Agent {
                 .wants
                 .iter()
                 .for_each(|wants| self.relay.note(broadcast.origin, wants, now - broadcast.tick));
+        }
+    }
+
+    /// A real radio may reach farther than was said, and the team can then spread out as far.
+    fn learn_range(&mut self, heard_from: f64) {
+        if heard_from > CLEARLY_FARTHER * self.mission.range {
+            Arc::make_mut(&mut self.mission).range = heard_from;
         }
     }
 

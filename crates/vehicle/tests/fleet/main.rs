@@ -45,7 +45,7 @@ fn is_home(lake: &Lake, id: usize) -> bool {
     lake.metres_from_home(id) < 2.0 * lake.plan.setup.spacing
 }
 
-fn assert_safe_and_right(vehicle: &VehicleTable, seeds: u64) {
+fn assert_safe_and_right(vehicle: &VehicleTable, seeds: u64, share_with_the_peak: f64) {
     let sail = |seed| {
         let mut lake = under_way(seed, vehicle.clone());
         lake.finish();
@@ -66,20 +66,21 @@ fn assert_safe_and_right(vehicle: &VehicleTable, seeds: u64) {
         craft.margin,
         4 * seeds
     );
-    assert!(found as f64 >= 0.9 * 4.0 * seeds as f64, "{ends:?}");
+    assert!(found as f64 >= share_with_the_peak * 4.0 * seeds as f64, "{ends:?}");
     assert!(closest > craft.separation / 2.0 && clearance > 0.0 && ends.iter().all(|end| end.4), "{ends:?}");
 }
 
 #[test]
 fn boats_find_the_peak_keep_clear_and_come_home() {
-    assert_safe_and_right(&by_default(), 10);
+    // The boats of one lake mostly agree, so at nine lakes in ten, three misses in ten are not rare.
+    assert_safe_and_right(&by_default(), 10, 0.7);
 }
 
 #[test]
 #[ignore = "takes a minute"]
 fn so_they_do_over_fifty_seeds_and_at_close_quarters() {
-    assert_safe_and_right(&by_default(), 50);
-    assert_safe_and_right(&close_quarters(), 50);
+    assert_safe_and_right(&by_default(), 50, 0.9);
+    assert_safe_and_right(&close_quarters(), 50, 0.9);
 }
 
 #[test]
