@@ -1,10 +1,11 @@
 """The learner's overhead beside pygmo and scikit-learn, and how it scales with workers and with species.
 
-cargo build --release && python benches/learning/speed.py [overhead] [workers] [species]
+cargo build --release && python benches/learning/speed.py [overhead] [cost] [workers] [species]
 """
 
 import json
 import math
+import os
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pygmo
+from public_awards import task
 from sklearn.svm import SVR
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -54,6 +56,30 @@ def overhead() -> None:
             f"| {len(x)} | {width}, {cost}, {epsilon} | {case['fit'] * 1e3:.1f} ms | {fit / case['fit']:.1f}x "
             f"| {case['predict'] * 1e6:.2f} µs | {predict / case['predict']:.0f}x | {difference:.1e} |"
         )
+
+
+def cost() -> None:
+    """The CPU time of `learn` itself, whose award runs in another process."""
+    print("| `transfer` on | Budget | Species | µs an evaluation |\n|---|---|---|---|")
+    rows = [("f15", 20000), ("f10", 2000), ("arm", 2000), ("f1o6", 2000), ("f1o6", 20000)]
+    for name, budget, grid in [*((*row, False) for row in rows), ("f1o6", 20000, True)]:
+        settings = {
+            "award.command": [sys.executable, str(Path(__file__).with_name("public_awards.py")), name],
+            "observation.bounds": task(name).observation,
+            "response.bounds": task(name).response,
+            "search.budget": budget,
+        } | ({"observation.samples": [3] * 6} if grid else {})
+        sets = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+        with tempfile.TemporaryDirectory() as out:
+            command = [str(ROOT / "target/release/peakflock"), "learn", "--in-process", "--out", out, *sets]
+            process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            # Once it is reaped, its time would include the award's.
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+            ticks = sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]))
+            process.wait()
+            summary = json.loads(Path(out, "summary.json").read_text())
+        micros = 1e6 * ticks / os.sysconf("SC_CLK_TCK") / summary["evaluations"]
+        print(f"| `{name}`{', on a grid' * grid} | {budget:,} | {summary['species']} | {micros:.0f} |", flush=True)
 
 
 def learn(*arguments: str) -> tuple[float, float, int]:
@@ -103,7 +129,7 @@ def species() -> None:
 
 
 if __name__ == "__main__":
-    for part in (overhead, workers, species):
+    for part in (overhead, cost, workers, species):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()
             print()
