@@ -339,7 +339,8 @@ pub(crate) const CANDIDATE_PLACES: usize = 64;
 pub(crate) const GAP_POWER: f64 = 0.25;
 pub(crate) const MAX_GAP_WEIGHT: f64 = 4.0;
 /// One more species may be unfinished for each so many that the budget could pay for, or else for each so many
-/// quasi-Newton steps in it. Screened: those that start together cannot learn from each other.
+/// quasi-Newton steps in it. Screened: those that start together cannot learn from each other, and at 2,000
+/// evaluations eight at a time have 2.6 times the regret of one.
 pub(crate) const SPECIES_PER_LANE: f64 = 40.0;
 pub(crate) const STEPS_PER_LANE: u64 = 150;
 /// A species has finished when a turn adds under this share to its gain. Screened.
