@@ -123,7 +123,7 @@ impl Recorder {
 
     /// Takes maps that were wanted at `tick`. Maps of another shape are ignored, since they come from a peer.
     pub fn add_maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
-        let fits = |grid: &Grid| [maps.mean.len(), maps.variance.len()] == [grid.point_count(); 2];
+        let fits = |grid: &Grid| maps.grid.counts == grid.counts && maps.is_whole();
         if let Some(Grid { counts, .. }) = self.belief_grids.into_iter().find(fits) {
             let mean = Image::new(counts, &maps.mean, self.bend);
             let deviation = Image::of_deviation(counts, &maps.variance);
