@@ -83,8 +83,8 @@ impl Peers {
         sure_range: f64,
     ) -> impl Iterator<Item = (Pose, f64)> {
         self.heard_within(now, HAZARD_TICKS).map(move |(_, pose, age)| {
-            let is_only_missed = age <= COASTING_TICKS && (pose.position - position).norm() < sure_range;
-            (pose, if is_only_missed { age as f64 } else { 0.0 })
+            let is_only_missed = age <= HAZARD_TICKS / 2 && (pose.position - position).norm() < sure_range;
+            (pose, if is_only_missed { age.min(COASTING_TICKS) as f64 } else { 0.0 })
         })
     }
 
