@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 /// No default was tuned on these seeds.
 const FIRST_SEED: u64 = 100_001;
+const SEEDS: u64 = 24;
 const FIELDS: [&str; 3] = ["ridges", "leaks", "drifting-peaks"];
 const FLEETS: [u32; 2] = [9, 3];
 
@@ -49,7 +50,8 @@ fn raster(field: &str, seed: u64) -> Raster {
     raster
 }
 
-fn mean_regret(weights: Weights, field: &str, agents: u32, seed: u64) -> f64 {
+/// The mean regret of one mission with each of `variants`.
+fn mean_regrets(variants: &[Weights], field: &str, agents: u32, seed: u64) -> Vec<f64> {
     let mut scenario = Scenario { seed, ticks: 200, ..Scenario::default() };
     let mut files = SiteFiles::default();
     scenario.swarm.agents = agents;
@@ -60,50 +62,49 @@ fn mean_regret(weights: Weights, field: &str, agents: u32, seed: u64) -> f64 {
         files.raster = Some(raster(field, seed));
     }
     let mut plan = scenario.plan(&Site::new(&scenario, files).unwrap(), None).unwrap();
-    plan.own_strategy = Some(Box::new(Seek::new(weights)));
-    Simulation::new(&plan, Threads::One).map(|record| record.score.regret).sum::<f64>()
-        / scenario.ticks as f64
+    let mean_regret = |&weights: &Weights| {
+        plan.own_strategy = Some(Box::new(Seek::new(weights)));
+        Simulation::new(&plan, Threads::One).map(|record| record.score.regret).sum::<f64>()
+            / scenario.ticks as f64
+    };
+    variants.iter().map(mean_regret).collect()
+}
+
+/// One variant's regret over the first one's, with its standard error. Each case is a list of missions.
+fn ratio(cases: &[Vec<Vec<f64>>], variant: usize) -> String {
+    let mut changes = Vec::new();
+    for missions in cases {
+        let usual = mean_and_sd(missions.iter().map(|regrets| regrets[0]))[0];
+        changes.extend(missions.iter().map(|regrets| (regrets[variant] - regrets[0]) / usual));
+    }
+    let [mean, sd] = mean_and_sd(changes.iter().copied());
+    format!("{:.2} ± {:.2}", 1.0 + mean, sd / (changes.len() as f64).sqrt())
 }
 
 fn main() {
-    let seeds = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(20);
-    let cases: Vec<_> = FIELDS.into_iter().flat_map(|field| FLEETS.map(|agents| (field, agents))).collect();
-    let regrets = |weights: Weights| -> Vec<Vec<f64>> {
-        let of_case = |&(field, agents): &(&str, u32)| {
-            (FIRST_SEED..FIRST_SEED + seeds)
-                .into_par_iter()
-                .map(|seed| mean_regret(weights, field, agents, seed))
-                .collect()
-        };
-        cases.par_iter().map(of_case).collect()
-    };
+    let seeds = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(SEEDS);
     let whole = Weights::default();
-    let usual = regrets(whole);
-    println!(
-        "Mean regret over that of the whole planner, for {cases:?}, and then for all with its standard error"
-    );
-    for (name, weights) in [
+    let removals = [
         ("unseen", Weights { unseen: 0.0, ..whole }),
         ("breadth", Weights { breadth: 0.0, ..whole }),
-        ("patience", Weights { patience: f64::INFINITY, ..whole }),
-        ("watch", Weights { watch: 0.0, ..whole }),
-        ("on_the_way", Weights { on_the_way: 0.0, ..whole }),
+        ("tilt", Weights { tilt: 0.0, ..whole }),
         ("visit", Weights { visit: 1e-3, ..whole }),
-        ("claim", Weights { claim: 0.0, ..whole }),
         ("behind", Weights { behind: 1.0, ..whole }),
-        ("loyalty", Weights { loyalty: 1.0, ..whole }),
+        ("ahead", Weights { ahead: 0.0, ..whole }),
         ("strain", Weights { strain: 0.0, ..whole }),
-    ] {
-        let mut changes = Vec::new();
-        print!("| `{name}` |");
-        for (without, with) in regrets(weights).iter().zip(&usual) {
-            let total: f64 = with.iter().sum();
-            print!(" {:.2} |", without.iter().sum::<f64>() / total);
-            changes.extend(
-                without.iter().zip(with).map(|(without, with)| (without - with) / total * seeds as f64),
-            );
-        }
-        let [mean, sd] = mean_and_sd(changes.iter().copied());
-        println!(" {:.2} ± {:.2} |", 1.0 + mean, sd / (changes.len() as f64).sqrt());
+    ];
+    let variants: Vec<Weights> = [whole].into_iter().chain(removals.map(|(_, weights)| weights)).collect();
+    let missions = |field: &str, agents: u32| {
+        // Smaller teams are cheaper to fly, and their luck varies more.
+        let count = seeds * u64::from(FLEETS[0] / agents);
+        let seeds = (FIRST_SEED..FIRST_SEED + count).into_par_iter();
+        seeds.map(|seed| mean_regrets(&variants, field, agents, seed)).collect()
+    };
+    let cases: Vec<_> =
+        FIELDS.into_iter().flat_map(|field| FLEETS.map(|agents| missions(field, agents))).collect();
+    println!("| Without | {} | All |", FIELDS.join(" | "));
+    for (variant, (name, _)) in (1..).zip(removals) {
+        let columns = cases.chunks(FLEETS.len()).chain([&cases[..]]).map(|cases| ratio(cases, variant));
+        println!("| `{name}` | {} |", columns.collect::<Vec<_>>().join(" | "));
     }
 }

@@ -21,8 +21,6 @@ pub struct Sites {
     pub void: Vec<f64>,
     /// The distance over which the error there is shared. Where this is less than the gap, the gap stands for it.
     pub reach: Vec<f64>,
-    /// How many readings that still hold were taken around there.
-    pub crowd: Vec<f64>,
 }
 
 impl Sites {
@@ -48,7 +46,6 @@ impl Sites {
             gap: vec![0.0; count],
             void: vec![0.0; count],
             reach: vec![0.0; count],
-            crowd: vec![0.0; count],
         }
     }
 
@@ -70,7 +67,6 @@ impl Sites {
             &mut self.gap,
             &mut self.void,
             &mut self.reach,
-            &mut self.crowd,
         ] {
             list.push(0.0);
         }

@@ -20,7 +20,7 @@ pub trait Goal: Debug + Send + Sync {
         Findings::default()
     }
 
-    /// The part of the findings that [`Goal::loss`] and [`Goal::worth`] need, since it is asked for every tick.
+    /// The part of the findings that [`Goal::loss`] needs, since it is asked for every few ticks.
     fn hot_spots(&self, _sites: &Sites) -> Vec<HotSpot> {
         Vec::new()
     }
@@ -29,7 +29,7 @@ pub trait Goal: Debug + Send + Sync {
     fn loss(&self, answer: &Answer, field: &Field) -> f64;
 
     /// Writes how far a reading at each site is expected to lower the loss. NaN marks a site that is not free.
-    fn worth(&self, sites: &Sites, answer: &Answer, outlook: Outlook, worth: &mut [f64]);
+    fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]);
 
     /// The chance that the field has a source which lies between all readings, and is no narrower than the goal
     /// allows for.
@@ -76,15 +76,17 @@ impl Field<'_> {
 /// What a planner expects of its next reading.
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {
+    /// The value at the best place so far.
+    pub best: f64,
     pub noise_sd: f64,
     /// The factor by which it takes the belief's doubts to be understated.
     pub widening: f64,
+    /// How much more that factor is on the highest ground than on the lowest, as a share of its value midway.
+    pub tilt: f64,
     /// How many times its bare chance the finding of an unseen source counts for.
     pub unseen: f64,
     /// How many more readings one is worth, for each unit of the gap that it lies in.
     pub breadth: f64,
-    /// The crowd of readings among which the promise of a higher value counts half.
-    pub patience: f64,
 }
 
 impl Outlook {

@@ -4,6 +4,7 @@ use peakflock_core::{Findings, Grid, HotSpot, Sites, Vec2};
 
 use crate::{
     Answer, Field, Goal, Outlook,
+    flanks::follow_up_flanks,
     goal::background,
     normal::{chance_above, chance_positive},
     peak::{add_discovery, lift_over},
@@ -16,9 +17,7 @@ use crate::{
 const DIP: f64 = 0.26;
 /// Less likely sources are not listed.
 const LEAST_PROBABILITY: f64 = 0.05;
-/// What a better top of a known source is worth, and a new source, beside the same to someone who seeks the peak.
-/// They were set on fields of five leaks, to find the most while still measuring each one's height.
-const KNOWN_SOURCE: f64 = 0.5;
+/// How much more an unseen source is worth than to someone who seeks the peak. On fields of five leaks, 2 found fewer.
 const NEW_SOURCE: f64 = 10.0;
 
 #[derive(Debug)]
@@ -142,24 +141,19 @@ impl Goal for HotSpots {
         (all - found.len()) as f64 / all.max(1) as f64
     }
 
-    /// The expected lift over the level. On the slopes of a known source only its top is left to find, which matters
-    /// far less than another source.
-    fn worth(&self, sites: &Sites, _: &Answer, outlook: Outlook, worth: &mut [f64]) {
+    /// The expected lift over the level, or on the slopes of a known source over its top, and the chance of a new one.
+    fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
         let relief = Relief::new(sites.grid, &sites.positions, &sites.median, self.level);
         let top_of = |site: usize| {
             let cell =
                 if site < relief.slopes.len() { site } else { sites.grid.nearest(sites.positions[site]) };
-            let top = sites.median[relief.summits[relief.source_of(cell, &sites.median)?].top];
-            (top > self.level).then_some(top)
+            Some(sites.median[relief.summits[relief.source_of(cell, &sites.median)?].top])
         };
-        let tops: Vec<Option<f64>> = (0..worth.len()).map(top_of).collect();
-        worth.iter_mut().zip(&tops).for_each(|(bar, top)| *bar = top.unwrap_or(self.level));
+        for (site, bar) in worth.iter_mut().enumerate() {
+            *bar = top_of(site).map_or(self.level, |top| top.max(self.level));
+        }
         lift_over(sites, outlook, worth);
-        worth
-            .iter_mut()
-            .zip(&tops)
-            .filter(|(_, top)| top.is_some())
-            .for_each(|(lift, _)| *lift *= KNOWN_SOURCE);
+        follow_up_flanks(sites, self.level, worth);
         add_discovery(sites, self.unseen, Outlook { unseen: outlook.unseen * NEW_SOURCE, ..outlook }, worth);
     }
 

@@ -14,6 +14,7 @@
 
 mod confidence;
 mod draws;
+mod flanks;
 mod goal;
 mod hot_spots;
 mod map;

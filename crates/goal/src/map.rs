@@ -20,7 +20,7 @@ impl Goal for WholeMap {
     }
 
     /// The variance that a reading removes, by the area that it speaks for.
-    fn worth(&self, sites: &Sites, _: &Answer, outlook: Outlook, worth: &mut [f64]) {
+    fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
         let per_range = range(sites).recip();
         let informed = share_informed(sites);
         for (site, worth) in worth.iter_mut().enumerate() {

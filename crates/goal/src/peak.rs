@@ -28,8 +28,8 @@ impl Goal for Extreme {
         if shortfall <= 0.0 { 0.0 } else { (shortfall / (greatest - least)).min(1.0) }
     }
 
-    fn worth(&self, sites: &Sites, answer: &Answer, outlook: Outlook, worth: &mut [f64]) {
-        worth.fill(answer.estimate.value);
+    fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
+        worth.fill(outlook.best);
         lift_over(sites, outlook, worth);
         add_discovery(sites, self.unseen, outlook, worth);
     }
@@ -42,15 +42,15 @@ impl Goal for Extreme {
 /// Replaces each site's bar by how far a reading there is expected to lift the belief over it, as a share of the range.
 pub(crate) fn lift_over(sites: &Sites, outlook: Outlook, bars: &mut [f64]) {
     let per_range = range(sites).recip();
-    let per_crowd = outlook.patience.recip();
+    let [least, greatest] = extremes(&sites.median);
+    let middle = least.midpoint(greatest);
+    let slope = outlook.tilt / (greatest - least).max(f64::MIN_POSITIVE.sqrt());
     vectorised(
         #[inline(always)]
         || {
-            for (bar, ((median, above), crowd)) in
-                bars.iter_mut().zip(sites.median.iter().zip(&sites.above).zip(&sites.crowd))
-            {
-                *bar = expected_crossing(median - *bar, outlook.movement(*above)) * per_range
-                    / (1.0 + crowd * per_crowd);
+            for (bar, (median, above)) in bars.iter_mut().zip(sites.median.iter().zip(&sites.above)) {
+                let sd = above * (1.0 + slope * (median - middle));
+                *bar = expected_crossing(median - *bar, outlook.movement(sd)) * per_range;
             }
         },
     );

@@ -55,8 +55,10 @@ impl Goal for Threshold {
     }
 
     /// The chance that a reading moves its site to the other side, by the area that it speaks for.
-    fn worth(&self, sites: &Sites, _: &Answer, outlook: Outlook, worth: &mut [f64]) {
+    fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
         let informed = share_informed(sites);
+        // An outline needs less optimism than a search: with all of it, four terrains were outlined 8% worse.
+        let outlook = Outlook { widening: outlook.widening.sqrt(), ..outlook };
         vectorised(
             #[inline(always)]
             || {

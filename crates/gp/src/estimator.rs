@@ -109,6 +109,11 @@ impl Estimator {
         self.chart.is_free = is_free;
     }
 
+    /// Makes news of high ground reach the sites first, for a caller that seeks only the highest place.
+    pub fn favour_high_ground(&mut self) {
+        self.chart.favours_high_ground = true;
+    }
+
     /// Moves on to `tick`, takes in samples of that tick and earlier ones, and redraws the belief.
     pub fn observe(&mut self, tick: Tick, samples: &[Sample]) {
         let elapsed = self.tick.map_or(0, |last| tick.saturating_sub(last));

@@ -58,7 +58,7 @@ impl Filtering {
         let reach = 0.5 * self.filter.model().basis.width;
         let maps = self.mapper.draw(&self.filter);
         for (cell, (&mean, &variance)) in maps.mean.iter().zip(&maps.variance).enumerate() {
-            chart.set_cell(cell, Prediction { mean, variance, even_variance: variance, crowd: 0.0, reach });
+            chart.set_cell(cell, Prediction { mean, variance, even_variance: variance, reach });
         }
         chart.sites.median[maps.mean.len()] = f64::NAN;
         let Some(best) = chart.sites.best() else { return };
@@ -77,6 +77,6 @@ impl Filtering {
             }
         }
         let top = maps.grid.point(best) + shift.component_mul(&maps.grid.spacing());
-        chart.set_extra(0, top, Prediction { mean, variance, even_variance: variance, crowd: 0.0, reach });
+        chart.set_extra(0, top, Prediction { mean, variance, even_variance: variance, reach });
     }
 }

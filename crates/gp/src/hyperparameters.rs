@@ -50,6 +50,7 @@ impl Hyperparameters {
             variances: self.variances.map(|variance| (variance / (unit * unit)) as f32),
             flicker: self.flicker as f32,
             squared_drift: self.drift.powi(2) as f32,
+            length: self.length() as f32,
         }
     }
 

@@ -15,6 +15,8 @@ pub(crate) struct Kernel {
     /// Over t ticks, one place's correlation with itself falls to 1 / (1 + `flicker` t + `squared_drift` t²).
     pub(crate) flicker: f32,
     pub(crate) squared_drift: f32,
+    /// About how far the field stays alike.
+    pub(crate) length: f32,
 }
 
 impl Kernel {

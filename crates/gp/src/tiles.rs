@@ -23,6 +23,9 @@ const AGEING: f64 = 100.0;
 const STALE: f64 = 0.5;
 /// One tile in this many is drawn in a tick. On the usual grid, that is one for each of nine agents.
 const TURNS: usize = 16;
+/// Where high ground is favoured, staleness counts half in a tile that is this many of the field's standard deviations
+/// under the highest. On the same tracks, that gave as little regret as drawing eight times as many tiles.
+const LOW_GROUND: f64 = 0.5;
 
 /// The points of one tile. At the grid's edge, some are repeats.
 fn cells_of(grid: &Grid, tile: usize) -> [usize; SIDE * SIDE] {
@@ -57,6 +60,8 @@ struct Tile {
     /// The square of the distance within which a reading bears on it.
     squared_reach: f64,
     drawn_at: f64,
+    /// The greatest mean plus standard deviation in it when it was drawn, or any higher reading since.
+    height: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -74,7 +79,14 @@ impl Tiles {
     pub(crate) fn new(grid: Grid, kriging: Kriging) -> Self {
         let tile = |tile: usize| {
             let middle = middle_of(&grid, tile);
-            Tile { middle, top: None, staleness: f64::INFINITY, squared_reach: f64::MAX, drawn_at: 0.0 }
+            Tile {
+                middle,
+                top: None,
+                staleness: f64::INFINITY,
+                squared_reach: f64::MAX,
+                drawn_at: 0.0,
+                height: 0.0,
+            }
         };
         Self { grid, tiles: (0..count(&grid)).map(tile).collect(), kriging }
     }
@@ -99,6 +111,8 @@ impl Tiles {
     /// `misfit` is the sample's squared standard score under the chart.
     pub(crate) fn add(&mut self, sample: &Sample, misfit: f64) {
         self.hold(sample);
+        let height = &mut self.tiles[tile_of(&self.grid, sample.position)].height;
+        *height = height.max(sample.value);
         for tile in &mut self.tiles {
             let nearness =
                 tile.squared_reach / (tile.squared_reach + (tile.middle - sample.position).norm_squared());
@@ -106,18 +120,30 @@ impl Tiles {
         }
     }
 
-    /// Draws the stalest tiles, and then the spiral around `best`.
-    pub(crate) fn draw(&mut self, chart: &mut Chart, now: f64) {
+    /// The stalest tiles, as many as one tick has time for.
+    fn due(&self, now: f64, favours_high_ground: bool) -> Vec<usize> {
         let staleness = |tile: &Tile| tile.staleness + AGEING * self.kriging.change(now - tile.drawn_at);
         let mut due: Vec<(f64, usize)> =
             self.tiles.iter().map(staleness).zip(0..).filter(|(staleness, _)| *staleness > STALE).collect();
         let restarted = due.iter().filter(|(staleness, _)| staleness.is_infinite()).count();
         let most = restarted.max(self.tiles.len().div_ceil(TURNS));
         if due.len() > most {
+            if favours_high_ground {
+                let highest = self.tiles.iter().map(|tile| tile.height).fold(f64::MIN, f64::max);
+                for (staleness, tile) in &mut due {
+                    let depth = (highest - self.tiles[*tile].height) / (LOW_GROUND * self.kriging.field_sd());
+                    *staleness /= 1.0 + (depth * depth).min(f64::MAX);
+                }
+            }
             due.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
             due.truncate(most);
         }
-        for (_, tile) in due {
+        due.into_iter().map(|(_, tile)| tile).collect()
+    }
+
+    /// Draws the tiles that are due, and then the spiral around the best site.
+    pub(crate) fn draw(&mut self, chart: &mut Chart, now: f64) {
+        for tile in self.due(now, chart.favours_high_ground) {
             self.draw_tile(tile, chart, now);
         }
         let Some(best) = chart.sites.best().map(|site| chart.sites.positions[site]) else { return };
@@ -162,6 +188,7 @@ impl Tiles {
         cells.into_iter().zip(predictions).for_each(|(cell, prediction)| chart.set_cell(cell, prediction));
         chart.set_extra(index, focus, predictions[PLACES - 1]);
         tile.top = tile.top.map(|_| (focus, predictions[PLACES - 1].mean));
+        tile.height = predictions.iter().map(|one| one.mean + one.variance.sqrt()).fold(f64::MIN, f64::max);
         let gap = cells.iter().map(|&cell| chart.sites.gap[cell]).fold(0.0, f64::max);
         tile.squared_reach = (SIDE as f64 * self.grid.spacing().max() + 2.0 * gap).powi(2);
     }

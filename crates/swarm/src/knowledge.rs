@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use peakflock_core::{AgentId, Grid, HotSpot, Maps, Peak, Sites, Tick};
+use peakflock_core::{AgentId, Grid, Maps, Peak, Sites, Tick};
 use peakflock_goal::{Answer, Draws, Goal, confidence};
 use peakflock_gp::{Estimator, Sample, Verdict};
 
@@ -19,7 +19,6 @@ pub(crate) struct Knowledge {
     pub(crate) estimator: Estimator,
     pub(crate) terrain: Terrain,
     estimate: Peak,
-    hot_spots: Vec<HotSpot>,
     draws: Draws,
     /// The last confidence, and the tick from which another is due.
     confidence: (f64, Tick),
@@ -40,13 +39,15 @@ impl Knowledge {
         }
         let shared = mission.clone();
         estimator.confine(|cell| terrain.spot(cell), Arc::new(move |point| shared.region.is_free(point)));
+        if mission.goal.kind.is_one_place() {
+            estimator.favour_high_ground();
+        }
         Self {
             goal,
             draws: Draws::new(estimator.sites()),
             estimator,
             terrain,
             estimate: Peak::new(mission.start, 0.0),
-            hot_spots: Vec::new(),
             confidence: (0.0, 0),
         }
     }
@@ -55,11 +56,11 @@ impl Knowledge {
         self.estimator.observe(tick, samples);
         let sites = self.estimator.sites();
         self.estimate = sites.best().map_or(self.estimate, |site| sites.peak(site));
-        self.hot_spots = self.goal.hot_spots(sites);
     }
 
-    pub(crate) fn answer(&self) -> Answer<'_> {
-        Answer { estimate: self.estimate, map: &self.estimator.sites().median, hot_spots: &self.hot_spots }
+    /// The value at the best place.
+    pub(crate) fn best_value(&self) -> f64 {
+        self.estimate.value
     }
 
     /// The best place, with its value in the field's own sign.
@@ -76,7 +77,8 @@ impl Knowledge {
     pub(crate) fn confidence(&mut self, tick: Tick) -> f64 {
         if tick >= self.confidence.1 {
             let sites = self.estimator.sites();
-            let answer = Answer { estimate: self.estimate, map: &sites.median, hot_spots: &self.hot_spots };
+            let hot_spots = self.goal.hot_spots(sites);
+            let answer = Answer { estimate: self.estimate, map: &sites.median, hot_spots: &hot_spots };
             let chance = confidence(&*self.goal, sites, &answer, &mut self.draws);
             self.confidence = (chance, tick.saturating_add(CONFIDENCE_TICKS));
         }

@@ -24,10 +24,6 @@ const RESOLUTION: f64 = 0.125;
 const HARMLESS_BLUR: f32 = 0.005;
 /// The least radius of a patch, in finest widths. At 3, maps of four terrains were 12% worse.
 const FOCUS: f64 = 0.7;
-/// A reading counts half in a crowd once the field has changed by a tenth of its standard deviation.
-const FADING: f32 = 100.0;
-/// A crowd is counted within about this share of the side, which is half a tile of the usual grid.
-const CROWD_RADIUS: f32 = 0.04;
 
 /// The field at one place.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +32,6 @@ pub(crate) struct Prediction {
     pub(crate) variance: f64,
     /// What the variance would be if the field were equally rough everywhere.
     pub(crate) even_variance: f64,
-    /// See [`peakflock_core::Sites::crowd`].
-    pub(crate) crowd: f64,
     /// See [`peakflock_core::Sites::reach`].
     pub(crate) reach: f64,
 }
@@ -129,6 +123,10 @@ impl Kriging {
         self.tree.insert(&reading, &self.kernel);
     }
 
+    pub(crate) fn field_sd(&self) -> f64 {
+        self.unit
+    }
+
     /// How far a place changes in `ticks`: 1 when half of its correlation is gone.
     pub(crate) fn change(&self, ticks: f64) -> f64 {
         self.kernel.change(ticks as f32).into()
@@ -148,8 +146,8 @@ impl Kriging {
         places: &[[f32; 2]; PLACES],
         foci: [Focus; 2],
         now: f32,
-        clusters: &mut Vec<Cluster>,
     ) -> [patch::Prediction; PLACES] {
+        let clusters = &mut Vec::with_capacity(96);
         vectorised(
             #[inline(always)]
             || {
@@ -175,20 +173,11 @@ impl Kriging {
         };
         let foci = [whole, Focus { centre: places[PLACES - 1], radius: radius(0.0) }];
         let now = (now - self.epoch) as f32;
-        let mut clusters = Vec::with_capacity(96);
         let predictions = match effort {
-            Effort::Quick => self.solve::<30, 48>(&places, foci, now, &mut clusters),
-            Effort::Thorough => self.solve::<54, 72>(&places, foci, now, &mut clusters),
+            Effort::Quick => self.solve::<30, 48>(&places, foci, now),
+            Effort::Thorough => self.solve::<54, 72>(&places, foci, now),
         };
-        let count_near = |cluster: &Cluster| {
-            let squared =
-                (cluster.place[0] - whole.centre[0]).powi(2) + (cluster.place[1] - whole.centre[1]).powi(2);
-            let changed = self.kernel.change((now - cluster.tick).abs()) * FADING;
-            cluster.count / ((1.0 + squared / CROWD_RADIUS.powi(2)).powi(2) * (1.0 + changed))
-        };
-        let crowd = clusters.iter().map(count_near).sum::<f32>().into();
         let mut predictions = predictions.map(|prediction| Prediction {
-            crowd,
             reach: self.reach(prediction.even_variance),
             mean: self.fitted.mean + self.unit * f64::from(prediction.mean),
             variance: self.unit.powi(2) * f64::from(prediction.variance),

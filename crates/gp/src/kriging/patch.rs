@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn single_readings_get_the_exact_posterior() {
         let variances = [0.005, 0.005, 0.02, 0.05, 0.1, 0.3, 0.3, 0.12, 0.1];
-        let kernel = Kernel { variances, flicker: 0.002, squared_drift: 1e-4 };
+        let kernel = Kernel { variances, flicker: 0.002, squared_drift: 1e-4, length: 0.1 };
         let spot = |k: usize| [(k * 7 % 31) as f32 / 100.0, (k * k % 23) as f32 / 100.0];
         let reading = |k: usize| {
             let place = spot(k);

@@ -5,9 +5,6 @@
 
 use crate::kernel::Kernel;
 
-/// The length at which a reading's age is traded against its distance: the middle one of the kernel's.
-const TYPICAL_LENGTH: f32 = 0.08;
-
 /// The weighted mean of some readings.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Cluster {
@@ -129,7 +126,7 @@ impl Quadtree {
     ) {
         const SLOTS: usize = 256;
         let remoteness = |cluster: &Cluster| {
-            let stale = 2.0 * TYPICAL_LENGTH.powi(2) * kernel.change((now - cluster.tick).abs());
+            let stale = 2.0 * kernel.length.powi(2) * kernel.change((now - cluster.tick).abs());
             foci.map(|focus| cluster.squared_distance(focus.centre) + focus.radius.powi(2) + stale)
         };
         let urgency = |node: &Node| {

@@ -15,7 +15,7 @@ pub(super) struct Scores {
     xs: Vec<f32>,
     ys: Vec<f32>,
     /// Zero where a site is not free.
-    pub(super) values: Vec<f32>,
+    values: Vec<f32>,
     /// How far the agent must go to each site.
     pub(super) journeys: Vec<f32>,
     spare: Vec<f32>,
@@ -49,60 +49,28 @@ impl Scores {
         ((point - self.origin) * self.per_length).cast().into()
     }
 
-    /// Multiplies the scores along a line by `factor`, and those `radius` from it by half as much.
-    pub(super) fn scale_near(&mut self, ends: [Vec2; 2], radius: f64, factor: f64) {
-        let [[x, y], [end_x, end_y]] = ends.map(|end| self.local(end));
-        let run = end_x - x;
-        let rise = end_y - y;
-        let per_squared_line = (run * run + rise * rise + 1e-12).recip();
-        let per_squared_radius = (radius * self.per_length).max(1e-6).powi(-2) as f32;
-        let change = factor as f32 - 1.0;
+    /// Takes away nearly all of the scores at a point, and half of those `radius` from it.
+    pub(super) fn avoid(&mut self, point: Vec2, radius: f64) {
+        let per_radius = (radius * self.per_length).recip() as f32;
+        self.scale_by_distance(
+            &[point],
+            #[inline(always)]
+            |_, distance| 1.0 - (1.0 + ((distance * per_radius).powi(2) + 1e-3).powi(2)).recip(),
+        );
+    }
+
+    /// Multiplies each score by one plus the part of `direction` that points at its site.
+    pub(super) fn scale_along(&mut self, direction: Vec2) {
+        let [across, up]: [f32; 2] = direction.cast().into();
         let Self { xs, ys, values, .. } = self;
         vectorised(
             #[inline(always)]
             || {
-                for (value, (site_x, site_y)) in values.iter_mut().zip(xs.iter().zip(&*ys)) {
-                    let along =
-                        (((site_x - x) * run + (site_y - y) * rise) * per_squared_line).clamp(0.0, 1.0);
-                    let squared = (site_x - x - along * run).powi(2) + (site_y - y - along * rise).powi(2);
-                    *value *= 1.0 + change / (1.0 + (squared * per_squared_radius + 1e-3).powi(2));
+                for (value, (x, y)) in values.iter_mut().zip(xs.iter().zip(&*ys)) {
+                    *value *= 1.0 + (x * across + y * up) / (x * x + y * y + 1e-12).sqrt();
                 }
             },
         );
-    }
-
-    /// Adds to each score `weight` times the scores on the straight way to it. Readings within a gap of each other
-    /// tell much the same, so one counts in each gap, or in each `step` if that is longer.
-    pub(super) fn add_the_way(&mut self, sites: &Sites, step: f64, weight: f64) {
-        let grid = &sites.grid;
-        let [columns, rows] = grid.counts;
-        let home = grid.nearest(self.origin);
-        let stride = (weight * grid.spacing().max()) as f32;
-        // Each index with the one before it and its distance, outwards from the middle both ways.
-        let outwards = |middle: usize, count: usize| {
-            let up = (middle..count)
-                .map(move |index| (index, index.saturating_sub(1).max(middle), index - middle));
-            up.chain((0..middle).rev().map(move |index| (index, index + 1, middle - index)))
-        };
-        let passed = &mut self.spare;
-        passed.fill(0.0);
-        for (row, last_row, up) in outwards(home / columns, rows) {
-            outwards(home % columns, columns).for_each(|(column, last_column, across)| {
-                let [up, across] = [up, across].map(|steps| steps as i32 as f32);
-                let site = row * columns + column;
-                let per_steps = (up + across).max(1.0).recip();
-                let own = self.values[site] * stride * (up * up + across * across).sqrt()
-                    / (sites.void[site] + step) as f32;
-                passed[site] = per_steps * (own + up * passed[last_row * columns + column])
-                    + per_steps * across * passed[row * columns + last_column];
-            });
-        }
-        for site in columns * rows..passed.len() {
-            passed[site] = passed[grid.nearest(sites.positions[site])];
-        }
-        for (value, passed) in self.values.iter_mut().zip(&*passed) {
-            *value += if *value > 0.0 { *passed } else { 0.0 };
-        }
     }
 
     /// Multiplies each score by `factor(journey, distance)`, where the distance is to the nearest of `points`.

@@ -8,38 +8,22 @@ pub struct Weights {
     pub unseen: f64,
     /// A reading in a gap of one length speaks for the ground around it too, and is worth this many more.
     pub breadth: f64,
-    /// A promise counts half where this many readings have already failed to keep it.
-    pub patience: f64,
-    /// The factor on the estimate, once the field has wholly moved on since it was read. A reading there can show
-    /// that it has fallen, which no lift counts.
-    pub watch: f64,
-    /// What readings on the way count for, beside the one at the end.
-    pub on_the_way: f64,
+    /// In a changing field, how much more is doubted of the highest ground than of the lowest, as a share of the doubt
+    /// midway. Sources wax, wane and wander, and their background hardly does. It is under 2.
+    pub tilt: f64,
     /// The lengths of travel that it takes to make use of a place, once there.
     pub visit: f64,
-    /// How far a teammate's claim reaches, in lengths.
-    pub claim: f64,
-    /// What is left of a place's worth when a teammate is clearly nearer to it.
+    /// What is left of a place's worth when a teammate is nearer to it.
     pub behind: f64,
-    /// The factor on places around the present target, so that two near ties do not take turns.
-    pub loyalty: f64,
+    /// How much more a place straight ahead counts for, and one behind less, so that near ties do not turn an agent
+    /// to and fro over ground that it has read. It is under 1.
+    pub ahead: f64,
     /// How steeply worth falls beyond the radio's reach, for each unit of `cohesion`.
     pub strain: f64,
 }
 
 impl Default for Weights {
     fn default() -> Self {
-        Self {
-            unseen: 6.0,
-            breadth: 15.0,
-            patience: 40.0,
-            watch: 150.0,
-            on_the_way: 1.3,
-            visit: 1.0,
-            claim: 0.3,
-            behind: 0.12,
-            loyalty: 1.5,
-            strain: 1.0,
-        }
+        Self { unseen: 6.0, breadth: 15.0, tilt: 1.5, visit: 1.6, behind: 0.05, ahead: 0.5, strain: 1.0 }
     }
 }
