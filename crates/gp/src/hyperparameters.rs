@@ -30,12 +30,14 @@ impl Hyperparameters {
         (logarithms.sum::<f64>() / self.variance()).exp()
     }
 
-    /// Whether either end of the field's likely range differs by a sixth of that range.
+    /// Whether either end of the field's likely range differs by a sixth of that range, or one pace is over twice the
+    /// other.
     pub(crate) fn is_far_from(&self, other: &Self) -> bool {
         let ends = |of: &Self| [-2.0, 2.0].map(|z| of.mean + z * of.variance().sqrt());
         let [[low, high], [other_low, other_high]] = [self, other].map(ends);
         6.0 * (low - other_low).abs().max((high - other_high).abs())
             > (high - low).min(other_high - other_low)
+            || self.pace().max(other.pace()) > 2.0 * self.pace().min(other.pace())
     }
 
     /// The share of its length that the field's pattern moves on in a tick: one over the time in which a place loses

@@ -98,6 +98,12 @@ impl Tiles {
             tile.staleness += if is_drastic { f64::INFINITY } else { 1.0 };
         }
         samples.iter().for_each(|sample| self.hold(sample));
+        // A reading that the last model explained away may be the peak under this one.
+        for tile in &mut self.tiles {
+            let excess = tile.top.map_or(0.0, |(_, value)| (value - tile.height).max(0.0));
+            tile.staleness += (excess / self.kriging.field_sd()).powi(2);
+            tile.height += excess;
+        }
     }
 
     fn hold(&mut self, sample: &Sample) {
