@@ -59,7 +59,10 @@ impl<'a, 'b> Choice<'a, 'b> {
         self.weigh_journeys(&present, visit);
         self.scores.scale_along(self.weights.ahead * heading);
         self.keep_in_touch(lead);
-        self.meet_by_the_end();
+        // Vehicles that must get home meet there.
+        if self.situation.routes.leash.is_none() {
+            self.meet_by_the_end();
+        }
         self.scores.best()
     }
 
