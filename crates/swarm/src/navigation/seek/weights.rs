@@ -24,6 +24,6 @@ pub struct Weights {
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { unseen: 6.0, breadth: 15.0, tilt: 1.5, visit: 1.6, behind: 0.05, ahead: 0.5, strain: 1.0 }
+        Self { unseen: 6.0, breadth: 15.0, tilt: 1.5, visit: 1.5, behind: 0.05, ahead: 0.5, strain: 1.0 }
     }
 }
