@@ -56,6 +56,9 @@ impl<'a, 'b> Choice<'a, 'b> {
         let lead = sites.positions[self.scores.best_for_any(&present, visit)?];
         present.pop();
 
+        if mission.craft.is_some() {
+            self.give_room();
+        }
         self.weigh_journeys(&present, visit);
         self.scores.scale_along(self.weights.ahead * heading);
         self.keep_in_touch(lead);
@@ -86,6 +89,18 @@ impl<'a, 'b> Choice<'a, 'b> {
             for site in (0..worth.len()).filter(|&site| worth[site] >= 0.0) {
                 self.scores.journeys[site] +=
                     (routes.detour(obstacles, sites.positions[site]) / length) as f32;
+            }
+        }
+    }
+
+    /// Craft that make for one place meet there, and over a bad radio they may not hear each other in time. So the
+    /// farther one leaves room for both around the other's target.
+    fn give_room(&mut self) {
+        let Situation { mission, position, .. } = *self.situation;
+        for teammate in &self.team.teammates {
+            let is_theirs = |target: &Vec2| (teammate.position - target).norm() < (position - target).norm();
+            if let Some(target) = teammate.target.filter(is_theirs) {
+                self.scores.avoid(target, 2.0 * mission.spacing());
             }
         }
     }
