@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use peakflock_core::{Result, bad_input, failed};
+use peakflock_core::{Report, Result, bad_input, failed};
 use peakflock_geo::Frame;
 use peakflock_net::Program;
 use tokio::sync::mpsc;
@@ -27,6 +27,7 @@ pub struct Driver {
     frame: Frame,
     /// The rest of the last line's news, last first.
     unread: Vec<(Instant, News)>,
+    report: Option<Report>,
 }
 
 impl Driver {
@@ -38,7 +39,7 @@ impl Driver {
         let program = Program::start(command, LONGEST_LINE_BYTES, GRACE, hear).map_err(|error| {
             bad_input(format!("cannot start the driver {}: {error}", command.get_program().display()))
         })?;
-        Ok(Self { lines, program, frame, unread: Vec::new() })
+        Ok(Self { lines, program, frame, unread: Vec::new(), report: None })
     }
 }
 
@@ -59,8 +60,12 @@ impl Link for Driver {
     }
 
     fn send(&mut self, order: Order) -> Result<()> {
-        let line = protocol::write_order(order, &self.frame);
+        let line = protocol::write_order(order, self.report.as_ref(), &self.frame);
         self.program.send(&line).map_err(|fault| failed(format!("the driver {fault}")))
+    }
+
+    fn inform(&mut self, report: &Report) {
+        self.report = Some(*report);
     }
 
     fn close(&mut self) {

@@ -69,7 +69,10 @@ impl<L: Link, S: Store> Flight<L, S> {
         let mut sent = Ok(());
         for effect in std::mem::take(&mut self.onboard.effects) {
             match effect {
-                Effect::Order(order) => sent = sent.and_then(|()| self.link.send(order)),
+                Effect::Order(order) => {
+                    self.onboard.report.iter().for_each(|report| self.link.inform(report));
+                    sent = sent.and_then(|()| self.link.send(order));
+                }
                 Effect::Datagram(bytes) => mesh.iter_mut().for_each(|mesh| mesh.broadcast(&bytes)),
                 Effect::Reading { tick, age, position, value } => {
                     self.store.reading(tick, age, position, value)

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use peakflock_core::{Result, Vec2};
+use peakflock_core::{Report, Result, Vec2};
 
 /// Fixes and readings in, and orders out. Positions are in the mission's local frame. Any error ends the flight.
 pub trait Link {
@@ -11,6 +11,9 @@ pub trait Link {
 
     /// It must not block.
     fn send(&mut self, order: Order) -> Result<()>;
+
+    /// The agent's latest answer, which comes before each order once there is one. It must not block.
+    fn inform(&mut self, _report: &Report) {}
 
     /// Follows the last order, which is a stop.
     fn close(&mut self) {}

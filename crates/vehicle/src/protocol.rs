@@ -1,6 +1,6 @@
 //! The lines of JSON that pass between an agent and its driver.
 
-use peakflock_core::Vec2;
+use peakflock_core::{Report, Vec2};
 use peakflock_geo::Frame;
 use serde_json::{Map, Value, json};
 
@@ -59,10 +59,10 @@ fn lacks_axes(frame: &Frame) -> String {
     format!("it needs \"{x}\" and \"{y}\", since the region {region} in longitude and latitude")
 }
 
-pub(crate) fn write_order(order: Order, frame: &Frame) -> String {
-    match order {
+pub(crate) fn write_order(order: Order, report: Option<&Report>, frame: &Frame) -> String {
+    let [x, y] = axes(frame);
+    let mut line = match order {
         Order::Move { velocity, waypoint, seconds } => {
-            let [x, y] = axes(frame);
             let waypoint = frame.to_file(waypoint);
             let waypoint = json!({ x: waypoint.x, y: waypoint.y });
             json!({ "stop": false, "velocity": velocity, "waypoint": waypoint, "valid_for": seconds })
@@ -70,8 +70,13 @@ pub(crate) fn write_order(order: Order, frame: &Frame) -> String {
         Order::Stop(reason) => {
             json!({ "stop": true, "velocity": [0.0, 0.0], "waypoint": null, "reason": reason })
         }
+    };
+    if let Some(Report { estimate, confidence, .. }) = report {
+        let place = frame.to_file(estimate.position());
+        line["estimate"] =
+            json!({ x: place.x, y: place.y, "value": estimate.value, "confidence": confidence });
     }
-    .to_string()
+    line.to_string()
 }
 
 #[cfg(test)]
