@@ -23,7 +23,7 @@ pub use frame::Frame;
 pub use grid::{Field, Levels, Stack, cell_centres};
 pub use samples::{Samples, Sensors, read_points};
 pub use source::{Dataset, Source};
-pub use table::{Rows, Table};
+pub use table::{Column, Rows, Table};
 pub use write::{Sheet, write_peaks, write_tracks};
 pub use zones::Limits;
 

@@ -48,6 +48,10 @@ impl Dataset {
         Self::new(Input::new(Cursor::new(bytes))?, None)
     }
 
+    pub fn from_table(table: Table<'static>) -> Self {
+        Self { format: Format::Table(table), path: None }
+    }
+
     fn new(input: Input<'static>, path: Option<&Path>) -> Result<Self> {
         let on_disk = path.filter(|_| !input.was_packed);
         let format = match &input.head {

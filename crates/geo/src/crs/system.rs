@@ -122,6 +122,13 @@ impl Crs {
         }
     }
 
+    /// A code, well-known text or a PROJ string, for other tools.
+    pub fn to_text(&self) -> Option<String> {
+        let Self::Defined(definition) = self else { return self.epsg().map(|code| format!("EPSG:{code}")) };
+        let coded = definition.code.map(|code| format!("EPSG:{code}"));
+        Some(coded.or(definition.text.clone()).unwrap_or(definition.projection.clone()))
+    }
+
     /// Whether x and y are a longitude and a latitude, on any datum.
     pub fn is_degrees(&self) -> bool {
         *self != Self::Plain && self.metres_per_unit().is_none()

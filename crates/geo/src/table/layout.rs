@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
+    Column,
     number::{Decimal, is_missing, is_number},
     text::{Records, cell},
 };
@@ -65,6 +66,29 @@ impl Layout {
         })?;
         layout.read_preamble(&String::from_utf8_lossy(head));
         Some(layout)
+    }
+
+    pub(super) fn of_columns(names: Vec<String>, columns: &[Column]) -> Self {
+        let row = |row| columns.iter().map(|column| column.text(row).into_owned()).collect();
+        let sample: Vec<Vec<_>> = (0..columns[0].len().min(SAMPLE_ROWS)).map(row).collect();
+        let cells = |column: usize| sample.iter().map(move |row| &row[column]);
+        let is_numeric = |(at, column): (usize, &Column)| match column {
+            Column::Numbers(numbers) => numbers.iter().any(|number| number.is_finite()),
+            _ => mostly_numbers(cells(at)),
+        };
+        Self {
+            separator: b',',
+            labels: names.clone(),
+            has_header: true,
+            lines_above_data: 0,
+            numeric: columns.iter().enumerate().map(is_numeric).collect(),
+            decimals: (0..names.len()).map(|at| Decimal::shown_by(cells(at).map(String::as_str))).collect(),
+            least_width: names.len(),
+            markers: Vec::new(),
+            scales: vec![1.0; names.len()],
+            sample,
+            names,
+        }
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<usize> {

@@ -1,5 +1,6 @@
 //! Tables as loggers, spreadsheets and people write them, read as a stream.
 
+mod column;
 mod faults;
 mod layout;
 mod number;
@@ -11,6 +12,7 @@ mod text;
 mod time;
 mod workbook;
 
+pub use {column::Column, reader::Table, rows::Rows};
 pub(crate) use {
     faults::Faults,
     layout::Layout,
@@ -18,4 +20,3 @@ pub(crate) use {
     rows::Kind,
     time::{Clock, Spelling, Timeline, seconds_in},
 };
-pub use {reader::Table, rows::Rows};

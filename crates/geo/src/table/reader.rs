@@ -4,15 +4,21 @@ use std::{
     fs::File,
     io::{Cursor, Read},
     path::Path,
+    sync::Arc,
 };
 
-use super::{layout::HEAD_BYTES, workbook};
+use super::{Column, layout::HEAD_BYTES, workbook};
 use crate::{Clock, Input, Kind, Layout, Result, Rows, decoded, refuse, whole};
 
 /// A table whose header has been read.
 pub struct Table<'a> {
     pub(crate) layout: Layout,
-    text: Box<dyn Read + 'a>,
+    body: Body<'a>,
+}
+
+enum Body<'a> {
+    Text(Box<dyn Read + 'a>),
+    Columns(Arc<[Column]>),
 }
 
 impl<'a> Table<'a> {
@@ -35,7 +41,16 @@ impl<'a> Table<'a> {
             refuse!("this is not a table in UTF-8 text, a workbook, an ESRI ASCII grid, a GeoTIFF or NetCDF");
         }
         let Some(layout) = Layout::detect(&head[..whole_lines]) else { refuse!("the file is empty") };
-        Ok(Self { layout, text: Box::new(Cursor::new(head).chain(text)) })
+        Ok(Self { layout, body: Body::Text(Box::new(Cursor::new(head).chain(text))) })
+    }
+
+    /// A table that is in memory. Its columns are told apart as a file's are, but its numbers are never parsed.
+    pub fn of_columns(names: Vec<String>, columns: Arc<[Column]>) -> Result<Self> {
+        let Some(first) = columns.first() else { refuse!("the table has no columns") };
+        if names.len() != columns.len() || columns.iter().any(|column| column.len() != first.len()) {
+            refuse!("each column needs a name, and as many cells as the others");
+        }
+        Ok(Self { layout: Layout::of_columns(names, &columns), body: Body::Columns(columns) })
     }
 
     /// The names in the header, or numbers from 1 if there is none.
@@ -54,6 +69,9 @@ impl<'a> Table<'a> {
     }
 
     pub(crate) fn read(self, wanted: &[(usize, Kind)], clock: Option<&Clock>) -> Result<Rows> {
-        Rows::read(&self.layout, self.text, wanted, clock)
+        match self.body {
+            Body::Text(text) => Rows::read(&self.layout, text, wanted, clock),
+            Body::Columns(columns) => Rows::of_columns(&self.layout, &columns, wanted, clock),
+        }
     }
 }

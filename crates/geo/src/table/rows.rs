@@ -5,13 +5,14 @@ use std::io::Read;
 use csv::StringRecord;
 
 use super::{
+    Column,
     number::{angle, limit_in},
     text::{Records, cell},
     time::Times,
 };
 use crate::{
-    Clock, Decimal, Error, Faults, Layout, Result, Sensors, Timeline, is_missing, listed, number, quoted,
-    refuse,
+    Clock, Decimal, Error, Faults, Layout, Result, Sensors, Spelling, Timeline, is_missing, listed, number,
+    quoted, refuse,
 };
 
 const MAX_ROWS: usize = 50_000_000;
@@ -20,6 +21,7 @@ const UNDETECTED: [&str; 7] = ["bdl", "lod", "loq", "dl", "mdl", "rl", "bld"];
 /// First cells that mark a row which sums up the rows above it.
 const FOOTERS: [&str; 5] = ["total", "totals", "sum", "average", "grand total"];
 const CUT: &str = " was cut short";
+const NO_TIME: &str = "is not a time like the others (--columns X,Y leaves times out)";
 
 /// What a column's cells may hold besides a plain number.
 #[derive(Clone, Copy, PartialEq)]
@@ -100,8 +102,7 @@ impl Rows {
                 && !times
                     .push(|at| if fault.is_none() { cell(record, at) } else { "" }, layout.decimals[*column])
             {
-                let advice = "is not a time like the others (--columns X,Y leaves times out)";
-                fault = Some(about(layout, record, *column, advice));
+                fault = Some(about(layout, *column, cell(record, *column), NO_TIME));
             }
             lacks_fraction = fault.is_none() && !record[width - 1].contains(['.', ',']);
             if fault.is_some() && is_another_header(layout, record, wanted) {
@@ -121,12 +122,54 @@ impl Rows {
             );
         }
         rows.timeline = times.map(|(times, _)| times.finish(&rows.lines, &mut rows.faults)).transpose()?;
-        for values in rows.columns.iter_mut().filter(|_| rows.limited > 0) {
+        rows.settle_limits();
+        Ok(rows)
+    }
+
+    /// The same for columns in memory, whose rows count as lines from 1.
+    pub(super) fn of_columns(
+        layout: &Layout,
+        columns: &[Column],
+        wanted: &[(usize, Kind)],
+        clock: Option<&Clock>,
+    ) -> Result<Self> {
+        let timeline = clock.and_then(|clock| ready_timeline(columns, clock));
+        let mut times = clock.filter(|_| timeline.is_none()).map(|clock| (Times::new(clock), clock));
+        let mut rows = Self { columns: vec![Vec::new(); wanted.len()], timeline, ..Self::default() };
+        for row in 0..columns[0].len() {
+            rows.lines.push(row as u64 + 1);
+            let mut fault = None;
+            for (slot, &(column, kind)) in wanted.iter().enumerate() {
+                match &columns[column] {
+                    _ if fault.is_some() => break,
+                    Column::Numbers(cells) if kind != Kind::Name => {
+                        rows.columns[slot].push(if cells[row].is_finite() { cells[row] } else { f64::NAN });
+                    }
+                    other => fault = rows.push_cell(layout, slot, (column, kind), &other.text(row))?,
+                }
+            }
+            if let Some((times, Clock { date, time, .. })) = &mut times {
+                let cells: Vec<_> = date.iter().chain(time).map(|&at| (at, columns[at].text(row))).collect();
+                let cell = |at| cells.iter().find(|(column, _)| *column == at).map_or("", |(_, text)| text);
+                if !times.push(cell, layout.decimals[time[0]]) {
+                    fault = Some(about(layout, time[0], cell(time[0]), NO_TIME));
+                }
+            }
+            fault.into_iter().for_each(|reason| rows.blank_last(reason));
+        }
+        if let Some((times, _)) = times {
+            rows.timeline = Some(times.finish(&rows.lines, &mut rows.faults)?);
+        }
+        rows.settle_limits();
+        Ok(rows)
+    }
+
+    fn settle_limits(&mut self) {
+        for values in self.columns.iter_mut().filter(|_| self.limited > 0) {
             // A limit is no higher than the least that was detected.
             let least = values.iter().copied().filter(|&value| value > 0.0).fold(f64::NAN, f64::min);
             values.iter_mut().filter(|value| value.is_infinite()).for_each(|value| *value = least);
         }
-        Ok(rows)
     }
 
     /// Adds a row's cells, as far as the first fault. Its reason follows the words "line 7".
@@ -141,24 +184,36 @@ impl Rows {
             let causes = "two rows have run together, or a cell that holds the separator needs quotes";
             return Ok(Some(format!(" has {cells} cells, but the header names {names} columns ({causes})")));
         }
-        for (values, &(column, kind)) in self.columns.iter_mut().zip(wanted) {
-            let text = cell(record, column);
-            if kind == Kind::Name {
-                values.push(Sensors::index_of(&mut self.names, text) as f64);
-                continue;
+        for (slot, &wanted) in wanted.iter().enumerate() {
+            if let Some(fault) = self.push_cell(layout, slot, wanted, cell(record, wanted.0))? {
+                return Ok(Some(fault));
             }
-            let line = self.lines[self.lines.len() - 1];
-            let placed =
-                |error: Error| error.at(format!("line {line}, column {}", listed([&layout.names[column]])));
-            let plain = number(text, layout.decimals[column]).map_err(placed)?;
-            let Some(value) = plain.or_else(|| kind.read(text, layout.decimals[column])) else {
-                self.faults.harmless +=
-                    usize::from(kind == Kind::Coordinate && !text.contains(char::is_numeric));
-                return Ok(Some(about(layout, record, column, "is not a number")));
-            };
-            self.limited += usize::from(plain.is_none() && kind == Kind::Reading);
-            values.push(value);
         }
+        Ok(None)
+    }
+
+    /// Adds a cell to the wanted column at `slot`, or gives its fault.
+    fn push_cell(
+        &mut self,
+        layout: &Layout,
+        slot: usize,
+        (column, kind): (usize, Kind),
+        text: &str,
+    ) -> Result<Option<String>> {
+        if kind == Kind::Name {
+            self.columns[slot].push(Sensors::index_of(&mut self.names, text) as f64);
+            return Ok(None);
+        }
+        let line = self.lines[self.lines.len() - 1];
+        let placed =
+            |error: Error| error.at(format!("line {line}, column {}", listed([&layout.names[column]])));
+        let plain = number(text, layout.decimals[column]).map_err(placed)?;
+        let Some(value) = plain.or_else(|| kind.read(text, layout.decimals[column])) else {
+            self.faults.harmless += usize::from(kind == Kind::Coordinate && !text.contains(char::is_numeric));
+            return Ok(Some(about(layout, column, text, "is not a number")));
+        };
+        self.limited += usize::from(plain.is_none() && kind == Kind::Reading);
+        self.columns[slot].push(value);
         Ok(None)
     }
 
@@ -180,8 +235,20 @@ impl Rows {
     }
 }
 
-fn about(layout: &Layout, record: &StringRecord, column: usize, fault: &str) -> String {
-    format!(", column {}: {} {fault}", listed([&layout.names[column]]), quoted(cell(record, column)))
+fn about(layout: &Layout, column: usize, text: &str, fault: &str) -> String {
+    format!(", column {}: {} {fault}", listed([&layout.names[column]]), quoted(text))
+}
+
+/// The times of a clock that is one column of timestamps or counts, and so needs no reading.
+fn ready_timeline(columns: &[Column], clock: &Clock) -> Option<Timeline> {
+    let ([], [time]) = (&clock.date[..], &clock.time[..]) else { return None };
+    let (counts, unit, is_dated) = match (&columns[*time], clock.spelling) {
+        (Column::Times(seconds), _) => (seconds, Some(1.0), true),
+        (Column::Numbers(counts), Spelling::Count(unit)) => (counts, unit, false),
+        _ => return None,
+    };
+    let time = |count: &f64| if count.is_finite() { count * unit.unwrap_or(1.0) } else { f64::NAN };
+    Some(Timeline { times: counts.iter().map(time).collect(), in_seconds: unit.is_some(), is_dated })
 }
 
 /// Whether a row has the name of a wanted column in another place, so that the rows under it would be misread.

@@ -17,7 +17,7 @@ use crate::{Frame, crs::keys};
 pub struct Sheet<'a> {
     frame: &'a Frame,
     /// In the file's coordinates.
-    grid: Grid,
+    pub grid: Grid,
     pub mean: Vec<f64>,
     pub sd: Vec<f64>,
     /// The low and the high ends of the 95% intervals.
@@ -88,11 +88,17 @@ impl<'a> Sheet<'a> {
         write().map_err(io::Error::other)
     }
 
-    /// Writes `x,y,mean,sd,low,high` and any `p_above`, for each cell that has a value.
-    pub fn write_csv(&self, file: impl Write) -> io::Result<()> {
+    /// `mean`, `sd`, `low`, `high` and any `p_above`.
+    pub fn layers(&self) -> Vec<(&'static str, &Vec<f64>)> {
         let [low, high] = &self.interval;
         let mut layers = vec![("mean", &self.mean), ("sd", &self.sd), ("low", low), ("high", high)];
         layers.extend(self.p_above.as_ref().map(|chances| ("p_above", chances)));
+        layers
+    }
+
+    /// Writes `x`, `y` and the layers, for each cell that has a value.
+    pub fn write_csv(&self, file: impl Write) -> io::Result<()> {
+        let layers = self.layers();
         let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(file);
         table.write_record(["x", "y"].into_iter().chain(layers.iter().map(|(name, _)| *name)))?;
         let mut row = Vec::new();
