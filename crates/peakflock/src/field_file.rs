@@ -3,8 +3,10 @@
 use std::{fmt::Display, path::Path};
 
 use peakflock_core::{Bounds, Error, Grid, Layer, Raster, Result, Vec2, bad_input};
-use peakflock_geo::{Choice, Dataset, Field, Frame, Samples, Source, Stack, cell_centres};
+use peakflock_geo::{Choice, Field, Frame, Samples, Source, Stack, cell_centres};
 use peakflock_survey::{Readings, interpolate};
+
+use crate::Settings;
 
 /// Scattered samples become a raster of about this many cells a side.
 const INTERPOLATED_SIDE: usize = 400;
@@ -19,8 +21,8 @@ pub(crate) fn tell(path: &Path, notes: &[String]) {
     notes.iter().for_each(|note| tracing::warn!("{}: {note}", path.display()));
 }
 
-pub(crate) fn open(path: &Path, choice: &Choice) -> Result<Source> {
-    Dataset::open(path).and_then(|dataset| dataset.choose(choice)).map_err(in_file(path))
+pub(crate) fn open(settings: &Settings, path: &Path, choice: &Choice) -> Result<Source> {
+    settings.open_dataset(path).and_then(|dataset| dataset.choose(choice)).map_err(in_file(path))
 }
 
 /// The field of the file at `path`, cropped to a `window` in the file's coordinates.
@@ -51,11 +53,7 @@ pub(crate) fn localise(
 ) -> Result<(Frame, Vec<Vec2>, Bounds)> {
     let frame = Frame::around(samples.crs.clone(), samples.positions.iter().copied());
     let positions: Vec<_> = samples.positions.iter().map(|&position| frame.to_local(position)).collect();
-    let own = Bounds::around(positions.iter().copied()).expect("there is at least one sample");
-    // Samples along one line, or at one place, still get an area.
-    let least_side = if own.size().max() > 0.0 { own.size().max() / 20.0 } else { 1.0 };
-    let padding = own.size().map(|side| (least_side - side).max(0.0) / 2.0);
-    let padded = Bounds { min: own.min - padding, max: own.max + padding };
+    let padded = area_of(&positions);
     let bounds = window.map_or(padded, |window| frame.local_bounds(window));
     if !bounds.shared_with(padded).is_proper() {
         let [area, own] = [window.unwrap_or(bounds), samples.bounds()].map(<[f64; 4]>::from);
@@ -67,6 +65,14 @@ pub(crate) fn localise(
         )));
     }
     Ok((frame, positions, bounds))
+}
+
+/// The rectangle around at least one position. Those along one line, or at one place, still get an area.
+pub(crate) fn area_of(positions: &[Vec2]) -> Bounds {
+    let own = Bounds::around(positions.iter().copied()).expect("there is at least one sample");
+    let least_side = if own.size().max() > 0.0 { own.size().max() / 20.0 } else { 1.0 };
+    let padding = own.size().map(|side| (least_side - side).max(0.0) / 2.0);
+    Bounds { min: own.min - padding, max: own.max + padding }
 }
 
 /// A surface through scattered samples, whose peak is the highest of them.

@@ -38,6 +38,7 @@ pub use folder::{Folder, JobKind};
 pub use learn::learn;
 pub use map::map;
 pub use peakflock_core::{Above, Error, HotSpot, MapRequest, Maps, Mode, Peak, Result, Vec2};
+pub use peakflock_geo::Column;
 pub use peakflock_swarm::{Situation, Strategy, StrategyName, Target};
 pub use run::{NamedStrategy, run};
-pub use settings::{Settings, Value, value_of};
+pub use settings::{Held, Settings, Value, value_of};

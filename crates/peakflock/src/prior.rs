@@ -6,18 +6,27 @@ use peakflock_core::{Bounds, Grid, Result, bad_input};
 use peakflock_geo::{Choice, Crs, Frame};
 use peakflock_gp::PriorMap;
 
-use crate::field_file::{self, in_file};
+use crate::{
+    Settings,
+    field_file::{self, in_file},
+};
 
 /// Points along each side. They are half of the default `goal.finest` apart, and cost each agent a third of a megabyte.
 const SIDE: usize = 201;
 
 /// `choice` is the field's. A file that is not laid out like the field is read as one of our results, or as it stands.
-pub(crate) fn read(path: &Path, choice: &Choice, frame: &Frame, bounds: Bounds) -> Result<PriorMap> {
+pub(crate) fn read(
+    settings: &Settings,
+    path: &Path,
+    choice: &Choice,
+    frame: &Frame,
+    bounds: Bounds,
+) -> Result<PriorMap> {
     let as_a_result = Choice { variable: Some("mean".into()), ..Choice::default() };
-    let source = field_file::open(path, choice).or_else(|error| {
+    let source = field_file::open(settings, path, choice).or_else(|error| {
         [as_a_result, Choice::default()]
             .iter()
-            .find_map(|choice| field_file::open(path, choice).ok())
+            .find_map(|choice| field_file::open(settings, path, choice).ok())
             .ok_or(error)
     })?;
     let is_placed = |crs: &Crs| *crs != Crs::Plain;

@@ -31,7 +31,7 @@ impl Loaded {
         let mut raster = None;
         let (fence, frame) = if let Some(path) = path_of(settings, "field.path", &field.path)? {
             let choice = choice(field, region.geographic)?;
-            let source = field_file::open(&path, &choice)?;
+            let source = field_file::open(settings, &path, &choice)?;
             let fence = Fence::read(settings, &scenario, Some(source.crs()))?;
             let field = field_file::field(&path, source, choice.level.as_deref(), fence.window)?;
             if scenario.has_own_time() {
@@ -78,7 +78,7 @@ impl Loaded {
         scenario.region.bounds = scenario.region.bounds.map(|bounds| frame.local_bounds(bounds));
         if let Some(path) = path_of(settings, "model.prior", &scenario.model.prior)? {
             let bounds = files.bounds(&scenario).map_err(|invalid| settings.explain(invalid))?;
-            let read = prior::read(&path, &choice(&scenario.field, false)?, &frame, bounds);
+            let read = prior::read(settings, &path, &choice(&scenario.field, false)?, &frame, bounds);
             files.prior = Some(read.map_err(|error| settings.invalid("model.prior", error))?);
         }
         Ok(Self { scenario, files, frame, quantity, policy })
@@ -155,8 +155,11 @@ pub(crate) fn choice(field: &FieldTable, geographic: bool) -> Result<Choice> {
 
 fn path_of(settings: &Settings, key: &str, path: &Option<PathBuf>) -> Result<Option<PathBuf>> {
     let Some(path) = path.as_ref().map(|path| settings.resolve(key, path)) else { return Ok(None) };
-    fs::metadata(&path)
-        .map_err(|error| settings.invalid(key, format_args!("cannot read {}: {error}", path.display())))?;
+    if !settings.holds(&path) {
+        fs::metadata(&path).map_err(|error| {
+            settings.invalid(key, format_args!("cannot read {}: {error}", path.display()))
+        })?;
+    }
     Ok(Some(path))
 }
 

@@ -8,6 +8,7 @@ mod kriging;
 mod peak;
 mod places;
 mod sites;
+mod surface;
 mod survey;
 mod validation;
 
@@ -15,6 +16,7 @@ pub use belief::Belief;
 pub use filtered::FilterModel;
 pub use kriging::{KrigingModel, LayerModel, interpolate};
 use peakflock_core::Vec2;
+pub use surface::Surface;
 pub use survey::{Method, Survey};
 pub use validation::Validation;
 

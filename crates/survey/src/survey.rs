@@ -11,6 +11,7 @@ use crate::{
     kriging::{Corrected, Kriging},
     peak::highest_point,
     places, range, sites,
+    surface::{Posterior, Surface},
 };
 
 /// The fewest and the most points along a side of a square map.
@@ -20,16 +21,9 @@ const GRID_SIDES: [usize; 2] = [128, 400];
 pub struct Survey<'a> {
     readings: Corrected<'a>,
     sheet: DataSheet,
-    /// The least and the greatest reading.
-    range: [f64; 2],
     /// A sample of the map, at which its error is measured.
     places: Vec<Vec2>,
-    posterior: Posterior,
-}
-
-enum Posterior {
-    Kriging(Box<Kriging>),
-    Filter(Box<Filtered>),
+    surface: Surface,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -59,22 +53,21 @@ impl<'a> Survey<'a> {
             let kriging = Kriging::fit(corrected.readings(), noise_sd, &places);
             (corrected, Posterior::Kriging(Box::new(kriging)))
         };
-        Self { readings, sheet: *sheet, range, places, posterior }
+        let surface = Surface { posterior, range, level_variance: readings.level_variance };
+        Self { readings, sheet: *sheet, places, surface }
     }
 
     pub fn at(&self, points: &[Vec2]) -> Vec<Belief> {
-        match &self.posterior {
-            Posterior::Kriging(kriging) => {
-                let beliefs = kriging.at(points, self.readings.level_variance);
-                beliefs.into_iter().map(|belief| belief.signed_like(self.range)).collect()
-            }
-            Posterior::Filter(filtered) => points.iter().map(|&point| filtered.at(point)).collect(),
-        }
+        self.surface.at(points)
+    }
+
+    pub fn into_surface(self) -> Surface {
+        self.surface
     }
 
     /// A grid that is fine enough for what the survey has resolved.
     pub fn grid_over(&self, bounds: Bounds) -> Grid {
-        let wanted = match &self.posterior {
+        let wanted = match &self.surface.posterior {
             Posterior::Kriging(kriging) => kriging.points_across(bounds.scale()) as usize,
             Posterior::Filter(_) => 0,
         };
@@ -83,7 +76,7 @@ impl<'a> Survey<'a> {
 
     /// The maps, with what they say of the goal.
     pub fn maps(&self, grid: &Grid, region: &Region, goal: &GoalSettings) -> Maps {
-        let beliefs = match &self.posterior {
+        let beliefs = match &self.surface.posterior {
             Posterior::Kriging(_) => self.at(&grid.points().collect::<Vec<_>>()),
             Posterior::Filter(filtered) => filtered.over(grid),
         };
@@ -105,7 +98,7 @@ impl<'a> Survey<'a> {
     /// The highest place in the free part of the region, or the lowest if `sign` is −1. `None` if no part is free.
     pub fn peak(&self, maps: &Maps, region: &Region, sign: f64) -> Option<(Vec2, Belief)> {
         // A learnt trend can run on past the last reading, to a height that nothing vouches for.
-        let caution = if matches!(self.posterior, Posterior::Kriging(_)) { 1.0 } else { 0.0 };
+        let caution = if matches!(self.surface.posterior, Posterior::Kriging(_)) { 1.0 } else { 0.0 };
         highest_point(|points| self.at(points), [sign, caution], maps, region, self.readings.readings())
     }
 
@@ -113,14 +106,14 @@ impl<'a> Survey<'a> {
     /// any out.
     pub fn validation(&self, points: Option<&[Vec2]>) -> Option<Validation> {
         let asked = points.filter(|points| !points.is_empty()).map(places::thinned);
-        match &self.posterior {
+        match &self.surface.posterior {
             Posterior::Kriging(kriging) => kriging.validation(asked.as_ref().unwrap_or(&self.places)),
             Posterior::Filter(filtered) => filtered.validation(),
         }
     }
 
     pub fn method(&self) -> Method {
-        match &self.posterior {
+        match &self.surface.posterior {
             Posterior::Kriging(kriging) => Method::Kriging(Box::new(KrigingModel {
                 lag: self.readings.lag,
                 offsets: self.readings.offsets.clone(),
@@ -134,7 +127,7 @@ impl<'a> Survey<'a> {
     pub fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         let is_stated = |stated: Option<f64>| stated.is_some_and(|size| size > 0.0);
-        match &self.posterior {
+        match &self.surface.posterior {
             Posterior::Kriging(_) if is_stated(self.sheet.lag) && self.readings.lag == 0.0 => {
                 notes.push("sensor.lag is not used, since the rows have no times or follow no track".into());
             }

@@ -63,7 +63,7 @@ impl Score {
 }
 
 /// Maps against the truth over the free part of the region, as medians over the maps.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Accuracy {
     pub rmse: f64,
     /// The share of the region where the truth is inside the map's 95% interval.

@@ -58,7 +58,7 @@ impl<'a> Console<'a> {
         let listener = listen(&options.view)?;
         let writer = Writer::new(job, folder, resumed)?;
         tracing::info!("{}", job.title());
-        let server = Server::of_run(listener, writer.live.clone())?;
+        let server = Server::of_run(listener, writer.reporter.live.clone())?;
         let status = Status::new(job.plan.setup.ticks);
         let console = Self { writer, options, server, status, resumed: Instant::now() };
         if options.watch {
@@ -77,7 +77,7 @@ impl<'a> Console<'a> {
         if self.options.watch || self.options.keep_serving {
             return serve_until_stopped(&self.server);
         }
-        if self.is_watched() || Live::lock(&self.writer.live).outcome_seen {
+        if self.is_watched() || Live::lock(&self.writer.reporter.live).outcome_seen {
             while self.is_watched() {
                 sleep(GLANCE);
             }
@@ -87,7 +87,7 @@ impl<'a> Console<'a> {
     }
 
     fn is_watched(&self) -> bool {
-        !Live::lock(&self.writer.live).watched().is_empty()
+        !Live::lock(&self.writer.reporter.live).watched().is_empty()
     }
 }
 

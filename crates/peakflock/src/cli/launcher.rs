@@ -5,6 +5,7 @@ use std::{
     ffi::OsString,
     io,
     process::{Child, Command, ExitStatus, Stdio},
+    sync::OnceLock,
     time::{Duration, Instant},
 };
 
@@ -23,6 +24,24 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// The most open files that macOS grants, although it reports no limit.
 const MANY_FILES: u64 = 10_240;
+
+/// The words that start this program, where its own file is an interpreter's.
+static PROGRAM: OnceLock<Vec<OsString>> = OnceLock::new();
+
+pub(super) fn start_copies_with(words: Vec<OsString>) {
+    PROGRAM.get_or_init(|| words);
+}
+
+fn copy_of_this_program() -> Result<Command> {
+    if let Some([interpreter, words @ ..]) = PROGRAM.get().map(Vec::as_slice) {
+        let mut command = Command::new(interpreter);
+        command.args(words);
+        return Ok(command);
+    }
+    env::current_exe()
+        .map(Command::new)
+        .map_err(|error| failed(format!("cannot find this program's own file: {error}")))
+}
 
 /// Copies of this program. Dropping this kills and reaps those that still run.
 pub(super) struct Children {
@@ -43,9 +62,7 @@ impl Children {
     }
 
     fn start(&mut self, index: usize) -> Result<()> {
-        let program = env::current_exe()
-            .map_err(|error| failed(format!("cannot find this program's own file: {error}")))?;
-        let mut command = Command::new(program);
+        let mut command = copy_of_this_program()?;
         // A child gets a key only through its arguments, so that it always has its parent's.
         command.args(&self.arguments[index]).env(LAUNCHED, "1").env_remove("PEAKFLOCK_KEY_FILE");
         let child = command.stdin(self.watched.try_clone()?).stdout(Stdio::null()).spawn();

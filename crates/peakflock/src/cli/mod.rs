@@ -18,7 +18,7 @@ mod status;
 mod vehicle;
 mod view;
 
-use std::{io::Write, process::ExitCode};
+use std::{ffi::OsString, io::Write, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 use peakflock_core::{Error, Result};
@@ -93,7 +93,16 @@ fn dispatch(command: Command) -> Result<()> {
 
 /// Runs the command that the process was given. The status is 2 for bad input, and 1 for any other failure.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    ExitCode::from(execute(Cli::parse().command))
+}
+
+/// The same inside an interpreter, which runs it once. The words of `program` start another copy, as a child.
+pub fn main_within(program: Vec<OsString>, arguments: Vec<OsString>) -> u8 {
+    launcher::start_copies_with(program);
+    execute(Cli::parse_from(["peakflock".into()].into_iter().chain(arguments)).command)
+}
+
+fn execute(command: Command) -> u8 {
     let log = tracing_subscriber::fmt().with_target(false).without_time();
     let outcome = if matches!(command, Command::Vehicle(_)) {
         // Standard error may lead to a slow card too, and no order may wait for that.
@@ -105,7 +114,7 @@ pub fn main() -> ExitCode {
         log.with_writer(std::io::stderr).init();
         dispatch(command)
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else { return 0 };
     let _ = writeln!(std::io::stderr(), "error: {error}");
-    ExitCode::from(if matches!(error, Error::BadInput(_)) { 2 } else { 1 })
+    if matches!(error, Error::BadInput(_)) { 2 } else { 1 }
 }

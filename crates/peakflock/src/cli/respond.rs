@@ -1,6 +1,6 @@
 //! `respond`: a learnt model's responses to a table of observations.
 
-use std::{fs, io, path::Path};
+use std::{io, path::Path};
 
 use peakflock_core::Result;
 use peakflock_geo::Table;
@@ -10,8 +10,7 @@ use rayon::prelude::*;
 use super::output;
 use crate::{
     field_file::in_file,
-    folder::names::MODEL,
-    learn::{find_columns, header, write_row},
+    learn::{find_columns, header, read_model, respond, write_row},
 };
 
 /// Rows for one thread, and blocks for one write.
@@ -19,9 +18,7 @@ const BLOCK: usize = 2048;
 const BLOCKS: usize = 32;
 
 pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
-    let model = if model.is_dir() { &model.join(MODEL) } else { model };
-    let text = fs::read_to_string(model).map_err(in_file(model))?;
-    let Model { network, names, .. } = Model::from_json(&text).map_err(in_file(model))?;
+    let Model { network, names, .. } = read_model(model)?;
     let table =
         if observations == Path::new("-") { Table::new(io::stdin()) } else { Table::open(observations) };
     let table = table.map_err(in_file(observations))?;
@@ -47,9 +44,7 @@ pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
         let mut lines = Vec::new();
         for &index in block {
             let observation: Vec<f64> = row(index).collect();
-            let known = !observation.iter().any(|value| value.is_nan());
-            let response =
-                if known { network.predict(&observation) } else { vec![f64::NAN; network.outputs()] };
+            let response = respond(&network, &observation);
             write_row(&mut lines, observation.into_iter().chain(response))?;
         }
         Ok(String::from_utf8(lines).expect("numbers are ASCII"))

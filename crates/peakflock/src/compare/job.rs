@@ -81,52 +81,104 @@ impl Job {
         self.variants.iter().flat_map(|(_, job)| job.settings.files()).collect()
     }
 
+    /// Every run, for a caller that has them made elsewhere, each by [`run::Job::trial`].
+    pub fn tasks(&self) -> Vec<Task> {
+        let of_case = |(case, (values, ..)): (usize, (&Vec<Value>, _, _))| {
+            let changes: Vec<_> = self.swept_keys.iter().cloned().zip(values.iter().cloned()).collect();
+            let strategy = case % self.strategies.len();
+            (0..self.seeds).map(move |seeds_on| Task { changes: changes.clone(), strategy, seeds_on })
+        };
+        self.cases().enumerate().flat_map(of_case).collect()
+    }
+
+    /// The outcome of the `trials` that the [`Job::tasks`] gave, in their order.
+    pub fn conclude(&self, trials: Vec<Trial>) -> Result<Outcome> {
+        require(
+            trials.len() == self.cases().count() * self.seeds as usize,
+            "trials",
+            "needs one for each task",
+        )?;
+        let mut trials = trials.into_iter();
+        let runs_of = |(_, variant, _)| {
+            (0..self.seeds)
+                .zip(&mut trials)
+                .map(|(seeds_on, trial)| measured(variant, seeds_on, trial))
+                .collect()
+        };
+        Ok(self.summarise(self.cases().map(runs_of).collect()))
+    }
+
     fn cases(&self) -> impl Iterator<Item = (&Vec<Value>, &run::Job, &NamedStrategy)> {
         self.variants
             .iter()
             .flat_map(|(value, job)| self.strategies.iter().map(move |strategy| (value, job, strategy)))
     }
+
+    fn summarise(&self, runs: Vec<Vec<Run>>) -> Outcome {
+        let case =
+            |(index, (values, variant, strategy)): (usize, (&Vec<Value>, &run::Job, &NamedStrategy))| {
+                let baseline = index - index % self.strategies.len();
+                let first = (baseline != index).then(|| &runs[baseline][..]);
+                Case::new(
+                    strategy.to_string(),
+                    values.clone(),
+                    &variant.plan,
+                    variant.scenario.clock(),
+                    &runs[index],
+                    first,
+                )
+            };
+        let first = &self.variants[0].1;
+        let summary = Summary {
+            format: FORMAT,
+            field: first.field_name.clone(),
+            first_seed: first.scenario.seed,
+            seeds: self.seeds,
+            sweep: self.swept_keys.first().cloned(),
+            sweeps: self.swept_keys.clone(),
+            cases: self.cases().enumerate().map(case).collect(),
+        };
+        Outcome { summary, runs }
+    }
+}
+
+/// One run of a comparison.
+pub struct Task {
+    /// The swept keys, with their values in this run.
+    pub changes: Vec<(String, Value)>,
+    /// Its place among the job's strategies.
+    pub strategy: usize,
+    /// How far its seed is from the scenario's.
+    pub seeds_on: u32,
+}
+
+fn measured(variant: &run::Job, seeds_on: u32, trial: Trial) -> Run {
+    Run::new(variant.scenario.seed + u64::from(seeds_on), variant.plan.mission.goal.kind, trial)
 }
 
 /// Runs a comparison on all cores. After each run, `observer` hears how many are done, and of how many. Its error
 /// stops the rest.
 pub fn compare(job: &Job, observer: impl FnMut(u64, u64) -> Result<()> + Send) -> Result<Outcome> {
+    compare_watched(job, observer, || Ok(()))
+}
+
+/// The same, with a `check` after each tick of each run, whose error stops even the runs under way.
+pub fn compare_watched(
+    job: &Job,
+    observer: impl FnMut(u64, u64) -> Result<()> + Send,
+    check: impl Fn() -> Result<()> + Sync,
+) -> Result<Outcome> {
     let cases: Vec<_> = job.cases().collect();
     let total = cases.len() as u64 * u64::from(job.seeds);
     let progress = Mutex::new((0, observer));
     let runs_of = |&(_, variant, strategy): &(_, &run::Job, _)| -> Result<Vec<Run>> {
         let run = |seeds_on| {
-            let plan = variant.replan(strategy, seeds_on)?;
-            let run = Run::new(plan.setup.seed, plan.mission.goal.kind, Trial::run(&plan));
+            let run = measured(variant, seeds_on, variant.trial(strategy, seeds_on, &check)?);
             let (done, observer) = &mut *progress.lock().expect("the observer has not panicked");
             *done += 1;
             observer(*done, total).map(|()| run)
         };
         (0..job.seeds).into_par_iter().with_max_len(1).map(run).collect()
     };
-    let runs = cases.par_iter().map(runs_of).collect::<Result<Vec<_>>>()?;
-
-    let case = |(index, &(values, variant, strategy)): (usize, &(&Vec<Value>, &run::Job, &NamedStrategy))| {
-        let baseline = index - index % job.strategies.len();
-        let first = (baseline != index).then(|| &runs[baseline][..]);
-        Case::new(
-            strategy.to_string(),
-            values.clone(),
-            &variant.plan,
-            variant.scenario.clock(),
-            &runs[index],
-            first,
-        )
-    };
-    let first = &job.variants[0].1;
-    let summary = Summary {
-        format: FORMAT,
-        field: first.field_name.clone(),
-        first_seed: first.scenario.seed,
-        seeds: job.seeds,
-        sweep: job.swept_keys.first().cloned(),
-        sweeps: job.swept_keys.clone(),
-        cases: cases.iter().enumerate().map(case).collect(),
-    };
-    Ok(Outcome { summary, runs })
+    Ok(job.summarise(cases.par_iter().map(runs_of).collect::<Result<_>>()?))
 }

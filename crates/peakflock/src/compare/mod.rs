@@ -6,6 +6,6 @@ mod report;
 mod statistics;
 mod tables;
 
-pub use job::{Job, compare};
+pub use job::{Job, Task, compare, compare_watched};
 pub use measures::{Case, Claim, Outcome, Run, Summary};
 pub use statistics::Statistic;

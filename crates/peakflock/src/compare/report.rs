@@ -18,7 +18,7 @@ const ERROR: Chart = ("Map error (rmse)", |_, run| run.rmse);
 const PERIODS: [&str; 2] = ["duration", "vehicle.endurance"];
 
 impl Outcome {
-    pub(super) fn report(&self) -> Page {
+    pub fn report(&self) -> Page {
         let Self { summary, runs } = self;
         let charts: &[Chart] = match (summary.seeks_one_place(), summary.has_clock()) {
             (true, false) => &[TICKS, REGRET, ERROR],

@@ -1,9 +1,6 @@
 //! A comparison as a table on the terminal and as CSV files.
 
-use std::{
-    fmt::{self, Display},
-    io,
-};
+use std::fmt::{self, Display};
 
 use peakflock_core::{Result, figures::beside};
 use peakflock_view::Table;
@@ -139,18 +136,28 @@ impl Display for Summary {
 impl Outcome {
     /// Writes the tables, the report and the summary.
     pub fn write(&self, folder: &Folder) -> Result<()> {
+        write_csv(folder, CASES, self.case_rows())?;
+        write_csv(folder, RUNS, self.run_rows())?;
+        export::report(folder, &self.report())?;
+        folder.finish(&self.summary)
+    }
+
+    /// One row for each strategy and swept value.
+    pub fn case_rows(&self) -> impl Iterator<Item = Map<String, Value>> {
+        self.summary.cases.iter().map(|case| case_row(self.summary.labels(case), case))
+    }
+
+    /// One row for each run.
+    pub fn run_rows(&self) -> impl Iterator<Item = Map<String, Value>> {
         let Self { summary, runs } = self;
-        write_csv(folder, CASES, summary.cases.iter().map(|case| Ok(case_row(summary.labels(case), case))))?;
         let each_run =
             summary.cases.iter().zip(runs).flat_map(|(case, runs)| runs.iter().map(move |run| (case, run)));
-        let run_row = |(case, run)| {
-            let measures: Map<_, _> = serde_json::from_value(serde_json::to_value::<&Run>(run)?)?;
-            Ok(summary.labels(case).into_iter().chain(measures).collect())
-        };
-        write_csv(folder, RUNS, each_run.map(run_row))?;
-
-        export::report(folder, &self.report())?;
-        folder.finish(summary)
+        each_run.map(|(case, run): (_, &Run)| {
+            let Ok(Value::Object(measures)) = serde_json::to_value(run) else {
+                unreachable!("a run is an object")
+            };
+            summary.labels(case).into_iter().chain(measures).collect()
+        })
     }
 }
 
@@ -184,15 +191,10 @@ fn case_row(mut row: Map<String, Value>, case: &Case) -> Map<String, Value> {
     row
 }
 
-fn write_csv(
-    folder: &Folder,
-    name: &str,
-    rows: impl Iterator<Item = io::Result<Map<String, Value>>>,
-) -> Result<()> {
+fn write_csv(folder: &Folder, name: &str, rows: impl Iterator<Item = Map<String, Value>>) -> Result<()> {
     folder.write(name, |file| {
         let mut writer = csv::Writer::from_writer(file);
         for (index, row) in rows.enumerate() {
-            let row = row?;
             if index == 0 {
                 writer.write_record(row.keys())?;
             }

@@ -24,6 +24,9 @@ pub(super) struct AwardTable {
     scenario: Option<PathBuf>,
     missions: Option<u32>,
     pub(super) minimise: bool,
+    /// Whether the caller brings the award.
+    #[serde(skip)]
+    pub(super) is_own: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -43,7 +46,7 @@ enum Name {
 pub enum Recipe {
     Builtin(Builtin),
     Navigation(Training),
-    /// Whatever program the worker was itself given.
+    /// Whatever program the worker was itself given, or the caller's own award.
     Program,
 }
 
@@ -90,7 +93,7 @@ impl AwardIdentity {
 
 impl AwardTable {
     pub(super) fn is_named(&self) -> bool {
-        self.command.is_some() || self.builtin.is_some()
+        self.is_own || self.command.is_some() || self.builtin.is_some()
     }
 
     /// The recipe and, for a built-in award, the bounds, samples and budget that it brings. Adds the files that it reads to `inputs`.
@@ -100,7 +103,7 @@ impl AwardTable {
         inputs: &mut Vec<PathBuf>,
     ) -> Result<(Recipe, Option<Problem>)> {
         let is_quiet = self.noise_sd == 0.0;
-        let is_noise_fit = is_quiet || (self.noise_sd > 0.0 && self.command.is_none());
+        let is_noise_fit = is_quiet || (self.noise_sd > 0.0 && self.command.is_none() && !self.is_own);
         settings.require(
             is_noise_fit,
             "award.noise_sd",
@@ -111,6 +114,11 @@ impl AwardTable {
         settings.require(navigates || self.missions.is_none(), "award.missions", NEEDS_NAVIGATION)?;
         settings.require(!navigates || is_quiet, "award.noise_sd", "does not apply to navigation")?;
         let benchmark = match (&self.command, self.builtin) {
+            (None, None) if self.is_own => return Ok((Recipe::Program, None)),
+            (command, _) if self.is_own => {
+                let key = if command.is_some() { "award.command" } else { "award.builtin" };
+                return Err(settings.invalid(key, "cannot be set, since the award is a function"));
+            }
             (Some(_), Some(_)) => {
                 return Err(settings.invalid("award.builtin", "cannot be set as well as award.command"));
             }
@@ -155,6 +163,11 @@ impl Recipe {
         }
     }
 
+    /// A built-in award, for a caller that runs turns itself.
+    pub fn award(&self) -> Result<impl Award + Send + use<>> {
+        self.open(None, &Arc::default()).map(|(award, _)| award)
+    }
+
     /// The award, counting what it is asked on `meter`, and the fingerprint of `program`, which is this process's own.
     pub(super) fn open(
         &self,
@@ -180,8 +193,8 @@ impl Recipe {
 }
 
 pub(super) struct Metered {
-    award: Box<dyn Award + Send>,
-    meter: Arc<Meter>,
+    pub(super) award: Box<dyn Award + Send>,
+    pub(super) meter: Arc<Meter>,
 }
 
 impl Award for Metered {

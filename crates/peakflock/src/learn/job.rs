@@ -82,7 +82,18 @@ impl Job {
     }
 
     pub fn new(settings: &Settings) -> Result<Self> {
-        let File { seed, award, observation, response, search, network } = settings.parse()?;
+        Self::read(settings, None)
+    }
+
+    /// For an award that the caller evaluates, through [`Progress::advance_with`](super::Progress::advance_with). A
+    /// stored search resumes only with the same `fingerprint`.
+    pub fn with_own_award(settings: &Settings, fingerprint: &str) -> Result<Self> {
+        Self::read(settings, Some(fingerprint))
+    }
+
+    fn read(settings: &Settings, fingerprint: Option<&str>) -> Result<Self> {
+        let File { seed, mut award, observation, response, search, network } = settings.parse()?;
+        award.is_own = fingerprint.is_some();
         let mut inputs = settings.files();
         let is_observed = observation.bounds.is_some() || observation.points.is_some();
         let has_award = award.is_named() || !is_observed || response.bounds.is_none();
@@ -99,7 +110,7 @@ impl Job {
         )?;
         let (recipe, brought) = award.recipe(settings, &mut inputs)?;
         let bounds = |key: &str, given: Option<Vec<Interval>>, brought: Option<&Vec<Interval>>| {
-            let missing = || settings.invalid(key, "is needed with award.command, such as [[0, 1]]");
+            let missing = || settings.invalid(key, "is needed with an award of your own, such as [[0, 1]]");
             let bounds = given.or_else(|| brought.cloned()).ok_or_else(missing)?;
             let pairs = brought.unwrap_or(&bounds).len();
             let reason = format!("needs {pairs} pairs for the award {}", recipe.name());
@@ -157,7 +168,8 @@ impl Job {
             Training::check(&problem, settings)?;
         }
         let program = award.program(settings)?;
-        let award = AwardIdentity::new(&recipe, program.as_ref());
+        let mut award = AwardIdentity::new(&recipe, program.as_ref());
+        award.program = fingerprint.map(str::to_owned).or(award.program);
         Ok(Self { problem, names, award, recipe, inputs, program })
     }
 }

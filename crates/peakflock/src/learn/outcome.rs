@@ -8,7 +8,7 @@ use std::{
 use peakflock_core::{Result, failed, figures::figure};
 use peakflock_learn::{Axis, Learnt, Method, Regret, Sample, Scale};
 use peakflock_response::Model;
-use peakflock_view::{Facts, Learning, learn_report};
+use peakflock_view::{Facts, Learning, Page, learn_report};
 use serde::Serialize;
 
 use super::{
@@ -88,15 +88,26 @@ impl Outcome {
 
     /// Writes the samples, the model, the report and the summary.
     pub fn write(&self, folder: &Folder) -> Result<()> {
-        let network = &self.model.network;
         folder.write(SAMPLES, |file| {
             writeln!(file, "{},award", header(self.model.names.all()))?;
-            self.samples.iter().try_for_each(|Sample { observation, best }| {
-                let (response, award) = best.clone().unwrap_or((vec![f64::NAN; network.outputs()], f64::NAN));
-                write_row(file, observation.iter().copied().chain(response).chain([award]))
-            })
+            self.sample_rows().try_for_each(|row| write_row(file, row.into_iter()))
         })?;
         folder.write(MODEL, |file| writeln!(file, "{}", self.model.to_json()))?;
+        export::report(folder, &self.report())?;
+        folder.finish(&self.summary)
+    }
+
+    /// Each species' observation, response and award. The last two are NaN if it found none.
+    pub fn sample_rows(&self) -> impl Iterator<Item = Vec<f64>> {
+        self.samples.iter().map(|Sample { observation, best }| {
+            let (response, award) =
+                best.clone().unwrap_or((vec![f64::NAN; self.model.network.outputs()], f64::NAN));
+            observation.iter().copied().chain(response).chain([award]).collect()
+        })
+    }
+
+    pub fn report(&self) -> Page {
+        let network = &self.model.network;
         // The report draws the logarithm of whatever has that scale.
         let observation_axes = network.observation_axes();
         let response_axes = network.response_axes();
@@ -122,8 +133,7 @@ impl Outcome {
             },
             workers: &workers.collect::<Vec<_>>(),
         };
-        export::report(folder, &learn_report("Learnt response", self.summary.facts(), &learning))?;
-        folder.finish(&self.summary)
+        learn_report("Learnt response", self.summary.facts(), &learning)
     }
 }
 

@@ -3,7 +3,6 @@
 use std::{collections::BTreeSet, fmt::Display, path::Path};
 
 use peakflock_core::Result;
-use peakflock_geo::Table;
 use peakflock_learn::Interval;
 use peakflock_response::Names;
 
@@ -28,7 +27,7 @@ impl Points {
     ) -> Result<Self> {
         let path = settings.resolve(KEY, path);
         let faulty = |cause: &dyn Display| settings.invalid(KEY, format_args!("{}: {cause}", path.display()));
-        let table = Table::open(&path).map_err(|error| faulty(&error))?;
+        let table = settings.open_table(&path).map_err(|error| faulty(&error))?;
         let width = table.names().len();
         let numbered = (1..).take_while(|axis| table.find(&format!("o{axis}")).is_some()).count();
         let names =

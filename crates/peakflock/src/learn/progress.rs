@@ -2,13 +2,18 @@
 
 use std::sync::Arc;
 
-use peakflock_cluster::learning::{Learning, Meter};
+use peakflock_cluster::learning::Learning;
 use peakflock_core::{Error, Result, bad_input, failed};
-use peakflock_learn::{Award, AwardError, Evaluations, Placement, Sample, Search};
+use peakflock_learn::{Award, AwardError, Evaluations, Placement, Sample, Search, Turn};
 use peakflock_response::Names;
 use serde::{Deserialize, Serialize};
 
-use super::{award::AwardIdentity, columns::header, job::Job, program::WRONG_COMMAND};
+use super::{
+    award::{AwardIdentity, Metered},
+    columns::header,
+    job::Job,
+    program::WRONG_COMMAND,
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct Progress<S = Search> {
@@ -92,12 +97,37 @@ impl Progress {
     }
 
     /// Runs the search to its end on this thread, and shows `observer` each step.
-    pub fn advance(&mut self, job: &Job, mut observer: impl FnMut(&Self) -> Result<()>) -> Result<()> {
-        let meter = Arc::<Meter>::default();
-        let (mut award, _) = job.recipe.open(job.program.as_ref(), &meter)?;
+    pub fn advance(&mut self, job: &Job, observer: impl FnMut(&Self) -> Result<()>) -> Result<()> {
+        let (award, _) = job.recipe.open(job.program.as_ref(), &Arc::default())?;
+        self.run_turns(award, job.program.is_some(), observer)
+    }
+
+    /// The same with the caller's own award.
+    pub fn advance_with(
+        &mut self,
+        award: impl Award + Send + 'static,
+        observer: impl FnMut(&Self) -> Result<()>,
+    ) -> Result<()> {
+        self.run_turns(Metered { award: Box::new(award), meter: Arc::default() }, true, observer)
+    }
+
+    /// Takes one of the search's open turns, which `worker` has run.
+    pub fn complete(&mut self, worker: &str, turn: Turn) -> Result<()> {
+        let evaluations = turn.evaluations();
+        let is_sound = self.search.complete(turn);
+        self.count(worker, evaluations);
+        is_sound.then_some(()).ok_or_else(|| failed(format!("the results of {worker} make no sense")))
+    }
+
+    fn run_turns(
+        &mut self,
+        mut award: Metered,
+        may_break: bool,
+        mut observer: impl FnMut(&Self) -> Result<()>,
+    ) -> Result<()> {
         while !self.search.is_finished() {
-            let outcome = self.run_turn(&mut award, job.program.is_some());
-            self.count("this process", meter.take());
+            let outcome = self.run_turn(&mut award, may_break);
+            self.count("this process", award.meter.take());
             outcome.map_err(|error| self.award_broke(error.0))?;
             observer(self)?;
         }

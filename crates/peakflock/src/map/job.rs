@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use peakflock_core::{Bounds, Grid, Region, Result, Vec2, bad_input};
-use peakflock_geo::{Choice, Crs, Frame, Samples, Source, Table, read_points};
+use peakflock_geo::{Choice, Crs, Frame, Samples, Source, read_points};
 use peakflock_sim::{Scenario, USUAL_BOUNDS};
 use peakflock_survey::{Belief, DataSheet, Readings, Survey};
 use peakflock_view::Backdrop;
@@ -19,6 +19,7 @@ pub struct Job {
     /// The files that it has read.
     pub inputs: Vec<PathBuf>,
     logs: Vec<PathBuf>,
+    settings: Settings,
     pub(super) samples: Samples,
     pub(super) positions: Vec<Vec2>,
     pub(super) region: Region,
@@ -72,7 +73,7 @@ impl Job {
             label.take_if(|_| field.path.is_some() && settings.flag_of(&format!("field.{name}")).is_none());
         }
         let choice = scenario::choice(&field, scenario.region.geographic && field.path.is_none())?;
-        let samples = read(logs, &choice)?;
+        let samples = read(settings, logs, &choice)?;
         let fence = Fence::read(settings, &scenario, Some(&samples.crs))?;
         let window = fence.window.or_else(|| usual_bounds(&scenario, &samples));
         let (frame, positions, bounds) = field_file::localise(path, &samples, window)?;
@@ -82,6 +83,7 @@ impl Job {
             frame,
             inputs,
             logs: logs.into(),
+            settings: settings.clone(),
             samples,
             positions,
             region,
@@ -93,7 +95,10 @@ impl Job {
 
     /// Asks for predictions at the points of another table too.
     pub fn with_points(mut self, path: &Path) -> Result<Self> {
-        let read = Table::open(path).and_then(|table| read_points(table, &self.choice, self.frame.crs()));
+        let read = self
+            .settings
+            .open_table(path)
+            .and_then(|table| read_points(table, &self.choice, self.frame.crs()));
         let [given, converted] = read.map_err(field_file::in_file(path))?;
         self.points = Some([given, converted.into_iter().map(|point| self.frame.to_local(point)).collect()]);
         self.inputs.push(path.into());
@@ -158,9 +163,9 @@ impl Job {
 }
 
 /// The readings of all the logs, of which there is at least one.
-fn read(logs: &[PathBuf], choice: &Choice) -> Result<Samples> {
+fn read(settings: &Settings, logs: &[PathBuf], choice: &Choice) -> Result<Samples> {
     let one = |path: &Path| {
-        let Source::Samples(mut samples) = field_file::open(path, choice)? else {
+        let Source::Samples(mut samples) = field_file::open(settings, path, choice)? else {
             return Err(bad_input(format!(
                 "{} is a map already; `map` takes a table of readings, and `run --field` or `inspect` takes this",
                 path.display()

@@ -3,8 +3,11 @@
 mod job;
 mod outcome;
 mod summary;
+mod surface;
 mod words;
 
 pub use job::{Job, Prediction};
-pub use outcome::{Outcome, map};
+pub use outcome::{Outcome, STEPS, map, map_watched};
+pub use peakflock_survey::Surface;
 pub use summary::Summary;
+pub use surface::krige;

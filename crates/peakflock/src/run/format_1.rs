@@ -7,7 +7,7 @@ use peakflock_sim::{Plan, Scenario};
 use peakflock_swarm::Mission;
 use peakflock_world::{Setup, World};
 
-use super::{Job, tracks::Row};
+use super::{Job, tracks::TrackRow};
 
 pub(super) fn is_of(job: &Job, hash: &str, tracks: &Path) -> bool {
     let Scenario { field, region, swarm, .. } = &job.scenario;
@@ -40,8 +40,8 @@ fn plan_hash(Plan { setup, mission, .. }: &Plan) -> String {
 /// Whether the job's first reading is the stored one, which takes the same seed, field, noise and start.
 fn starts_alike(job: &Job, tracks: &Path) -> bool {
     let first =
-        csv::Reader::from_path(tracks).ok().and_then(|rows| rows.into_deserialize::<Row>().next()?.ok());
-    first.is_none_or(|Row { agent, reading, .. }| {
+        csv::Reader::from_path(tracks).ok().and_then(|rows| rows.into_deserialize::<TrackRow>().next()?.ok());
+    first.is_none_or(|TrackRow { agent, reading, .. }| {
         let mut world = World::new(job.plan.setup.clone());
         world.admit(agent);
         world.begin().first().and_then(|prompt| prompt.sense.value) == Some(reading)

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use peakflock_core::Result;
 use peakflock_geo::Frame;
-use peakflock_sim::{Plan, Scenario, Site};
+use peakflock_sim::{Plan, Scenario, Site, Trial};
 use peakflock_swarm::{Policy, Strategy, StrategyName};
 
 use crate::{Settings, scenario::Loaded};
@@ -79,6 +79,16 @@ impl Job {
             .plan(&self.site, self.policy.as_ref())
             .map_err(|invalid| self.settings.explain(invalid))?;
         Ok(Plan { own_strategy, ..plan })
+    }
+
+    /// One run of a comparison, on this thread. `check` is called after each tick, and its error stops the run.
+    pub fn trial(
+        &self,
+        strategy: &NamedStrategy,
+        seeds_on: u32,
+        check: impl Fn() -> Result<()>,
+    ) -> Result<Trial> {
+        Trial::watched(&self.replan(strategy, seeds_on)?, check)
     }
 
     pub fn title(&self) -> String {

@@ -2,6 +2,7 @@
 
 use peakflock_cluster::field_server::Transport;
 use peakflock_core::{AgentId, MapRequest, Maps, Result};
+use peakflock_geo::Sheet;
 use peakflock_sim::{Observer, Simulation, Threads};
 use peakflock_world::{Score, World};
 
@@ -42,5 +43,10 @@ impl Outcome {
             maps: best.map(|(_, maps)| maps.clone()),
             score: world.tally().score,
         }
+    }
+
+    /// The maps in the field's own coordinates.
+    pub fn sheet<'a>(&self, job: &'a Job) -> Option<Sheet<'a>> {
+        self.maps.as_ref().map(|maps| Sheet::new(&job.frame, &job.plan.setup.region, maps))
     }
 }

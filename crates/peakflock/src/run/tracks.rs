@@ -17,9 +17,9 @@ use super::Job;
 /// About the most points that the exported tracks hold.
 const MAX_PATH_POINTS: u64 = 200_000;
 
-/// The columns from `mode` to `max_variance` are empty for an agent that did not answer.
+/// One row of `tracks.csv`. The columns from `mode` to `max_variance` are empty for an agent that did not answer.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Row {
+pub struct TrackRow {
     tick: Tick,
     pub(super) agent: AgentId,
     x: f64,
@@ -44,6 +44,39 @@ pub(super) struct Row {
     metres_per_second: Option<f64>,
 }
 
+impl TrackRow {
+    /// One for each agent that took a reading.
+    pub fn of(record: &Record, job: &Job) -> impl Iterator<Item = Self> {
+        let frame = &job.frame;
+        let clock = job.scenario.clock();
+        let metres = job.metres_per_unit().unwrap_or(1.0);
+        record.agents.iter().filter_map(move |trace| {
+            let reading = trace.reading?;
+            let position = frame.to_file(trace.pose.position);
+            let report = trace.report;
+            let peak = report.map(|report| frame.to_file(report.estimate.position()));
+            Some(Self {
+                tick: record.tick,
+                agent: trace.id,
+                x: position.x,
+                y: position.y,
+                reading,
+                speed: trace.pose.velocity.norm(),
+                mode: report.map(|report| report.mode),
+                peak_x: peak.map(|peak| peak.x),
+                peak_y: peak.map(|peak| peak.y),
+                peak_value: report.map(|report| report.estimate.value),
+                confidence: report.map(|report| report.confidence),
+                max_variance: report.map(|report| report.max_variance),
+                lon: frame.is_lon_lat().then_some(position.x),
+                lat: frame.is_lon_lat().then_some(position.y),
+                minutes: clock.map(|seconds| record.tick as f64 * seconds / 60.0),
+                metres_per_second: clock.map(|seconds| trace.pose.velocity.norm() * metres / seconds),
+            })
+        })
+    }
+}
+
 pub(super) struct Tracks {
     writer: csv::Writer<File>,
     stride: Tick,
@@ -62,7 +95,7 @@ impl Tracks {
         let stride = (setup.ticks * u64::from(setup.agents)).div_ceil(MAX_PATH_POINTS);
         let mut tracks = Self { writer, stride, last_tick: setup.ticks - 1, paths: BTreeMap::new() };
         for row in csv::Reader::from_reader(io::Read::take(&file, kept_bytes)).into_deserialize() {
-            let Row { tick, agent, x, y, .. } = row?;
+            let TrackRow { tick, agent, x, y, .. } = row?;
             tracks.extend_path(tick, agent, frame.to_local(Vec2::new(x, y)));
         }
         file.set_len(kept_bytes)?;
@@ -72,36 +105,10 @@ impl Tracks {
 
     /// Writes a row for each agent that took a reading.
     pub(super) fn add(&mut self, record: &Record, job: &Job) -> io::Result<()> {
-        let frame = &job.frame;
-        let clock = job.scenario.clock();
-        let metres = job.metres_per_unit().unwrap_or(1.0);
-        for trace in &record.agents {
-            let Some(reading) = trace.reading else { continue };
+        for trace in record.agents.iter().filter(|trace| trace.reading.is_some()) {
             self.extend_path(record.tick, trace.id, trace.pose.position);
-            let position = frame.to_file(trace.pose.position);
-            let report = trace.report;
-            let peak = report.map(|report| frame.to_file(report.estimate.position()));
-            let row = Row {
-                tick: record.tick,
-                agent: trace.id,
-                x: position.x,
-                y: position.y,
-                reading,
-                speed: trace.pose.velocity.norm(),
-                mode: report.map(|report| report.mode),
-                peak_x: peak.map(|peak| peak.x),
-                peak_y: peak.map(|peak| peak.y),
-                peak_value: report.map(|report| report.estimate.value),
-                confidence: report.map(|report| report.confidence),
-                max_variance: report.map(|report| report.max_variance),
-                lon: frame.is_lon_lat().then_some(position.x),
-                lat: frame.is_lon_lat().then_some(position.y),
-                minutes: clock.map(|seconds| record.tick as f64 * seconds / 60.0),
-                metres_per_second: clock.map(|seconds| trace.pose.velocity.norm() * metres / seconds),
-            };
-            self.writer.serialize(row)?;
         }
-        Ok(())
+        Ok(TrackRow::of(record, job).try_for_each(|row| self.writer.serialize(row))?)
     }
 
     fn extend_path(&mut self, tick: Tick, agent: AgentId, position: Vec2) {

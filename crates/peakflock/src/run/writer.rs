@@ -1,15 +1,13 @@
 //! The observer that stores a run.
 
-use std::sync::{Arc, Mutex};
-
 use peakflock_cluster::field_server::{Membership, Write};
 use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, failed};
 use peakflock_geo::write_tracks;
 use peakflock_sim::Observer;
-use peakflock_view::{Live, Recorder};
+use peakflock_view::Live;
 use peakflock_world::{Record, World};
 
-use super::{Checkpoint, Job, Outcome, tracks::Tracks};
+use super::{Checkpoint, Job, Outcome, Reporter, tracks::Tracks};
 use crate::{
     Folder, export,
     folder::{
@@ -21,8 +19,7 @@ use crate::{
 
 /// Writes `tracks.csv` as the run goes, and the rest at [`Writer::finish`].
 pub struct Writer<'a> {
-    /// What the report will show, which a live page can serve meanwhile.
-    pub live: Arc<Mutex<Live>>,
+    pub reporter: Reporter,
     job: &'a Job,
     pub folder: &'a Folder,
     tracks: Tracks,
@@ -38,8 +35,7 @@ impl<'a> Writer<'a> {
             Some(_) => folder.cannot_resume(format_args!("{TRACKS}: {error}")),
             None => cannot_write(error),
         })?;
-        let live = Live::new(Recorder::new(job.backdrop(), setup.clone()));
-        Ok(Self { live, job, folder, tracks, identity: None })
+        Ok(Self { reporter: Reporter::new(job), job, folder, tracks, identity: None })
     }
 
     /// What a field-server's host does to keep a checkpoint.
@@ -52,22 +48,21 @@ impl<'a> Writer<'a> {
         Ok(Box::new(move || write_whole(&path, |file| Ok(serde_json::to_writer(file, &checkpoint)?))))
     }
 
-    pub fn finish(&mut self, Outcome { summary, maps, score }: &Outcome) -> Result<()> {
+    pub fn finish(&mut self, outcome: &Outcome) -> Result<()> {
+        let Outcome { summary, maps, score } = outcome;
         let Self { folder, job: Job { frame, plan, scenario, .. }, .. } = *self;
         self.tracks.flush().map_err(cannot_write)?;
         folder.write(PATHS, |file| write_tracks(frame, &self.tracks.paths(), file))?;
         if let Some(maps) = maps {
             export::maps(folder, frame, &plan.setup.region, scenario.goal, maps)?;
-            Live::lock(&self.live).recorder.conclude(maps);
         }
         if let Some(score) = score {
             let estimate = score.estimate.map(|(_, peak)| ("estimate", peak));
             let peaks: Vec<_> = estimate.into_iter().chain([("truth", score.truth)]).collect();
             export::peaks(folder, frame, &peaks)?;
         }
-        let mut live = Live::lock(&self.live);
-        export::report(folder, &live.recorder.report(&summary.facts()))?;
-        live.outcome = Some(summary.facts());
+        export::report(folder, &self.reporter.finish(outcome))?;
+        Live::lock(&self.reporter.live).outcome = Some(summary.facts());
         folder.finish(summary)
     }
 }
@@ -79,12 +74,10 @@ fn cannot_write(error: std::io::Error) -> Error {
 impl Observer for Writer<'_> {
     fn tick(&mut self, world: &World, record: &Record) -> Result<Option<MapRequest>> {
         self.tracks.add(record, self.job).map_err(cannot_write)?;
-        let mut live = Live::lock(&self.live);
-        let watched = live.watched();
-        Ok(live.recorder.record(record, &watched, |grid| world.true_map(grid)))
+        self.reporter.tick(world, record)
     }
 
     fn maps(&mut self, tick: Tick, agent: AgentId, maps: &Maps) {
-        Live::lock(&self.live).recorder.add_maps(tick, agent, maps);
+        self.reporter.maps(tick, agent, maps);
     }
 }

@@ -1,9 +1,11 @@
 //! A TOML file with a caller's changes, and errors that point at the key and its line.
 
+mod held;
 mod identity;
 mod parsing;
 
 use std::{
+    collections::BTreeMap,
     fmt::Display,
     fs::File,
     io::{self, Read},
@@ -11,13 +13,14 @@ use std::{
 };
 
 use peakflock_core::{Error, InvalidSetting, Result, bad_input};
+use peakflock_geo::Dataset;
 use serde::de::DeserializeOwned;
 pub use toml::Value;
 use toml::{Table, de::DeTable};
 
 pub(crate) use self::identity::Identity;
 use self::parsing::insert;
-pub use self::parsing::value_of;
+pub use self::{held::Held, parsing::value_of};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_KEY_DEPTH: usize = 8;
@@ -30,6 +33,7 @@ pub struct Settings {
     table: Table,
     /// The keys that the caller set, each with the flag that set it.
     flags: Vec<(String, String)>,
+    held: BTreeMap<PathBuf, Held>,
 }
 
 impl Settings {
@@ -48,7 +52,7 @@ impl Settings {
         if table.is_empty() {
             tracing::warn!("{name} sets nothing, so every default applies");
         }
-        Ok(Self { file: Some(path.to_owned()), text, table, flags: Vec::new() })
+        Ok(Self { file: Some(path.to_owned()), text, table, ..Self::default() })
     }
 
     /// Sets a dotted key, such as `radio.loss`.
@@ -62,6 +66,23 @@ impl Settings {
         self.require(key.split('.').count() <= MAX_KEY_DEPTH, key, "unknown key")?;
         insert(&mut self.table, key, value.into())
             .ok_or_else(|| self.invalid(key, "only a table can hold other keys"))
+    }
+
+    /// Lets `data` stand for a map or a table at the path `name`, wherever a key or a job is given that path.
+    pub fn hold(&mut self, name: impl Into<PathBuf>, data: Held) {
+        self.held.insert(name.into(), data);
+    }
+
+    pub(crate) fn holds(&self, path: &Path) -> bool {
+        self.held.contains_key(path)
+    }
+
+    pub(crate) fn open_dataset(&self, path: &Path) -> peakflock_geo::Result<Dataset> {
+        self.held.get(path).map_or_else(|| Dataset::open(path), Held::dataset)
+    }
+
+    pub(crate) fn open_table(&self, path: &Path) -> peakflock_geo::Result<peakflock_geo::Table<'static>> {
+        self.held.get(path).map_or_else(|| peakflock_geo::Table::open(path), Held::table)
     }
 
     /// The settings as a `T`, whose structs should deny unknown fields.
