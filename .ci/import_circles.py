@@ -79,7 +79,8 @@ class Crate:
 
 
 if __name__ == "__main__":
-    circles = [circle for source in sorted(Path("crates").glob("*/src")) if (circle := Crate(source).circle())]
+    sources = [*sorted(Path("crates").glob("*/src")), Path("python/src")]
+    circles = [circle for source in sources if (circle := Crate(source).circle())]
     for circle in circles:
         print(" -> ".join(map(str, circle)))
     sys.exit(bool(circles))

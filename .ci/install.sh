@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installs the last commit in two ways, from a git URL and from the packaged crates, and runs each copy from
-# outside the checkout. It compiles everything, which takes too long for .ci/run: use it before a release.
+# Installs the last commit in three ways, by cargo and by pip from a git URL and from the packaged crates, and runs each
+# copy from outside the checkout. It compiles everything, which takes too long for .ci/run: use it before a release.
 set -euo pipefail
 
 repository=$(git rev-parse --show-toplevel)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-# Shared by both builds, so that dependencies are compiled once.
+# Shared by the builds, so that dependencies are compiled once.
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$work/target}
 
 try() {
@@ -23,9 +23,11 @@ try() {
 git clone --quiet "$repository" "$work/clone"
 cd "$work"
 cargo install --quiet --locked --git "file://$work/clone" --root "$work/git" peakflock
+python3 -m venv "$work/pip"
+"$work/pip/bin/pip" install --quiet "git+file://$work/clone"
 
 # The packages name each other only by version, so a patch stands in for the registry.
-(cd clone && cargo package --quiet --workspace --no-verify --target-dir "$work/packed")
+(cd clone && cargo package --quiet --workspace --exclude peakflock-python --no-verify --target-dir "$work/packed")
 rm -rf clone
 mkdir unpacked
 patches=()
@@ -40,3 +42,5 @@ rm -rf unpacked
 
 (try git)
 (try packages)
+(try pip)
+"$work/pip/bin/python" "$repository/examples/tour.py"

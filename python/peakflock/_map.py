@@ -1,0 +1,68 @@
+"""The job `map`."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from . import _native
+from ._monitor import monitored
+from ._request import Data, Path, Request, Settings, crs_of, is_xarray
+from ._results import Result
+
+
+class MapResult(Result):
+    """What `map` found."""
+
+    @property
+    def at(self) -> pd.DataFrame | None:
+        """The field and its intervals at the points that were asked for."""
+        return pd.DataFrame(self.summary["at"]) if "at" in self.summary else None
+
+
+def map(
+    readings: Data | Sequence[Data],
+    variable: str | None = None,
+    settings: Settings | None = None,
+    *,
+    scenario: Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    level: float | str | None = None,
+    crs: object = None,
+    at: pd.DataFrame | Path | None = None,
+    out: Path | None = None,
+    force: bool = False,
+    progress: bool = True,
+) -> MapResult:
+    """Turns readings into a map, its uncertainty and its peak.
+
+    Args:
+        readings: A log, or a list of them. A named or datetime index counts as a column.
+        variable: The column that holds the values.
+        settings: The dotted keys of `--set`.
+        scenario: A file of settings.
+        columns: The names of x, y and any time, where they cannot be told.
+        level: The depth of the layer to map.
+        crs: The coordinate system, in place of the data's own.
+        at: A table of points at which to predict.
+        out: A folder in which to write the command's files.
+        force: Whether to replace results that are in that folder.
+        progress: Whether a long call shows a bar.
+    """
+    logs = [_table(log, variable) for log in (readings if isinstance(readings, (list, tuple)) else [readings])]
+    systems = {str(system) for log in logs if (system := crs_of(log)) is not None}
+    if len(systems) > 1 and crs is None:
+        raise _native.BadInput(f"the logs are in several coordinate systems: {', '.join(sorted(systems))}")
+    request = Request(scenario, settings)
+    request.choose(variable, level, columns, crs, next(iter(systems), None))
+    paths = [request.path_of(log) for log in logs]
+    points = None if at is None else request.path_of(at)
+    with monitored("map", "step", progress) as monitor:
+        return MapResult(_native.map(request, paths, points, (out, force), monitor))
+
+
+def _table(log: object, variable: str | None) -> object:
+    if not is_xarray(log):
+        return log
+    from ._arrays import frame_of
+
+    return frame_of(log, variable)  # type: ignore[arg-type]
