@@ -3,10 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
-use peakflock::{
-    Result,
-    learn::{read_model, respond},
-};
+use peakflock::{Result, learn::read_model};
 use peakflock_core::bad_input;
 use peakflock_response::Model;
 use pyo3::prelude::*;
@@ -63,9 +60,7 @@ impl Function {
         }
         let observations: Vec<f64> = observations.as_array().iter().copied().collect();
         let model = Arc::clone(&self.0);
-        let answer = move |block: &[f64]| -> Vec<f64> {
-            block.chunks(inputs).flat_map(|observation| respond(&model.network, observation)).collect()
-        };
+        let answer = move |block: &[f64]| model.network.predict_all(block);
         let responses = if rows <= BLOCK {
             answer(&observations)
         } else {

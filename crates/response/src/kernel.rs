@@ -15,18 +15,24 @@ pub enum Kernel {
 
 impl Kernel {
     pub(crate) fn at(self, point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
+        self.height(squared_widths_apart(point, centre, widths), |x| (-x).exp())
+    }
+
+    /// At this squared distance in widths. `decay` is exp(−x).
+    #[inline(always)]
+    pub(crate) fn height(self, squared: f64, decay: impl Fn(f64) -> f64) -> f64 {
         match self {
-            Self::Gaussian => gaussian(point, centre, widths),
+            Self::Gaussian => decay(0.5 * squared),
             Self::Matern => {
-                let reach = (5.0 * squared_widths_apart(point, centre, widths)).sqrt();
-                (1.0 + reach + reach * reach / 3.0) * (-reach).exp()
+                let reach = (5.0 * squared).sqrt();
+                (1.0 + reach + reach * reach / 3.0) * decay(reach)
             }
         }
     }
 }
 
 pub(crate) fn gaussian(point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {
-    (-0.5 * squared_widths_apart(point, centre, widths)).exp()
+    Kernel::Gaussian.at(point, centre, widths)
 }
 
 fn squared_widths_apart(point: &[f64], centre: &[f64], widths: &[f64]) -> f64 {

@@ -1,5 +1,6 @@
 //! One weighted sum of kernels. With Gaussians it is U(o) in the paper.
 
+use peakflock_gp::{numerics::exponential::decay, vectorised};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -7,6 +8,9 @@ use crate::{
     selection::{Choice, Examples},
     svr::KernelMatrix,
 };
+
+/// Points that are answered together: a few vector registers, whose exponentials overlap.
+pub(crate) const LANES: usize = 32;
 
 /// Observations and responses are fractions of their bounds here.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +51,36 @@ impl Mixture {
             let height = self.kernel.at(point, centre, &self.widths);
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight * height);
         }
+        sums
+    }
+
+    /// The same for several points at once, to within rounding. There are lanes for each axis, and for each response.
+    pub(crate) fn predict_lanes(&self, points: &[[f64; LANES]]) -> Vec<[f64; LANES]> {
+        let mut sums: Vec<_> = self.bias.iter().map(|&bias| [bias; LANES]).collect();
+        let scales: Vec<_> = self.widths.iter().map(|width| width.recip()).collect();
+        let rows = self.weights.chunks_exact(sums.len());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (centre, weights) in self.centres.chunks_exact(points.len()).zip(rows) {
+                    let mut squares = [0.0; LANES];
+                    for ((lanes, centre), scale) in points.iter().zip(centre).zip(&scales) {
+                        for (square, point) in squares.iter_mut().zip(lanes) {
+                            *square += ((point - centre) * scale).powi(2);
+                        }
+                    }
+                    let mut heights = [0.0; LANES];
+                    for (height, square) in heights.iter_mut().zip(squares) {
+                        *height = self.kernel.height(square, decay);
+                    }
+                    for (lanes, weight) in sums.iter_mut().zip(weights) {
+                        for (sum, height) in lanes.iter_mut().zip(heights) {
+                            *sum += weight * height;
+                        }
+                    }
+                }
+            },
+        );
         sums
     }
 

@@ -1,11 +1,13 @@
 //! The response network: a mixture for each piece of the samples.
 
+use std::array::from_fn;
+
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Axis, Error, Interval, KdTree, Lattice, Pieces, Regression, Scale, Settings,
-    mixture::Mixture,
+    mixture::{LANES, Mixture},
     pieces::partition,
     selection::{Examples, choose},
 };
@@ -103,13 +105,47 @@ impl Network {
         assert_eq!(observation.len(), self.inputs(), "one number for each axis of the observation");
         let axes = self.observation_axes().into_iter().zip(observation);
         let point: Vec<f64> = axes.map(|(axis, &value)| axis.fraction(value)).collect();
-        let sample = match &self.places {
-            Some(places) => places.nearest(&point, 1, |_| true)[0],
-            None => self.observation.nearest(&point),
-        };
-        let mut response = self.pieces[self.owners[sample] as usize].predict(&point);
+        let mut response = self.pieces[self.piece_at(&point)].predict(&point);
         response.iter_mut().zip(self.response_axes()).for_each(|(value, axis)| *value = axis.at(*value));
         response
+    }
+
+    /// The same to within rounding, and several times as fast, for observations and responses that are laid end to end.
+    /// An observation with a NaN gets a response of NaN.
+    pub fn predict_all(&self, observations: &[f64]) -> Vec<f64> {
+        let inputs = self.inputs();
+        let outputs = self.outputs();
+        let observation_axes = self.observation_axes();
+        let response_axes = self.response_axes();
+        let fraction = |(&value, axis): (&f64, &Axis)| axis.fraction(value);
+        let points: Vec<_> = observations.iter().zip(observation_axes.iter().cycle()).map(fraction).collect();
+        let mut rows_by_piece = vec![Vec::new(); self.pieces.len()];
+        for (row, observation) in observations.chunks_exact(inputs).enumerate() {
+            if !observation.iter().any(|value| value.is_nan()) {
+                rows_by_piece[self.piece_at(&points[row * inputs..][..inputs])].push(row);
+            }
+        }
+        let mut responses = vec![f64::NAN; observations.len() / inputs * outputs];
+        for (piece, rows) in self.pieces.iter().zip(&rows_by_piece) {
+            for rows in rows.chunks(LANES) {
+                let lanes = |axis| from_fn(|lane| points[rows[lane % rows.len()] * inputs + axis]);
+                let answers = piece.predict_lanes(&(0..inputs).map(lanes).collect::<Vec<_>>());
+                for (output, (lanes, axis)) in answers.iter().zip(&response_axes).enumerate() {
+                    for (row, &fraction) in rows.iter().zip(lanes) {
+                        responses[row * outputs + output] = axis.at(fraction);
+                    }
+                }
+            }
+        }
+        responses
+    }
+
+    fn piece_at(&self, point: &[f64]) -> usize {
+        let sample = match &self.places {
+            Some(places) => places.nearest(point, 1, |_| true)[0],
+            None => self.observation.nearest(point),
+        };
+        self.owners[sample] as usize
     }
 
     /// The same function with every response moved by these fractions of its bounds.

@@ -133,3 +133,18 @@ fn scattered_samples_are_split_at_a_jump_and_stored_whole() {
     let model = Model::new("program", network);
     assert_eq!(Model::from_json(&model.to_json()).unwrap(), model);
 }
+
+#[test]
+fn many_observations_get_the_answers_of_one() {
+    let step = |o: &[f64]| Some(0.3 * o[1] + if o[0] > 0.5 { 0.6 } else { 0.0 });
+    let network = fit(&[12, 12], step);
+    assert!(network.pieces() > 1);
+    let mut observations: Vec<f64> = (0..302).map(|at| 1.2 * (f64::from(at) * 0.618).fract() - 0.1).collect();
+    observations[5] = f64::NAN;
+    for (row, (observation, response)) in
+        observations.chunks(2).zip(network.predict_all(&observations)).enumerate()
+    {
+        let agrees = || (network.predict(observation)[0] - response).abs() < 1e-12;
+        assert!(if row == 2 { response.is_nan() } else { agrees() }, "{observation:?}");
+    }
+}

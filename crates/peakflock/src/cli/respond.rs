@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::output;
 use crate::{
     field_file::in_file,
-    learn::{find_columns, header, read_model, respond, write_row},
+    learn::{find_columns, header, read_model, write_row},
 };
 
 /// Rows for one thread, and blocks for one write.
@@ -42,10 +42,9 @@ pub(super) fn execute(model: &Path, observations: &Path) -> Result<()> {
 
     let answer = |block: &[usize]| {
         let mut lines = Vec::new();
-        for &index in block {
-            let observation: Vec<f64> = row(index).collect();
-            let response = respond(&network, &observation);
-            write_row(&mut lines, observation.into_iter().chain(response))?;
+        let responses = network.predict_all(&block.iter().copied().flat_map(row).collect::<Vec<_>>());
+        for (&index, response) in block.iter().zip(responses.chunks(network.outputs())) {
+            write_row(&mut lines, row(index).chain(response.iter().copied()))?;
         }
         Ok(String::from_utf8(lines).expect("numbers are ASCII"))
     };

@@ -18,7 +18,7 @@ mod writer;
 pub use award::Recipe;
 pub use columns::{find_columns, header, write_row};
 pub use job::{Job, work};
-pub use model::{read_model, respond};
+pub use model::read_model;
 pub use outcome::{Outcome, Summary, WorkerLoad, learn};
 pub use progress::Progress;
 pub use writer::Writer;

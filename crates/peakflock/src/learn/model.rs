@@ -1,9 +1,9 @@
-//! A learnt model in use.
+//! A stored model.
 
 use std::{fs, path::Path};
 
 use peakflock_core::Result;
-use peakflock_response::{Model, Network};
+use peakflock_response::Model;
 
 use crate::{field_file::in_file, folder::names::MODEL};
 
@@ -11,10 +11,4 @@ use crate::{field_file::in_file, folder::names::MODEL};
 pub fn read_model(path: &Path) -> Result<Model> {
     let path = if path.is_dir() { &path.join(MODEL) } else { path };
     Model::from_json(&fs::read_to_string(path).map_err(in_file(path))?).map_err(in_file(path))
-}
-
-/// The response to an observation, which is all NaN if a part of the observation is.
-pub fn respond(network: &Network, observation: &[f64]) -> Vec<f64> {
-    let is_known = !observation.iter().any(|value| value.is_nan());
-    if is_known { network.predict(observation) } else { vec![f64::NAN; network.outputs()] }
 }
