@@ -12,8 +12,8 @@ python=$PWD/target/python-venv/bin/python
 rm -rf target/wheels
 "$python" -m pip wheel --quiet --no-deps --wheel-dir target/wheels .
 wheel=$(echo target/wheels/peakflock-*-abi3-*.whl)
-"$python" -m pip install --quiet --no-compile "$wheel" distributed netCDF4 pandas-stubs pytest rioxarray types-tqdm \
-    mypy==2.5.0 ruff==0.17.8 'ros-rclpy[fastrtps]' ros-geometry-msgs ros-nav-msgs ros-sensor-msgs ros-std-msgs
+"$python" -m pip install --quiet --no-compile "$wheel" distributed geopandas netCDF4 pandas-stubs pytest rioxarray \
+    types-tqdm mypy==2.5.0 ruff==0.17.8 'ros-rclpy[fastrtps]' ros-geometry-msgs ros-nav-msgs ros-sensor-msgs ros-std-msgs
 "$python" -m pip install --quiet --no-deps --force-reinstall "$wheel"
 
 "$python" -m ruff check python tests/python

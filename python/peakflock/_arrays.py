@@ -28,15 +28,21 @@ def netcdf_of(data: xr.DataArray | xr.Dataset, variable: object) -> bytes:
     }
     stored = xr.Dataset(plain).set_coords([name for name in dataset.coords if name in plain])
     # SciPy writes names in Latin-1, where the format has UTF-8.
-    names = {name: str(name).encode().decode("latin-1") for name in {*stored.variables, *stored.dims}}
+    names = {name: stored_name(name).encode().decode("latin-1") for name in {*stored.variables, *stored.dims}}
     return bytes(stored.rename({old: new for old, new in names.items() if old != new}).to_netcdf(engine="scipy"))
+
+
+def stored_name(name: object) -> str:
+    """To NetCDF, a slash parts a group from its variable."""
+    return str(name).replace("/", "\N{DIVISION SLASH}")
 
 
 def frame_of(data: xr.DataArray | xr.Dataset, variable: object) -> pd.DataFrame:
     """Each cell as a reading."""
     dataset = _chosen(data, variable)
     frame = dataset.drop_vars([name for name, one in dataset.variables.items() if one.ndim == 0]).to_dataframe()
-    frame = frame.reset_index([name for name in frame.index.names if name in dataset.coords]).reset_index(drop=True)
+    is_mere_count = frame.index.nlevels == 1 and frame.index.name not in dataset.coords
+    frame = frame.reset_index(drop=is_mere_count)
     frame.attrs["crs"] = crs_of(data)
     return frame
 

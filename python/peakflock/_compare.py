@@ -13,8 +13,9 @@ import pandas as pd
 
 from . import _native
 from ._farm import Farm
+from ._frames import crs_of
 from ._monitor import Monitor, monitored, silent
-from ._request import Data, Path, Request, Settings, crs_of
+from ._request import Data, Path, Request, Settings
 from ._results import framed
 from ._strategy import Choice, Strategy, choice_of
 

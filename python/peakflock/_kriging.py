@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _native
-from ._monitor import silent
+from ._monitor import monitored
 
 Array = NDArray[np.float64]
 
@@ -22,13 +22,15 @@ class Kriging(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         noise_sd: The noise of one reading. It is learnt if None.
+        progress: Whether a long call shows the time that it has taken.
 
     Attributes:
         coef_: The effect of each covariate. Its error is no part of the standard deviation.
     """
 
-    def __init__(self, noise_sd: float | None = None) -> None:
+    def __init__(self, noise_sd: float | None = None, progress: bool = True) -> None:
         self.noise_sd = noise_sd
+        self.progress = progress
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "Kriging":
         features, values = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
@@ -39,7 +41,8 @@ class Kriging(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _krige(self) -> None:
-        self._surface = _native.Surface(*self._readings, silent)
+        with monitored("Kriging.fit", None, self.progress) as monitor:
+            self._surface = _native.Surface(*self._readings, monitor)
 
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Array: ...
@@ -49,7 +52,8 @@ class Kriging(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """The field's mean, and its standard deviation without the noise of a new reading."""
         check_is_fitted(self)
         features = validate_data(self, X, dtype=np.float64, reset=False)
-        mean, sd = self._surface.at(_places(features), silent)
+        with monitored("Kriging.predict", None, self.progress) as monitor:
+            mean, sd = self._surface.at(_places(features), monitor)
         mean += features[:, 2:] @ self.coef_
         return (mean, sd) if return_std else mean
 

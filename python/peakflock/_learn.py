@@ -38,6 +38,7 @@ def learn(
     settings: Settings | None = None,
     out: Path | None = None,
     force: bool = False,
+    same_award: bool = False,
     progress: bool = True,
 ) -> Model:
     """Learns the response that maximises an award at every observation.
@@ -54,6 +55,7 @@ def learn(
         settings: The dotted keys of a problem.
         out: A folder for the command's files and checkpoints. The same call resumes a search that broke off.
         force: Whether to replace results that are in that folder.
+        same_award: Whether to resume although the award's source has changed, since it gives the same awards.
         progress: Whether a long call shows a bar.
     """
     request = Request(None, settings)
@@ -66,7 +68,7 @@ def learn(
     own = None if isinstance(award, str) else _own(award, is_stored=out is not None)
     farm = nullcontext() if executor is None else Farm(executor, partial(_turn, award=own))
     with monitored("learn", "evaluation", progress) as monitor, farm as turns:
-        learnt = _native.learn(request, own, turns, (out, force), monitor)
+        learnt = _native.learn(request, own, turns, (out, force), same_award, monitor)
     observation_names, response_names = learnt["function"].names()
     samples = pd.DataFrame(learnt["samples"], columns=[*observation_names, *response_names, "award"])
     return Model(learnt["function"], learnt["summary"], samples, learnt["report"])

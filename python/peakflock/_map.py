@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from . import _native
+from ._frames import crs_of
 from ._monitor import monitored
-from ._request import Data, Path, Request, Settings, crs_of, is_xarray
+from ._request import Data, Path, Request, Settings, is_xarray
 from ._results import Result
 
 
@@ -28,7 +31,7 @@ def map(
     columns: str | Sequence[str] | None = None,
     level: float | str | None = None,
     crs: object = None,
-    at: pd.DataFrame | Path | None = None,
+    at: pd.DataFrame | NDArray[np.float64] | Path | None = None,
     out: Path | None = None,
     force: bool = False,
     progress: bool = True,
@@ -43,7 +46,7 @@ def map(
         columns: The names of x, y and any time, where they cannot be told.
         level: The depth of the layer to map.
         crs: The coordinate system, in place of the data's own.
-        at: A table of points at which to predict.
+        at: A table or an array of points at which to predict.
         out: A folder in which to write the command's files.
         force: Whether to replace results that are in that folder.
         progress: Whether a long call shows a bar.
@@ -55,12 +58,16 @@ def map(
     request = Request(scenario, settings)
     request.choose(variable, level, columns, crs, next(iter(systems), None))
     paths = [request.path_of(log) for log in logs]
-    points = None if at is None else request.path_of(at)
+    points = None if at is None else request.path_of(_table(at, None))
     with monitored("map", "step", progress) as monitor:
         return MapResult(_native.map(request, paths, points, (out, force), monitor))
 
 
 def _table(log: object, variable: str | None) -> object:
+    if isinstance(log, pd.Series):
+        return log.to_frame("value" if log.name is None else log.name)
+    if isinstance(log, np.ndarray) and log.ndim == 2 and log.shape[1] in (2, 3):
+        return pd.DataFrame(log, columns=["x", "y", "value"][: log.shape[1]])
     if not is_xarray(log):
         return log
     from ._arrays import frame_of

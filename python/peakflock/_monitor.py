@@ -13,12 +13,21 @@ QUIET_SECONDS = 2.0
 
 
 def silent(progress: tuple[int, int] | None, warnings: list[str]) -> None:
-    """For work that has no steps, and whose warnings the caller has had already."""
+    """For work that is brief, or is a part of a job that is shown already."""
 
 
 @contextmanager
-def monitored(job: str, unit: str, is_shown: bool) -> Iterator[Monitor]:
-    with tqdm(desc=job, unit=unit, delay=QUIET_SECONDS, miniters=0, leave=False, disable=not is_shown) as bar:
+def monitored(job: str, unit: str | None, is_shown: bool) -> Iterator[Monitor]:
+    """Work that has no `unit` shows only its time."""
+    with tqdm(
+        desc=job,
+        unit=unit or "",
+        bar_format=None if unit else "{desc}: {elapsed}",
+        delay=QUIET_SECONDS,
+        miniters=0,
+        leave=False,
+        disable=not is_shown,
+    ) as bar:
 
         def show(progress: tuple[int, int] | None, warnings: list[str]) -> None:
             for warning in warnings:

@@ -99,6 +99,11 @@ def compare(
     monitor: _Monitor,
 ) -> _Compared: ...
 def learn(
-    request: Request, award: OwnAward | None, farm: _Turns | None, destination: _Destination, monitor: _Monitor
+    request: Request,
+    award: OwnAward | None,
+    farm: _Turns | None,
+    destination: _Destination,
+    same_award: bool,
+    monitor: _Monitor,
 ) -> _Learnt: ...
 def turn(welcome: bytes, turn: bytes, award: OwnAward | None) -> bytes: ...

@@ -24,13 +24,6 @@ def is_xarray(data: object) -> bool:
     return xarray is not None and isinstance(data, (xarray.DataArray, xarray.Dataset))
 
 
-def crs_of(frame: object) -> object:
-    """That of a GeoDataFrame, or the one that our own tables carry."""
-    if not isinstance(frame, pd.DataFrame):
-        return None
-    return frame.crs if hasattr(type(frame), "crs") else frame.attrs.get("crs")
-
-
 class Request:
     def __init__(self, scenario: Path | None, settings: Settings | None) -> None:
         self.scenario = None if scenario is None else os.fspath(scenario)
@@ -66,7 +59,12 @@ class Request:
     def set_field(self, field: Data | None) -> None:
         if field is not None:
             self.set("field.kind", "file", "field")
-            self.set("field.path", self.path_of(field, self.get("field.variable")), "field")
+            variable = self.get("field.variable")
+            self.set("field.path", self.path_of(field, variable), "field")
+            if variable is not None and is_xarray(field):
+                from ._arrays import stored_name
+
+                self.set("field.variable", stored_name(variable), "variable")
 
     def path_of(self, data: object, variable: object = None) -> str:
         """A path as it is, or the name under which data in memory is held."""

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from . import _native
+from ._frames import crs_of
 from ._monitor import monitored
-from ._request import Data, Path, Request, Settings, crs_of
+from ._request import Data, Path, Request, Settings
 from ._results import Result
 from ._strategy import Strategy, choice_of
 

@@ -61,9 +61,10 @@ pub(crate) fn compare(
         let job = Job::swept(settings, strategies, seeds, sweeps)?;
         destination.claim(JobKind::Compare, job.inputs()).map(|folder| (job, folder))
     })?;
+    let tasks = job.tasks();
+    let runs = tasks.len() as u64;
     let listed = |Task { changes, strategy, seeds_on }| (Plain::of(changes), strategy, seeds_on);
-    let farmed =
-        farm.map(|farm| farm.call1((job.tasks().into_iter().map(listed).collect::<Vec<_>>(),))?.extract());
+    let farmed = farm.map(|farm| farm.call1((tasks.into_iter().map(listed).collect::<Vec<_>>(),))?.extract());
     let farmed: Option<Vec<PyBackedBytes>> = farmed.transpose()?;
     watch.run(monitor, cores, move |watch| {
         let outcome = match farmed {
@@ -71,7 +72,10 @@ pub(crate) fn compare(
                 let trials = trials.iter().map(|bytes| codec::decode(bytes).map_err(failed));
                 job.conclude(trials.collect::<Result<_>>()?)?
             }
-            None => compare_watched(&job, |done, total| watch.advance(done, total), || watch.check())?,
+            None => {
+                watch.advance(0, runs)?;
+                compare_watched(&job, |done, total| watch.advance(done, total), || watch.check())?
+            }
         };
         folder.iter().try_for_each(|folder| outcome.write(folder))?;
         Ok(outcome.into())

@@ -37,6 +37,7 @@ pub(crate) fn learn(
     award: Option<OwnAward>,
     farm: Option<Py<PyAny>>,
     destination: Destination,
+    same_award: bool,
     monitor: &Bound<'_, PyAny>,
 ) -> PyResult<Learnt> {
     let settings = request.settings()?;
@@ -55,11 +56,12 @@ pub(crate) fn learn(
             next_glance = Instant::now() + GLANCE;
             report()
         };
-        let outcome = search(&job, &destination, &mut show, |progress, observer| match (farm, award) {
-            (Some(farm), _) => on_farm(&job, &farm, &watch, progress, observer),
-            (None, Some(award)) => progress.advance_with(award.watched_by(&watch), observer),
-            (None, None) => progress.advance(&job, observer),
-        })?;
+        let outcome =
+            search(&job, &destination, same_award, &mut show, |progress, observer| match (farm, award) {
+                (Some(farm), _) => on_farm(&job, &farm, &watch, progress, observer),
+                (None, Some(award)) => progress.advance_with(award.watched_by(&watch), observer),
+                (None, None) => progress.advance(&job, observer),
+            })?;
         outcome.summary.verdict().unwrap_or_else(|doubt| tracing::warn!("{doubt}"));
         report()?;
         Ok(Learnt {
@@ -79,6 +81,7 @@ fn job_of(settings: &Settings, award: Option<&OwnAward>) -> Result<Job> {
 fn search(
     job: &Job,
     destination: &Destination,
+    same_award: bool,
     show: Observer,
     advance: impl FnOnce(&mut Progress, Observer) -> Result<()>,
 ) -> Result<Outcome> {
@@ -88,7 +91,7 @@ fn search(
         advance(&mut progress, show)?;
         return Outcome::new(&mut progress, started.elapsed());
     };
-    let mut progress = Progress::resume(job, &folder, false)?;
+    let mut progress = Progress::resume(job, &folder, same_award)?;
     let mut writer = Writer::new(&folder, &progress);
     let ending =
         advance(&mut progress, &mut |progress| writer.observe(progress).and_then(|()| show(progress)));

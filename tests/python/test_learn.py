@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 import sys
 import traceback
 from pathlib import Path
@@ -106,5 +107,7 @@ def test_a_search_that_broke_off_resumes_only_with_its_own_award(model):
         pf.learn(flaky, *problem, out="out")
     with pytest.raises(pf.BadInput, match="cannot resume"):
         pf.learn(throw, *problem, out="out")
+    shutil.copytree("out", "copy")
+    assert pf.learn(throw, *problem, out="copy", same_award=True).summary["resumed"]
     assert pf.learn(flaky, *problem, out="out").samples.equals(model.samples)
     assert len(calls) < model.summary["evaluations"] + 50

@@ -38,14 +38,17 @@ SEARCH = "[(0, 1)], [(0, 1)], 10**7"
 @pytest.mark.parametrize(
     ("job", "bar"),
     [
-        (f"lambda run=pf.run: run(settings={FOREVER})", "tick"),
+        (f"lambda run=pf.run: run(settings={FOREVER})", "/1000000"),
         (f"lambda run=pf.run: run(settings={FOREVER}, strategy=lambda _: None, progress=False)", None),
-        (f"lambda compare=pf.compare: compare(seeds=2, settings={FOREVER})", "run"),
-        ("lambda compare=pf.compare: compare(seeds=5000, executor=ThreadPoolExecutor(1))", "run"),
-        (f"lambda learn=pf.learn: learn(lambda o, r: time.sleep(0.01) or random.normal(), {SEARCH})", "evaluation"),
-        ("lambda learn=pf.learn: learn('rastrigin', budget=10**9, settings={'award.noise_sd': 1})", "evaluation"),
-        ("lambda map=pf.map, log=readings(5 * 10**6): [map(log) for _ in range(9)]", "step"),
-        ("lambda kriging=pf.Kriging(), log=readings(5 * 10**6): kriging.fit(log[['x', 'y']], log.value)", None),
+        (f"lambda compare=pf.compare: compare(seeds=2, settings={FOREVER})", "0/6"),
+        ("lambda compare=pf.compare: compare(seeds=5000, executor=ThreadPoolExecutor(1))", "/15000"),
+        (f"lambda learn=pf.learn: learn(lambda o, r: time.sleep(0.01) or random.normal(), {SEARCH})", "evaluation/s"),
+        ("lambda learn=pf.learn: learn('rastrigin', budget=10**9, settings={'award.noise_sd': 1})", "evaluation/s"),
+        ("lambda map=pf.map, log=readings(5 * 10**6): [map(log) for _ in range(9)]", "/4"),
+        (
+            "lambda fit=pf.Kriging().fit, log=readings(5 * 10**6): [fit(log[['x', 'y']], log.value) for _ in range(9)]",
+            "Kriging.fit: 00:",
+        ),
     ],
 )
 def test_it_lets_other_threads_run_shows_progress_and_stops_on_ctrl_c(job, bar):
@@ -65,4 +68,4 @@ def test_it_lets_other_threads_run_shows_progress_and_stops_on_ctrl_c(job, bar):
         shown = errors.read()
     assert (child.returncode, ticks) == (0, 2)
     assert beats > 50
-    assert f"{bar}/s" in shown or f"s/{bar}" in shown if bar else shown == ""
+    assert bar in shown if bar else shown == ""

@@ -4,6 +4,7 @@ import pickle
 import re
 from pathlib import Path
 
+import geopandas
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +39,7 @@ def test_a_frame_gives_what_its_file_gives_the_command(log, command):
         lambda log: log.assign(stamp=TIMES.tz_localize(None).as_unit("s").where(log.index != 4)),
         lambda log: log.assign(date=TIMES.strftime("%F"), time=TIMES.strftime("%T")),
         lambda log: log.assign(**{"elapsed (ms)": np.arange(200) * 500}),
-        lambda log: log.assign(vehicle=pd.Categorical(["a", "b"] * 100), ok=True, note="fine"),
+        lambda log: log.assign(vehicle=pd.Categorical(["a", "b"] * 100), ok=True, geometry="point", crs="none"),
         lambda log: log.assign(chl=log.chl.mask(log.index % 20 == 0).astype("Float64")),
         lambda log: log.assign(chl=log.chl.where(log.index != 7, -9999), x=log.x.where(log.index != 9, np.inf)),
         lambda log: log.assign(chl=log.chl.astype(object).where(log.chl > 0.02, "<0.02")),
@@ -71,6 +72,15 @@ def test_the_map_keeps_its_system_and_lies_where_the_geotiff_does(log, crs):
     assert pf.map(ours["mean"][::10, ::10]).to_xarray().rio.crs == crs
 
 
+def test_the_points_of_a_geodataframe_go_before_its_columns(log):
+    log = log.assign(x=10 + log.x / 1e4, y=60 + log.y / 1e4)
+    points = geopandas.GeoDataFrame(log, geometry=geopandas.points_from_xy(log.x, log.y), crs=4326).to_crs(32632)
+    top = geopandas.points_from_xy([10.003], [60.006], crs=4326).to_crs(32632)[0]
+    found = pf.map(points, at=np.array([[top.x, top.y]]))
+    assert found.crs == "EPSG:32632"
+    assert found.at["mean"][0] == pytest.approx(1, abs=0.05)
+
+
 def test_errors_are_the_commands(log, refusal):
     log = log.assign(oxygen=1 - log.chl)
     log.to_csv("DataFrame", index=False)
@@ -83,7 +93,7 @@ def test_errors_are_the_commands(log, refusal):
         with pytest.raises(pf.BadInput):
             pf.map(empty, "chl")
     with pytest.raises(TypeError, match="expected a DataFrame"):
-        pf.map(log.to_numpy())
+        pf.map(log.to_dict())
 
 
 def test_a_result_pickles_and_shows_its_report(log):

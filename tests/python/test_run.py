@@ -64,6 +64,8 @@ def test_an_array_need_not_suit_a_file_and_may_be_a_prior(lake):
     flown = pf.run(field=odd, settings={**SMALL, "model.prior": lake})
     assert flown.crs == "EPSG:32632"
     assert flown.summary["truth"] == pytest.approx({"x": 500_700, "y": 6_000_300, "value": 1}, abs=1e-6)
+    slashed = pf.run(field=lake.to_dataset(name="mg/L").assign(other=-lake), variable="mg/L", settings=SMALL)
+    assert slashed.summary["truth"] == flown.summary["truth"]
     first = flown.tracks.iloc[0]
     assert np.hypot(first.peak_x - 500_700, first.peak_y - 6_000_300) < 50
 
