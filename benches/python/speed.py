@@ -85,7 +85,7 @@ def kriging() -> None:
 
 
 def award() -> None:
-    """The paper's method spends a fixed budget and little else, so the difference is the cost of calling Python."""
+    """The paper's method does little but evaluate, so its whole time bounds the cost of calling Python."""
     settings = {"search.method": "ms-pso", "observation.samples": [3, 3]}
     budget = 10**6
     counts = []
@@ -95,7 +95,7 @@ def award() -> None:
         counts.append(model.summary and model.summary["evaluations"])
 
     for name, work in {
-        "a Python award that does nothing": partial(spent, lambda observation, response: response[0], [(0, 1)]),
+        "a trivial Python award": partial(spent, lambda observation, response: response[0], [(0, 1)]),
         "a built-in award": partial(spent, "a2", []),
     }.items():
         taken = seconds(work, 3)
