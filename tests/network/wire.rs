@@ -10,7 +10,9 @@ use peakflock_cluster::{
 use peakflock_core::{Action, Command, Counts, Grid, Maps, Mode, Peak, Pose, Report, Sense, Vec2, codec};
 use peakflock_learn::Search;
 use peakflock_swarm::{Agent, Mission};
-use peakflock_vehicle::{Membership, Message, Standing, Terms};
+use peakflock_vehicle::{
+    Activity, Directive, Instruction, Membership, Message, Rumour, Standing, Status, Terms,
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 const GOLDEN: &str = include_str!("wire.txt");
@@ -100,7 +102,20 @@ fn peers() -> Vec<String> {
         line("broadcast", &broadcast),
         message(
             "vehicle",
-            Message { id: 2, instance: [5, 6], terms, membership, time: [64, 3, 0, 0], broadcast },
+            Message {
+                id: 2,
+                instance: [5, 6],
+                terms,
+                membership,
+                time: [64, 3, 0, 0],
+                directive: Directive { tick: [0, 0, 2], instruction: Instruction::Pause },
+                rumour: Rumour {
+                    id: [1, 0],
+                    age: 4,
+                    status: Status { activity: Activity::GoingHome, battery: 62 },
+                },
+                broadcast,
+            },
         ),
     ]
 }

@@ -1,6 +1,9 @@
 //! End-to-end tests: agents on fake vehicles, with no field-server.
 
+mod base;
 mod link;
+#[cfg(feature = "mavlink")]
+mod refusals;
 mod safety;
 #[path = "../support/mod.rs"]
 mod support;

@@ -7,7 +7,7 @@ use crate::{Command, Pose, Tick, Vec2};
 /// The largest broadcast, chosen so that it fits one datagram with its envelope.
 pub const MAX_BROADCAST_BYTES: usize = 1024;
 /// The most that a datagram between real vehicles adds to a broadcast.
-pub const DATAGRAM_OVERHEAD_BYTES: usize = 71;
+pub const DATAGRAM_OVERHEAD_BYTES: usize = 80;
 
 /// What an agent learns of itself at the start of a tick.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

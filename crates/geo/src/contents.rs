@@ -92,6 +92,8 @@ impl Dataset {
             Format::Ascii(_) => ("ESRI ASCII grid", vec!["value".into()], true),
             Format::GeoTiff(file) => ("GeoTIFF", file.variables(), true),
             Format::NetCdf(file) => ("NetCDF", file.variables(), true),
+            #[cfg(feature = "mavlink")]
+            Format::Telemetry(log) => ("MAVLink log", log.sensors(), true),
             Format::Table(table) => {
                 let table = &table.layout;
                 let coordinates = Coordinates::find(table, choice)?;

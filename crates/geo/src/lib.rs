@@ -3,6 +3,7 @@
 mod choice;
 mod contents;
 mod crs;
+mod earth;
 mod error;
 mod frame;
 mod grid;
@@ -18,14 +19,15 @@ mod zones;
 pub use choice::Choice;
 pub use contents::{Contents, Shape, TimeSpan, Values, Variable};
 pub use crs::Crs;
+pub use earth::{Earth, circle_ring};
 pub use error::{Error, Result};
 pub use frame::Frame;
 pub use grid::{Field, Levels, Stack, cell_centres};
 pub use samples::{Samples, Sensors, read_points};
 pub use source::{Dataset, Source};
 pub use table::{Column, Rows, Table};
-pub use write::{Sheet, write_peaks, write_tracks};
-pub use zones::Limits;
+pub use write::{FlightPlan, Sheet, write_peaks, write_tracks};
+pub use zones::{Geofence, Limits};
 
 use crate::{
     crs::could_be_degrees,

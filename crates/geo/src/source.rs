@@ -7,6 +7,8 @@ use std::{
 };
 
 use peakflock_core::Vec2;
+#[cfg(feature = "mavlink")]
+use peakflock_telemetry::TelemetryLog;
 
 use crate::{
     Choice, Crs, Input, Result, Samples, Sidecars, Stack, Table, could_be_degrees,
@@ -30,6 +32,8 @@ pub(crate) enum Format {
     GeoTiff(Box<GeoTiff>),
     NetCdf(Box<NetCdf>),
     Table(Table<'static>),
+    #[cfg(feature = "mavlink")]
+    Telemetry(TelemetryLog),
 }
 
 /// One variable of a file.
@@ -60,6 +64,8 @@ impl Dataset {
             }
             head if netcdf::starts(head) => Format::NetCdf(NetCdf::open(on_disk, input)?.into()),
             head if ascii::starts(head) => Format::Ascii(Box::new(input.stream())),
+            #[cfg(feature = "mavlink")]
+            head if TelemetryLog::starts(head) => Format::Telemetry(TelemetryLog(input.whole()?)),
             _ => Format::Table(Table::new(input.stream())?),
         };
         Ok(Self { format, path: path.map(Path::to_owned) })
@@ -83,6 +89,8 @@ impl Dataset {
         };
         let mut stack = match self.format {
             Format::Table(table) => return sifted(Log::read(table, sidecars, choice)?),
+            #[cfg(feature = "mavlink")]
+            Format::Telemetry(log) => return sifted(Log::of_telemetry(&log, choice)?),
             Format::Ascii(text) => ascii::read(text, sidecars, choice)?,
             Format::GeoTiff(file) => file.stack(sidecars, choice)?,
             Format::NetCdf(file) => {

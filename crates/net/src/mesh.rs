@@ -1,6 +1,7 @@
 //! Datagrams among a list of peers, with no server.
 
 use std::{
+    collections::BTreeMap,
     io,
     net::SocketAddr,
     time::{Duration, Instant},
@@ -15,6 +16,9 @@ use crate::{Dropped, Error, Key, Socket, address};
 const SILENCE: Duration = Duration::from_secs(2);
 /// A name server that takes longer than this at the start is out of reach.
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(5);
+/// A sender that is not listed is answered for this long after its last word, which outlasts the longest tick in use.
+const GUEST_PATIENCE: Duration = Duration::from_secs(120);
+const MOST_GUESTS: usize = 256;
 
 struct Peer {
     name: String,
@@ -45,14 +49,20 @@ impl Peer {
 pub struct Mesh {
     socket: Socket,
     peers: Vec<Peer>,
+    /// Those that are answered although they are not listed, and when each last spoke.
+    guests: BTreeMap<SocketAddr, Instant>,
     has_key: bool,
 }
 
 impl Mesh {
     /// Each peer is `HOST:PORT`. A name that does not resolve yet is tried again later.
     pub async fn bind(listen: &str, peers: &[String], key: &Key) -> Result<Self, Error> {
-        let mut mesh =
-            Self { socket: Socket::bind(listen, key).await?, peers: Vec::new(), has_key: key.is_secret() };
+        let mut mesh = Self {
+            socket: Socket::bind(listen, key).await?,
+            peers: Vec::new(),
+            guests: BTreeMap::new(),
+            has_key: key.is_secret(),
+        };
         for name in peers {
             address::check_form(name)?;
             let addresses = name.parse().into_iter().collect();
@@ -99,17 +109,32 @@ impl Mesh {
                 self.socket.send(to, payload);
             }
         }
+        self.guests.retain(|_, heard| now - *heard < GUEST_PATIENCE);
+        self.guests.keys().for_each(|&to| self.socket.send(to, payload));
+    }
+
+    /// Sends to one that has just been heard too, for as long as it goes on speaking.
+    pub fn answer(&mut self, sender: SocketAddr) {
+        let is_listed = self.peers.iter().any(|peer| peer.addresses.contains(&sender));
+        if !is_listed && (self.guests.len() < MOST_GUESTS || self.guests.contains_key(&sender)) {
+            self.guests.insert(sender, Instant::now());
+        }
     }
 
     /// The next payload from anyone who holds the key, listed or not. Safe to cancel.
     pub async fn recv(&mut self) -> Vec<u8> {
+        self.recv_from().await.1
+    }
+
+    /// The same, with its sender.
+    pub async fn recv_from(&mut self) -> (SocketAddr, Vec<u8>) {
         loop {
             let (from, payload) = self.socket.recv().await;
             for peer in self.peers.iter_mut().filter(|peer| peer.addresses == [from]) {
                 peer.next_lookup = Instant::now() + SILENCE;
             }
             if !payload.is_empty() {
-                return payload;
+                return (from, payload);
             }
         }
     }

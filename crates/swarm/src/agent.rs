@@ -1,11 +1,14 @@
 //! One agent: the state machine that ties hearing, belief, navigation and steering together.
 
+mod listener;
+
 use std::sync::Arc;
 
-use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Report, Sense, Tick, Vec2};
+use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Region, Report, Sense, Tick, Vec2};
 use peakflock_goal::Goal;
 use peakflock_gp::Sample;
 
+pub use self::listener::{Listener, Overheard};
 use crate::{
     BadSnapshot, Mission, Situation, Strategy, Target,
     knowledge::Knowledge,
@@ -15,6 +18,7 @@ use crate::{
     relay::{Broadcast, Entry, MAX_VALUE, PackedPoint, Receipt, Relay},
     sensor::{Sensor, second_look},
     snapshot::Snapshot,
+    terrain::Terrain,
 };
 
 /// A broadcast from a clock that is at most this many ticks ahead waits for its tick.
@@ -25,7 +29,10 @@ const CLEARLY_FARTHER: f64 = 1.01;
 #[derive(Clone, Debug)]
 pub struct Agent {
     mission: Arc<Mission>,
+    /// The mission as it was given. Its region is the one that is mapped, wherever the agent may go.
+    given: Arc<Mission>,
     id: AgentId,
+    is_standing_by: bool,
     tick: Option<Tick>,
     sensor: Sensor,
     relay: Relay,
@@ -47,7 +54,9 @@ impl Agent {
         let knowledge = Knowledge::new(&mission);
         let grid = knowledge.terrain.grid;
         Self {
+            given: mission.clone(),
             id,
+            is_standing_by: false,
             tick: None,
             sensor: Sensor::new(mission.noise_sd),
             relay: Relay::new(id, 0),
@@ -88,6 +97,21 @@ impl Agent {
         self.navigator.come_home(home, deadline);
     }
 
+    /// Goes only where `region` is free from now on. It has the mission's bounds.
+    pub fn keep_within(&mut self, region: Region) {
+        let terrain = Terrain::new(&region, self.knowledge.terrain.grid);
+        Arc::make_mut(&mut self.mission).region = region;
+        self.navigator = Navigator::new(&self.mission, &terrain);
+        self.strategy = built_in(self.mission.strategy);
+    }
+
+    /// While its commands are not followed, an agent claims no target. How it was moved meanwhile was no current.
+    pub fn stand_by(&mut self, is_standing_by: bool) {
+        if std::mem::replace(&mut self.is_standing_by, is_standing_by) && !is_standing_by {
+            self.navigator.forget_drift();
+        }
+    }
+
     /// Begins a tick, and returns the broadcast for it. Ticks may skip; one that goes back counts as a repeat
     /// of the latest.
     pub fn sense(&mut self, sense: &Sense) -> Vec<u8> {
@@ -105,7 +129,7 @@ impl Agent {
         broadcast.place = Some(PackedPoint::new(&bounds, place)).filter(|&place| place != broadcast.position);
         broadcast.target = self
             .target
-            .filter(|_| self.knowledge.believes(self.id))
+            .filter(|_| self.knowledge.believes(self.id) && !self.is_standing_by)
             .map(|target| PackedPoint::new(&bounds, target));
         let value = sense.value.filter(|value| value.abs() <= MAX_VALUE && bounds.contains(place));
         let Knowledge { goal, estimator, .. } = &self.knowledge;
@@ -194,7 +218,7 @@ impl Agent {
 
         let max_speed = self.mission.max_speed;
         let bounds = self.mission.region.bounds;
-        for broadcast in &heard {
+        for broadcast in heard.iter().filter(|broadcast| broadcast.origin != Listener::ID) {
             let pose = broadcast.pose(&bounds, max_speed);
             let target = broadcast.target.map(|target| target.point(&bounds));
             if broadcast.tick == now {
@@ -250,7 +274,7 @@ impl Agent {
 
     /// The posterior of the noise-free field, with what the goal finds in it.
     pub fn maps(&self, grid: &Grid) -> Maps {
-        self.knowledge.maps(&self.mission, grid)
+        self.knowledge.maps(&self.given, grid)
     }
 
     pub fn snapshot(&self) -> Vec<u8> {

@@ -22,7 +22,7 @@ mod strategy;
 mod terrain;
 mod tuning;
 
-pub use agent::Agent;
+pub use agent::{Agent, Listener, Overheard};
 pub use central::Central;
 pub use mission::{Mission, StrategyName};
 pub use navigation::{Seek, Weights};

@@ -69,6 +69,10 @@ impl Navigator {
         }
     }
 
+    pub(crate) fn forget_drift(&mut self) {
+        self.helm.iter_mut().for_each(Helm::forget_drift);
+    }
+
     pub(crate) fn observe(&mut self, tick: Tick, pose: Pose) {
         self.driven = pose.velocity;
         self.pose = self.helm.as_mut().map_or(pose, |helm| helm.observe(tick, pose));

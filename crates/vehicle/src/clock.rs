@@ -45,6 +45,10 @@ impl Clock {
         }
     }
 
+    pub(crate) fn is_running(&self) -> bool {
+        self.offset.is_some()
+    }
+
     pub(crate) fn time(&self, now: f64) -> f64 {
         self.offset.map_or(self.resumed, |offset| offset + now / self.tick_seconds)
     }

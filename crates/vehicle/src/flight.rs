@@ -8,7 +8,7 @@ use peakflock_core::{Result, Tick, Vec2};
 use peakflock_net::Mesh;
 use peakflock_swarm::Agent;
 
-use crate::{Effect, Link, Onboard, Order, Progress, Reason};
+use crate::{Effect, Link, LinkCounts, News, Onboard, Order, Progress, Reason};
 
 /// Keeps what must outlive the process. Only [`Store::close`] may wait, since an order could be due at any moment.
 pub trait Store {
@@ -42,10 +42,20 @@ impl<L: Link, S: Store> Flight<L, S> {
                 () = tokio::time::sleep_until(wake.into()) => {}
                 news = self.link.recv() => {
                     let (came, news) = news?;
+                    let steers = L::STEERS_AT_EACH_FIX && matches!(news, News::Fix(_));
                     self.onboard.take(came.saturating_duration_since(self.started).as_secs_f64(), news)?;
+                    if steers {
+                        self.onboard.steer(self.now());
+                    }
                 }
-                bytes = mesh.recv() => self.onboard.hear(self.now(), &bytes),
+                (sender, bytes) = mesh.recv_from() => {
+                    if self.onboard.hear(self.now(), &bytes) {
+                        mesh.answer(sender);
+                    }
+                }
             }
+            // An order must not wait for a tick's planning.
+            self.carry_out(Some(mesh))?;
         }
         Ok(())
     }
@@ -58,6 +68,10 @@ impl<L: Link, S: Store> Flight<L, S> {
         let _ = self.carry_out(None);
         self.link.close();
         self.store.close()
+    }
+
+    pub fn link_counts(&self) -> LinkCounts {
+        self.link.counts()
     }
 
     fn now(&self) -> f64 {

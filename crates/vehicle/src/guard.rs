@@ -17,10 +17,19 @@ const OVERSHOOT: f64 = 1.001;
 /// giving way, and a driver that follows waypoints should too.
 const UNDER_WAY: f64 = 0.8;
 
+/// What the agent last wanted.
+#[derive(Clone, Copy, PartialEq)]
+struct Plan {
+    /// Per tick.
+    velocity: Vec2,
+    target: Vec2,
+    made: f64,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Motion {
     Stopped,
-    Going,
+    Going(Plan),
     /// On the way back from just outside the fence.
     Returning,
 }
@@ -55,6 +64,12 @@ impl Guard {
             velocity: Vec2::zeros(),
             motion: Motion::Stopped,
         }
+    }
+
+    /// Takes a mission whose region has changed.
+    pub(crate) fn keep_within(&mut self, mission: Arc<Mission>) {
+        let Self { position, stamp, .. } = *self;
+        *self = Self { position, stamp, ..Self::new(mission, self.tick_seconds, self.stale_seconds) };
     }
 
     /// Takes a fix, and says whether it is new: a receiver that has hung repeats its last stamp.
@@ -97,30 +112,41 @@ impl Guard {
 
     /// The nearest safe order to what the agent wants.
     pub(crate) fn order(&mut self, now: f64, action: &Action) -> Order {
+        let sensed = self.sensed.unwrap_or(Pose::at_rest(self.last_position().unwrap_or_default()));
+        let velocity = action.command.apply(sensed, self.mission.max_speed).velocity;
+        self.follow(now, Plan { velocity, target: action.report.target, made: now })
+    }
+
+    /// The same again from the latest position, for the time that is left, if the vehicle is under way.
+    pub(crate) fn renew(&mut self, now: f64) -> Option<Order> {
+        let Motion::Going(plan) = self.motion else { return None };
+        (now < plan.made + ORDER_TICKS * self.tick_seconds).then(|| self.follow(now, plan))
+    }
+
+    fn follow(&mut self, now: f64, plan: Plan) -> Order {
+        let Plan { velocity: wanted, target, made } = plan;
+        let ticks = ORDER_TICKS - (now - made) / self.tick_seconds;
         let (position, age) = match self.whereabouts(now) {
             Ok(whereabouts) => whereabouts,
             Err(reason) => return self.stop(reason),
         };
-        let sensed = self.sensed.unwrap_or(Pose::at_rest(position));
-        let wanted = action.command.apply(sensed, self.mission.max_speed).velocity;
         // Since its position was seen, the vehicle has either stood still or gone on as it was.
         let starts = [position, position + self.velocity * age / self.tick_seconds];
         let region = &self.mission.region;
         let can_go = |from: Vec2, way: Vec2| region.path_is_free(from, from + OVERSHOOT * way);
-        let fits = |share: &f64| starts.iter().all(|&from| can_go(from, share * ORDER_TICKS * wanted));
+        let fits = |share: &f64| starts.iter().all(|&from| can_go(from, share * ticks * wanted));
         let Some(share) = SLOWINGS.into_iter().find(fits) else {
             return self.stop(Reason::FenceAhead);
         };
-        let target = action.report.target;
         let is_for_target = share * wanted.dot(&(target - position).normalize())
             >= UNDER_WAY * self.mission.max_speed
             && starts.iter().all(|&from| self.inset.path_is_free(from, from + OVERSHOOT * (target - from)));
-        let waypoint = if is_for_target { target } else { position + share * ORDER_TICKS * wanted };
-        (self.velocity, self.motion) = (share * wanted, Motion::Going);
+        let waypoint = if is_for_target { target } else { position + share * ticks * wanted };
+        (self.velocity, self.motion) = (share * wanted, Motion::Going(plan));
         Order::Move {
             velocity: share * wanted / self.tick_seconds,
             waypoint,
-            seconds: ORDER_TICKS * self.tick_seconds,
+            seconds: ticks * self.tick_seconds,
         }
     }
 
@@ -144,7 +170,7 @@ impl Guard {
         }
     }
 
-    fn stop(&mut self, reason: Reason) -> Order {
+    pub(crate) fn stop(&mut self, reason: Reason) -> Order {
         (self.velocity, self.motion) = (Vec2::zeros(), Motion::Stopped);
         Order::Stop(reason)
     }

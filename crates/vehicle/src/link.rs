@@ -1,11 +1,17 @@
 //! The seam between an agent and the vehicle that carries it.
 
-use std::time::Instant;
+use std::{collections::BTreeMap, time::Instant};
 
-use peakflock_core::{Report, Result, Vec2};
+use peakflock_core::{Report, Result, Vec2, Zone};
+
+/// How often each kind of trouble has been met, by name.
+pub type LinkCounts = BTreeMap<&'static str, u64>;
 
 /// Fixes and readings in, and orders out. Positions are in the mission's local frame. Any error ends the flight.
 pub trait Link {
+    /// Whether each fix is answered with an order that has been checked against it. Otherwise there is one in each tick.
+    const STEERS_AT_EACH_FIX: bool = false;
+
     /// The next news, and when it came. It must be safe to cancel.
     fn recv(&mut self) -> impl Future<Output = Result<(Instant, News)>>;
 
@@ -17,6 +23,10 @@ pub trait Link {
 
     /// Follows the last order, which is a stop.
     fn close(&mut self) {}
+
+    fn counts(&self) -> LinkCounts {
+        LinkCounts::new()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +36,12 @@ pub enum News {
     NoPosition,
     /// What could not be understood, and why. It counts as having no position.
     Garbled(String),
+    /// Whether orders are followed, as they are until a link says otherwise.
+    Control(bool),
+    /// The percentage that is left.
+    Battery(u8),
+    /// Where the vehicle may not go, besides what the mission forbids. It replaces the last such news.
+    Obstacles(Vec<Zone>),
 }
 
 /// Where the vehicle is, and what its sensor read there.
@@ -66,5 +82,9 @@ pub enum Reason {
     OutsideFence,
     FenceAhead,
     NoReading,
+    /// The vehicle does not follow orders.
+    Pilot,
+    /// By the base.
+    Paused,
     Ending,
 }

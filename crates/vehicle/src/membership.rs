@@ -19,6 +19,8 @@ pub enum Standing {
     Flying,
     /// It goes by its stored state alone.
     Resumed,
+    /// It keeps no time: it is a base, or a vehicle that has not begun.
+    Watching,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,6 +47,13 @@ impl Membership {
     pub(crate) fn meet(&mut self, peer: Self, lead: f64, is_settled: bool) -> Verdict {
         let is_same = peer.mission == self.mission;
         match (self.standing, peer.standing) {
+            (_, Standing::Watching) => {
+                if is_same {
+                    Verdict::Listen
+                } else {
+                    Verdict::Ignore
+                }
+            }
             (Standing::Resumed, Standing::Flying) if is_same || is_settled => {
                 *self = peer;
                 if is_same { Verdict::Follow } else { Verdict::BeginAnew }

@@ -2,16 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use peakflock_core::{AgentId, Report, Result, Sense, Tick, Vec2, bad_input, failed, figures::figure};
+use peakflock_core::{
+    AgentId, Mode, Region, Report, Result, Sense, Tick, Vec2, Zone, Zones, bad_input, failed, figures::figure,
+};
 use peakflock_swarm::Agent;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Membership, MissionName, News, Order, Reading, Reason, Standing, Terms,
+    Activity, Directive, Instruction, Launch, Membership, MissionName, News, Order, Reading, Reason,
+    Standing, Status, Terms,
+    battery::Battery,
     clock::{Clock, Step},
     guard::Guard,
+    homecoming::Homecoming,
     membership::Verdict,
-    peers::Peers,
+    peers::{Header, Peers},
+    roster::Roster,
     track::{Placed, Track, mean_of_latest},
     watch::{Stage, Watch},
 };
@@ -21,7 +27,6 @@ const SAVE_EVERY_TICKS: Tick = 20;
 const MOST_OPENING_BAD_LINES: u64 = 20;
 /// The mean of more has no noise left to lose.
 const MOST_READINGS_IN_A_TICK: usize = 256;
-const MOST_WARNINGS: usize = 100;
 
 /// What the caller must do, in this order.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,13 +56,8 @@ pub struct Progress {
     pub mission: MissionName,
     #[serde(default)]
     pub launch: Option<Launch>,
-}
-
-/// Where a vehicle first took part, and the swarm's time from which its battery counts.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Launch {
-    pub time: f64,
-    pub position: Vec2,
+    #[serde(default)]
+    pub directive: Directive,
 }
 
 /// What a vehicle is told beyond its agent's mission.
@@ -95,14 +95,19 @@ pub struct Onboard {
     membership: Membership,
     track: Track,
     watch: Watch,
-    launch: Option<Launch>,
-    /// Whether it was far from its launch when this process first knew its position.
-    was_afield: Option<bool>,
+    homecoming: Homecoming,
+    battery: Battery,
+    roster: Roster,
+    directive: Directive,
+    has_control: bool,
+    /// The mission's own, to which a link may add.
+    obstacles: Zones,
+    /// When it next tells a base that it has not begun.
+    next_greeting: f64,
     /// Those that the agent has not had.
     readings: Vec<Placed>,
     has_sensed: bool,
     stopped_for: Option<Reason>,
-    warnings: BTreeSet<String>,
 }
 
 impl Onboard {
@@ -119,6 +124,7 @@ impl Onboard {
             guard: Guard::new(agent.mission().clone(), terms.tick_seconds, stale_seconds),
             clock: Clock::new(terms.tick_seconds, resumed.map_or(0.0, |progress| progress.time)),
             peers: Peers::new(agent.id(), [a, b], terms),
+            obstacles: agent.mission().region.obstacles.clone(),
             agent,
             counts: FlightCounts::default(),
             report: None,
@@ -130,12 +136,15 @@ impl Onboard {
                 terms.tick_seconds,
                 if launch.is_some() { Stage::Reading } else { Stage::Silent },
             ),
-            launch,
-            was_afield: None,
+            homecoming: Homecoming::new(launch, briefing.returns_to_launch),
+            battery: Battery::default(),
+            roster: Roster::default(),
+            directive: resumed.map_or(Directive::default(), |progress| progress.directive),
+            has_control: true,
+            next_greeting: 0.0,
             readings: Vec::new(),
             has_sensed: false,
             stopped_for: Some(Reason::NoPosition),
-            warnings: BTreeSet::new(),
         }
     }
 
@@ -144,13 +153,17 @@ impl Onboard {
     }
 
     pub fn progress(&self, now: f64) -> Progress {
-        Progress { time: self.clock.time(now), mission: self.membership.mission, launch: self.launch }
+        Progress {
+            time: self.clock.time(now),
+            mission: self.membership.mission,
+            launch: self.homecoming.launch,
+            directive: self.directive,
+        }
     }
 
     /// Where the vehicle must end, if anywhere.
     pub fn home(&self) -> Option<Vec2> {
-        let stated = self.agent.mission().craft?.home?;
-        Some(self.launch.filter(|_| self.briefing.returns_to_launch).map_or(stated, |launch| launch.position))
+        self.homecoming.home(self.agent.mission())
     }
 
     /// Its last known position.
@@ -166,10 +179,15 @@ impl Onboard {
     /// Does what is due, and says whether the mission goes on. Call it after any news or datagram too.
     pub fn step(&mut self, now: f64) -> Result<bool> {
         if let Some(stop) = self.guard.check(now) {
-            self.command(stop);
+            self.command(now, stop);
         }
         self.watch.check(now)?;
+        if !self.clock.is_running() && now >= self.next_greeting {
+            self.next_greeting = now + 1.0;
+            self.broadcast(now, Vec::new());
+        }
         match self.clock.step(now) {
+            Some(Step::Sense(_)) if self.may_end_early(now) => return Ok(false),
             Some(Step::Sense(tick)) if tick >= self.briefing.terms.ticks => {
                 let has_read = self.watch.stage == Stage::Reading;
                 return if has_read {
@@ -186,9 +204,29 @@ impl Onboard {
         Ok(true)
     }
 
+    /// Orders what the agent last wanted again, as far as that is still safe.
+    pub fn steer(&mut self, now: f64) {
+        if let Some(order) = self.guard.renew(now) {
+            self.command(now, order);
+        }
+    }
+
     /// Takes the link's news.
     pub fn take(&mut self, now: f64, news: News) -> Result<()> {
+        // Neither the mission's time nor its readings begin while the vehicle is still on its trailer.
+        let is_waiting = !self.has_control && self.watch.stage < Stage::NoReading;
         match news {
+            News::Fix(fix) if is_waiting => {
+                self.watch.note(now, Stage::Waiting);
+                self.guard.see(now, fix);
+            }
+            News::Reading(_) if is_waiting => {}
+            News::Control(has_control) => {
+                self.has_control = has_control;
+                self.obey(now);
+            }
+            News::Battery(percent) => self.battery.take(now, percent),
+            News::Obstacles(zones) => self.avoid(zones),
             News::Fix(fix) => {
                 self.clock.start(now);
                 self.watch.note(now, Stage::NoReading);
@@ -217,39 +255,92 @@ impl Onboard {
         Ok(())
     }
 
-    /// Takes a peer's datagram.
-    pub fn hear(&mut self, now: f64, bytes: &[u8]) {
-        let message = match self.peers.read(bytes) {
-            Ok(Some(message)) => message,
-            Ok(None) => return,
-            Err(warning) => return self.warn_once(warning),
-        };
-        let before = self.membership.mission;
+    /// Takes a peer's datagram, and says whether it is a base's, which must be answered.
+    pub fn hear(&mut self, now: f64, bytes: &[u8]) -> bool {
+        let Some(message) = self.peers.open(bytes) else { return false };
+        let is_from_base = message.is_from_base();
+        let before = (self.membership.mission, self.directive);
         let lead = message.time() - self.clock.time(now);
         let verdict = self.membership.meet(message.membership, lead, self.clock.is_settled(now));
         match verdict {
-            Verdict::Ignore => return,
             Verdict::BeginAnew => self.begin_anew(now, message.time()),
             Verdict::Follow => self.clock.hear(now, message.time()),
-            Verdict::Listen => {}
+            Verdict::Listen | Verdict::Ignore => {}
         }
-        self.peers.keep(message);
-        self.effects.extend((self.membership.mission != before).then_some(Effect::Save));
+        // What another mission's vehicle repeats may be yesterday's, but a base speaks only for its operator.
+        if is_from_base || message.membership.mission == self.membership.mission {
+            let instruction = self.instruction(now);
+            self.directive = self.directive.max(message.directive);
+            if self.instruction(now) != instruction {
+                tracing::info!("the base orders: {}", self.instruction(now));
+                self.obey(now);
+            }
+        }
+        if verdict != Verdict::Ignore {
+            if !is_from_base {
+                self.roster.hear(self.in_ticks(now), message.rumour);
+            }
+            self.peers.keep(message);
+        }
+        self.effects.extend(((self.membership.mission, self.directive) != before).then_some(Effect::Save));
+        is_from_base
     }
 
-    /// Joins the peers' mission at `time`. A vehicle that restarted far from its launch cannot have been recharged.
+    /// Joins the peers' mission at `time`.
     fn begin_anew(&mut self, now: f64, time: f64) {
         tracing::warn!(
             "the stored state is of an earlier mission than the peers'; setting its log aside, and joining them"
         );
-        let shift = time - self.clock.time(now);
-        self.launch = self.launch.filter(|_| self.was_afield == Some(true));
-        self.launch.iter_mut().for_each(|launch| launch.time += shift);
+        self.homecoming.begin_anew(time - self.clock.time(now));
         self.clock.reset(now, time);
         self.agent = Agent::new(self.agent.mission().clone(), self.agent.id());
         self.peers.forget();
+        self.directive = Directive::default();
         self.has_sensed = false;
         self.effects.push(Effect::BeginAnew);
+    }
+
+    fn avoid(&mut self, zones: Vec<Zone>) {
+        let obstacles = self.obstacles.iter().cloned().chain(zones).collect();
+        self.agent.keep_within(Region { obstacles, ..self.agent.mission().region.clone() });
+        self.guard.keep_within(self.agent.mission().clone());
+        self.has_sensed = false;
+    }
+
+    fn in_ticks(&self, now: f64) -> f64 {
+        now / self.briefing.terms.tick_seconds
+    }
+
+    fn instruction(&self, now: f64) -> Instruction {
+        self.directive.in_force(self.clock.time(now), self.briefing.terms.tick_seconds)
+    }
+
+    /// Why no order may move the vehicle, if so.
+    fn held_for(&self, now: f64) -> Option<Reason> {
+        (!self.has_control)
+            .then_some(Reason::Pilot)
+            .or((self.instruction(now) == Instruction::Pause).then_some(Reason::Paused))
+    }
+
+    /// Stops at once, if it must.
+    fn obey(&mut self, now: f64) {
+        if let Some(reason) = self.held_for(now) {
+            self.command(now, Order::Stop(reason));
+        }
+    }
+
+    /// After a call home, the mission ends once nobody is left to keep clear of this vehicle, and it has said so.
+    fn may_end_early(&mut self, now: f64) -> bool {
+        let is_home = self.instruction(now) == Instruction::Home && self.homecoming.has_arrived;
+        self.roster.may_part(self.in_ticks(now), self.agent.id(), is_home)
+    }
+
+    fn activity(&self) -> Activity {
+        self.stopped_for.and_then(Activity::of_stop).unwrap_or(match self.report {
+            _ if self.homecoming.has_arrived => Activity::Home,
+            Some(report) if report.mode == Mode::Home => Activity::GoingHome,
+            _ => Activity::Searching,
+        })
     }
 
     fn read(&mut self, now: f64, reading: Reading) {
@@ -272,11 +363,15 @@ impl Onboard {
     }
 
     fn broadcast(&mut self, now: f64, broadcast: Vec<u8>) {
-        self.effects.push(Effect::Datagram(self.peers.message(
-            self.membership,
-            self.clock.time(now),
-            broadcast,
-        )));
+        let standing = if self.clock.is_running() { self.membership.standing } else { Standing::Watching };
+        let status = Status::new(self.activity(), self.battery.percent);
+        let header = Header {
+            membership: Membership { standing, ..self.membership },
+            time: self.clock.time(now),
+            directive: self.directive,
+            rumour: self.roster.tell(self.in_ticks(now), self.agent.id(), status),
+        };
+        self.effects.push(Effect::Datagram(self.peers.message(header, broadcast)));
     }
 
     /// Starts a tick, in which the agent takes part only if the vehicle has a position inside the fence.
@@ -284,6 +379,7 @@ impl Onboard {
         if self.membership.standing == Standing::Settling {
             self.membership.standing = Standing::Flying;
         }
+        self.agent.stand_by(self.held_for(now).is_some());
         let pose = self.guard.pose(now);
         let mission = self.agent.mission();
         let reading =
@@ -294,32 +390,25 @@ impl Onboard {
         self.broadcast(now, broadcast.unwrap_or_default());
         self.has_sensed = pose.is_ok();
         match pose {
-            Ok(pose) if self.watch.stage == Stage::Reading => self.plan_return(tick, pose.position),
+            Ok(pose) if self.watch.stage == Stage::Reading => self.plan_return(now, tick, pose.position),
             Ok(_) => {}
-            Err(order) => self.command(order),
+            Err(order) => self.command(now, order),
         }
     }
 
-    /// The battery counts from this vehicle's own launch, and not from the swarm's.
-    fn plan_return(&mut self, tick: Tick, position: Vec2) {
-        let mission = self.agent.mission().clone();
-        let launch = *self.launch.get_or_insert(Launch { time: tick as f64, position });
-        let fleet_width = mission.spacing() * (f64::from(mission.agents).sqrt() + 1.0);
-        self.was_afield.get_or_insert((position - launch.position).norm() > fleet_width);
-        let battery = mission
-            .craft
-            .and_then(|craft| craft.endurance)
-            .map_or(f64::MAX, |ticks| launch.time + ticks as f64);
-        if let Some(home) = self.home() {
-            self.agent.come_home(home, self.briefing.terms.ticks.min(battery as Tick));
-        }
+    fn plan_return(&mut self, now: f64, tick: Tick, position: Vec2) {
+        let spent = self.battery.spent_at().map(|seconds| self.clock.time(seconds) as Tick);
+        let due = if self.instruction(now) == Instruction::Home { Some(tick) } else { spent };
+        self.homecoming.plan(&mut self.agent, tick, position, self.briefing.terms.ticks, due);
     }
 
     fn act(&mut self, now: f64, tick: Tick) {
         let action = self.agent.act(self.peers.take_inbox(tick).iter().map(Vec::as_slice));
         let has_read = self.watch.stage == Stage::Reading;
         let order = if has_read { self.guard.order(now, &action) } else { Order::Stop(Reason::NoReading) };
-        self.command(order);
+        self.command(now, order);
+        let is_homeward = action.report.mode == Mode::Home && self.held_for(now).is_none();
+        self.homecoming.follow(self.agent.mission(), self.guard.last_position().filter(|_| is_homeward));
         self.report = Some(action.report);
         self.counts.ticks_flown += 1;
         if self.counts.ticks_flown % SAVE_EVERY_TICKS == 1 {
@@ -334,7 +423,8 @@ impl Onboard {
         }
     }
 
-    fn command(&mut self, order: Order) {
+    fn command(&mut self, now: f64, order: Order) {
+        let order = self.held_for(now).map_or(order, |reason| self.guard.stop(reason));
         let reason = if let Order::Stop(reason) = order { Some(reason) } else { None };
         let before = std::mem::replace(&mut self.stopped_for, reason);
         if let Some(reason) = reason.filter(|_| reason != before) {
@@ -342,11 +432,5 @@ impl Onboard {
             tracing::warn!("stopping: {}", serde_json::json!(reason).as_str().unwrap_or_default());
         }
         self.effects.push(Effect::Order(order));
-    }
-
-    fn warn_once(&mut self, warning: String) {
-        if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning.clone()) {
-            tracing::warn!("{warning}");
-        }
     }
 }

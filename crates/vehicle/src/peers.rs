@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use peakflock_core::{AgentId, Bounds, Tick, codec};
+use peakflock_swarm::Listener;
 use serde::{Deserialize, Serialize};
 
-use crate::Membership;
+use crate::{Directive, Membership, Rumour};
 
 /// Broadcasts that wait for the agent. Beyond this, the oldest are dropped.
 const INBOX_BROADCASTS: usize = 4096;
@@ -13,6 +14,7 @@ const INBOX_BROADCASTS: usize = 4096;
 const REGION_TOLERANCE: f64 = 1e-6;
 /// The time is sent in this many parts of a tick, which fits the longest mission into four bytes.
 const TICK_PARTS: f64 = 256.0;
+const MOST_WARNINGS: usize = 100;
 const SETTINGS: [&str; 3] = ["region", "tick_seconds (--tick)", "goal, duration or number of ticks"];
 
 /// What vehicles must share for their positions, ticks and readings to mean the same.
@@ -60,11 +62,27 @@ pub struct Message {
     pub membership: Membership,
     /// In 256ths of a tick, least byte first.
     pub time: [u8; 4],
+    pub directive: Directive,
+    /// That of a base means nothing.
+    pub rumour: Rumour,
     /// Empty while the vehicle has no position.
     pub broadcast: Vec<u8>,
 }
 
+/// What changes from one of a sender's messages to the next, besides the broadcast.
+#[derive(Clone, Copy)]
+pub(crate) struct Header {
+    pub(crate) membership: Membership,
+    pub(crate) time: f64,
+    pub(crate) directive: Directive,
+    pub(crate) rumour: Rumour,
+}
+
 impl Message {
+    pub(crate) fn is_from_base(&self) -> bool {
+        self.id == Listener::ID
+    }
+
     pub(crate) fn time(&self) -> f64 {
         f64::from(u32::from_le_bytes(self.time)) / TICK_PARTS
     }
@@ -76,26 +94,56 @@ pub(crate) struct Peers {
     terms: Terms,
     inbox: VecDeque<(Tick, Vec<u8>)>,
     pub(crate) heard: BTreeSet<AgentId>,
+    warnings: BTreeSet<String>,
 }
 
 impl Peers {
     pub(crate) fn new(id: AgentId, instance: [u8; 2], terms: Terms) -> Self {
-        Self { id, instance, terms, inbox: VecDeque::new(), heard: BTreeSet::new() }
+        Self {
+            id,
+            instance,
+            terms,
+            inbox: VecDeque::new(),
+            heard: BTreeSet::new(),
+            warnings: BTreeSet::new(),
+        }
     }
 
-    pub(crate) fn message(&self, membership: Membership, time: f64, broadcast: Vec<u8>) -> Vec<u8> {
+    pub(crate) fn message(&self, header: Header, broadcast: Vec<u8>) -> Vec<u8> {
+        let Header { membership, time, directive, rumour } = header;
         let time = ((time.min(self.terms.ticks as f64) * TICK_PARTS) as u32).to_le_bytes();
         let Self { id, instance, .. } = *self;
-        codec::encode(&Message { id, instance, terms: self.terms.digest(), membership, time, broadcast })
+        codec::encode(&Message {
+            id,
+            instance,
+            terms: self.terms.digest(),
+            membership,
+            time,
+            directive,
+            rumour,
+            broadcast,
+        })
+    }
+
+    /// A peer's message. Why one is ignored is logged once.
+    pub(crate) fn open(&mut self, bytes: &[u8]) -> Option<Message> {
+        self.read(bytes).unwrap_or_else(|warning| {
+            if self.warnings.len() < MOST_WARNINGS && self.warnings.insert(warning.clone()) {
+                tracing::warn!("{warning}");
+            }
+            None
+        })
     }
 
     /// A peer's message, or why the peer is ignored. An echo is nothing.
-    pub(crate) fn read(&self, bytes: &[u8]) -> Result<Option<Message>, String> {
+    fn read(&self, bytes: &[u8]) -> Result<Option<Message>, String> {
         let message: Message =
             codec::decode(bytes).map_err(|_| "ignoring a peer that is not a vehicle of this version")?;
         let id = message.id;
+        let sender = if message.is_from_base() { "a base".to_owned() } else { format!("vehicle {id}") };
         if id == self.id {
-            let is_echo = message.instance == self.instance;
+            // Two bases have nothing to tell each other.
+            let is_echo = message.instance == self.instance || message.is_from_base();
             return if is_echo {
                 Ok(None)
             } else {
@@ -103,17 +151,17 @@ impl Peers {
             };
         }
         if let Some(setting) = self.terms.difference(message.terms) {
-            return Err(format!("ignoring vehicle {id}, whose {setting} is not this one's"));
+            return Err(format!("ignoring {sender}, whose {setting} is not this one's"));
         }
         if message.time() > self.terms.ticks as f64 {
-            return Err(format!("ignoring vehicle {id}, whose time is outside the mission"));
+            return Err(format!("ignoring {sender}, whose time is outside the mission"));
         }
         Ok(Some(message))
     }
 
     /// Holds a peer's broadcast for the agent.
     pub(crate) fn keep(&mut self, message: Message) {
-        self.heard.insert(message.id);
+        self.heard.extend((!message.is_from_base()).then_some(message.id));
         if !message.broadcast.is_empty() {
             self.inbox.push_back((message.time() as Tick, message.broadcast));
             self.inbox.drain(..self.inbox.len().saturating_sub(INBOX_BROADCASTS));
@@ -138,9 +186,16 @@ mod tests {
     use peakflock_net::{MAX_DATAGRAM_BYTES, MAX_PAYLOAD_BYTES};
 
     use super::*;
-    use crate::Standing;
+    use crate::{Activity, Standing, Status};
 
-    const MEMBERSHIP: Membership = Membership { mission: [255; 4], standing: Standing::Flying };
+    fn at(time: f64) -> Header {
+        Header {
+            membership: Membership { mission: [255; 4], standing: Standing::Flying },
+            time,
+            directive: Directive { tick: [255; 3], ..Directive::default() },
+            rumour: Rumour::new(9_999, 255.0, Status::new(Activity::OutsideFence, None)),
+        }
+    }
 
     fn terms() -> Terms {
         Terms { region: [5.0, 50.0, 5.1, 50.1].into(), tick_seconds: 1.0, ticks: 300, seeks_minimum: false }
@@ -149,15 +204,14 @@ mod tests {
     #[test]
     fn a_datagram_adds_no_more_than_is_allowed_for() {
         let sender = Peers::new(9_999, [255; 2], Terms { ticks: 10_000_000, ..terms() });
-        let header =
-            sender.message(MEMBERSHIP, 1e7, vec![255; MAX_BROADCAST_BYTES]).len() - MAX_BROADCAST_BYTES;
+        let header = sender.message(at(1e7), vec![255; MAX_BROADCAST_BYTES]).len() - MAX_BROADCAST_BYTES;
         assert!(header + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES <= DATAGRAM_OVERHEAD_BYTES);
     }
 
     #[test]
     fn only_peers_on_the_same_terms_are_heard_and_none_early() {
         let mut own = Peers::new(0, [1, 0], terms());
-        assert!(own.read(&own.message(MEMBERSHIP, 9.0, vec![1])).unwrap().is_none());
+        assert!(own.read(&own.message(at(9.0), vec![1])).unwrap().is_none());
         for (id, terms, cause) in [
             (0, terms(), "--id 0"),
             (1, Terms { region: [5.0, 50.0, 5.1, 50.2].into(), ..terms() }, "region"),
@@ -165,16 +219,16 @@ mod tests {
             (1, Terms { ticks: 301, ..terms() }, "number of ticks"),
             (1, Terms { seeks_minimum: true, ..terms() }, "goal"),
         ] {
-            let message = Peers::new(id, [1, 1], terms).message(MEMBERSHIP, 1.0, vec![2]);
+            let message = Peers::new(id, [1, 1], terms).message(at(1.0), vec![2]);
             assert!(own.read(&message).err().unwrap().contains(cause));
         }
         let peer =
             Peers::new(1, [1, 1], Terms { region: [5.0 - 1e-13, 50.0, 5.1, 50.1 + 1e-13].into(), ..terms() });
-        let mut late: Message = codec::decode(&peer.message(MEMBERSHIP, 1.0, Vec::new())).unwrap();
+        let mut late: Message = codec::decode(&peer.message(at(1.0), Vec::new())).unwrap();
         late.time = [255; 4];
         assert!(own.read(&codec::encode(&late)).err().unwrap().contains("time"));
         for (time, byte) in [(8.01, 4), (7.2, 3)] {
-            own.keep(own.read(&peer.message(MEMBERSHIP, time, vec![byte])).unwrap().unwrap());
+            own.keep(own.read(&peer.message(at(time), vec![byte])).unwrap().unwrap());
         }
         assert_eq!([own.take_inbox(7), own.take_inbox(8)], [[[3]], [[4]]]);
     }

@@ -13,6 +13,8 @@ pub(crate) enum Stage {
     Silent,
     /// It says that it has no position, which a receiver may take minutes to find.
     NoPosition,
+    /// It has a position, but has never been under the agent's control.
+    Waiting,
     NoReading,
     Reading,
 }
@@ -56,7 +58,12 @@ impl Watch {
                 "no position and no readings have come; a driver must write a line in each tick, and flush it"
             }
             Stage::NoPosition => "the vehicle has no position, so no readings can be used",
-            Stage::NoReading => "positions have come but no readings; a driver gives them as \"value\"",
+            Stage::Waiting => {
+                "the vehicle has not been handed over; its pilot must arm it and select the guided mode"
+            }
+            Stage::NoReading => {
+                "positions have come but no readings; a driver gives them as \"value\", and an autopilot as --sensor names them"
+            }
             Stage::Reading => "no more readings have come",
         }
     }

@@ -19,8 +19,20 @@ export function figuresPage(figures) {
   return [element("div", { class: "controls" }, ...controls.elements), section];
 }
 
+/**
+ * @typedef {object} Living What a page that is drawn again and again keeps, and draws over its maps.
+ * @property {Map<string, MapPanel>} panels by title
+ * @property {(pen: Pen, project: Projection) => void} overlay
+ */
+
 /** @param {Figure[]} figures @param {MapControls} controls */
 export function figuresSection(figures, controls) {
+  const kind = figures[0]?.is === "map" ? "figures rows" : "figures";
+  return element("section", { class: kind }, ...figureElements(figures, controls));
+}
+
+/** @param {Figure[]} figures @param {MapControls} controls @param {Living} [living] */
+export function figureElements(figures, controls, living) {
   const maps = figures.filter((figure) => figure.is === "map");
   const chance = maps.find(({ palette }) => palette === "chance");
   const outlined = chance?.setting.goal?.kind === "threshold";
@@ -30,15 +42,11 @@ export function figuresSection(figures, controls) {
   };
   const draw = (/** @type {Figure} */ figure) => {
     if (figure.is === "table") return table(figure.header, figure.rows);
-    if (figure.is === "map") return mapElement(figure, marks, controls);
+    if (figure.is === "map") return mapElement(figure, marks, controls, living);
     if (figure.is !== "sources") return chartElement(figure);
     return sourcesElement(figure, maps[0].setting, layerOf(maps[0]), controls.viewport);
   };
-  return element(
-    "section",
-    { class: figures[0] === maps[0] ? "figures rows" : "figures" },
-    ...figures.map(draw),
-  );
+  return figures.map(draw);
 }
 
 /** @param {ChartFigure} figure */
@@ -70,19 +78,32 @@ function layerOf({ title, setting: { quantity, goal }, palette, image, samples }
     chance: `chance that ${quantity} exceeds ${goal?.threshold}`,
   }[palette];
   const span = spanOf([...ends, ...samples.map(([, value]) => value)]);
-  return { key: title, surface: surfaceOf(image), palette, span, bend: image.bend, label };
+  return {
+    key: `${title} ${span} ${image.bytes}`,
+    surface: surfaceOf(image),
+    palette,
+    span,
+    bend: image.bend,
+    label,
+  };
 }
 
-/** @param {MapFigure} figure @param {Pick<Layer, "outline"> & {sources: Source[]}} marks @param {MapControls} controls */
-function mapElement(figure, { sources, outline }, controls) {
+/**
+ * @param {MapFigure} figure @param {Pick<Layer, "outline"> & {sources: Source[]}} marks
+ * @param {MapControls} controls @param {Living} [living]
+ */
+function mapElement(figure, { sources, outline }, controls, living) {
   const { title, setting, labels, palette, samples, peak, caption } = figure;
-  const panel = new MapPanel(title, setting, controls, labels);
+  const panel = living?.panels.get(title) ?? new MapPanel(title, setting, controls, labels);
+  living?.panels.set(title, panel);
+  for (const old of panel.element.querySelectorAll(".legend, .caption")) old.remove();
   const layer = { ...layerOf(figure), outline };
   const readings = new Readings(samples, layer, setting.goal?.kind === "minimum");
   panel.draw(layer, (pen, project, styled) => {
     readings.draw(pen, project, styled, controls.viewport.zoom);
     if (palette !== "doubt") drawSources(pen, project, sources, panel.box);
     if (peak && placeName(setting)) markEstimate(pen, project(peak));
+    living?.overlay(pen, project);
   });
   if (!labels && palette !== "doubt") {
     panel.element.append(legend([...readings.legendItems, ...goalLegend(setting, "chance of one half")]));

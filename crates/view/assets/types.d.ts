@@ -120,7 +120,17 @@ type ChartFigure =
 
 type Figure = MapFigure | SourcesFigure | ChartFigure | { is: "table"; header: string[]; rows: string[][] };
 
-type PageData = { title: string; facts: Facts } & (Recording | { kind: "figures"; figures: Figure[] });
+interface FleetData {
+  kind: "fleet";
+  live: boolean;
+  vehicles: { header: string[]; rows: string[][] };
+  markers: [id: number, position: Spot, heard: boolean][];
+  figures: Figure[];
+}
+
+type PageData =
+  & { title: string; facts: Facts }
+  & (Recording | FleetData | { kind: "figures"; figures: Figure[] });
 
 // What the scripts pass among themselves.
 

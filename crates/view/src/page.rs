@@ -31,6 +31,7 @@ const MODULES: &[&str] = &[
     include_str!("../assets/charts.js"),
     include_str!("../assets/clock.js"),
     include_str!("../assets/figures.js"),
+    include_str!("../assets/fleet.js"),
     include_str!("../assets/history.js"),
     include_str!("../assets/swarm.js"),
     include_str!("../assets/player.js"),
@@ -42,7 +43,7 @@ pub type Facts = Vec<(String, String)>;
 
 /// A report, ready to be written or served.
 pub struct Page {
-    json: String,
+    pub(crate) json: String,
 }
 
 impl Page {

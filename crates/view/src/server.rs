@@ -24,7 +24,7 @@ use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use peakflock_core::AgentId;
 use peakflock_net::serve_newest;
 use serde::{Deserialize, Serialize};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 
 use crate::{Facts, Page, Recorder, figure::Figure, recording::Entry};
 
@@ -34,6 +34,8 @@ const ATTENTION: Duration = Duration::from_millis(1500);
 const MOST_WATCHED: usize = 16;
 /// A page asks one thing at a time, so this is one connection for each that can be watched.
 const MOST_CONNECTIONS: usize = MOST_WATCHED;
+const NO_STORE: (header::HeaderName, &str) = (header::CACHE_CONTROL, "no-store");
+const JSON: (header::HeaderName, &str) = (header::CONTENT_TYPE, "application/json");
 
 /// A run in progress, shared between whatever drives it and the server.
 pub struct Live {
@@ -83,6 +85,14 @@ impl Server {
         Self::start(listener, page_route(&page).route("/news", get(news).with_state(live)))
     }
 
+    /// Serves whichever page was sent last, and its data as news.
+    pub fn of_latest(listener: TcpListener, pages: watch::Receiver<Page>) -> io::Result<Self> {
+        type Latest = State<watch::Receiver<Page>>;
+        let page = async |State(pages): Latest| ([NO_STORE], Html(pages.borrow().to_html()));
+        let news = async |State(pages): Latest| ([JSON, NO_STORE], pages.borrow().json.clone());
+        Self::start(listener, Router::new().route("/", get(page)).route("/news", get(news)).with_state(pages))
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -108,7 +118,7 @@ impl Server {
 
 fn page_route(page: &Page) -> Router {
     let html = Bytes::from(page.to_html());
-    Router::new().route("/", get(async move || ([(header::CACHE_CONTROL, "no-store")], Html(html))))
+    Router::new().route("/", get(async move || ([NO_STORE], Html(html))))
 }
 
 #[derive(Deserialize)]
@@ -134,8 +144,7 @@ async fn news(State(shared): State<Arc<Mutex<Live>>>, Query(query): Query<NewsQu
     let kept = live.recorder.kept.get(query.from..).unwrap_or_default();
     let Recorder { passing, answer, .. } = &live.recorder;
     let news = News { kept, passing, outcome: &live.outcome, answer };
-    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")];
-    (headers, serde_json::to_vec(&news).expect("entries have a JSON form")).into_response()
+    ([JSON, NO_STORE], serde_json::to_vec(&news).expect("entries have a JSON form")).into_response()
 }
 
 /// Stops a web site from reading the page by pointing a name of its own at this address (DNS rebinding).

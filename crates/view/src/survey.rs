@@ -6,7 +6,7 @@ use crate::{
     Backdrop, Facts, Page,
     answer::Answer,
     bend::Distribution,
-    figure::{self, spread},
+    figure::{self, Figure, spread},
 };
 
 const MOST_SAMPLES: usize = 10_000;
@@ -15,12 +15,21 @@ const EXTREME_SAMPLES: usize = 250;
 
 /// The mean with its samples, the answer to the backdrop's goal, and the uncertainty.
 pub fn map_report(backdrop: &Backdrop, facts: Facts, maps: &Maps, samples: &[Peak], estimate: Peak) -> Page {
+    figure::page(&backdrop.title, &facts, figures(backdrop, maps, samples, Some(estimate)))
+}
+
+pub(crate) fn figures(
+    backdrop: &Backdrop,
+    maps: &Maps,
+    samples: &[Peak],
+    estimate: Option<Peak>,
+) -> Vec<Figure> {
     let read = Distribution::of(&samples.iter().map(|sample| sample.value).collect::<Vec<_>>());
     let bend = Distribution::of(&maps.mean).and_then(|mean| mean.with(read).bend(0.0));
-    let answer = Answer { backdrop, maps, bend, readings: &thinned(samples), estimate: Some(estimate) };
+    let answer = Answer { backdrop, maps, bend, readings: &thinned(samples), estimate };
     let mut figures = answer.figures();
     figures.push(answer.uncertainty().into());
-    figure::page(&backdrop.title, &facts, figures)
+    figures
 }
 
 /// An even choice from a long log, and its extremes, so that a leak that was passed once is not lost.

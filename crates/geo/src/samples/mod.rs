@@ -12,6 +12,8 @@ mod readings;
 mod sensors;
 mod strays;
 mod tabular;
+#[cfg(feature = "mavlink")]
+mod telemetry;
 
 pub(crate) use {coordinates::Coordinates, depths::Depths, log::Log};
 pub use {readings::Samples, sensors::Sensors, tabular::read_points};

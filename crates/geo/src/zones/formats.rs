@@ -2,7 +2,6 @@
 
 use std::{fs::File, io::Cursor, path::Path};
 
-use geo::{Destination, Geodesic, Point};
 use geojson::{GeoJson, Geometry, GeometryValue, Position};
 use peakflock_core::Vec2;
 use serde::Deserialize;
@@ -11,7 +10,7 @@ use shapefile::{Shape, ShapeReader, record::traits::HasXY};
 
 use super::drawing::{Drawing, Rings, no_area};
 use crate::{
-    Crs, Input, Result, Sidecars, because,
+    Crs, Input, Result, Sidecars, because, circle_ring,
     input::{ZIP, text_of},
     refuse, whole,
 };
@@ -19,8 +18,6 @@ use crate::{
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 40;
 const SHAPEFILE: &[u8] = b"\0\0\x27\x0a";
-/// With this many corners, a polygon stays within 0.03% of its circle's radius.
-const CIRCLE_CORNERS: u32 = 128;
 
 pub(super) fn read(path: &Path) -> Result<Drawing> {
     let bytes = whole(Input::new(File::open(path)?)?.stream(), MAX_BYTES)?;
@@ -165,12 +162,7 @@ fn plan(fence: &Value) -> Result<Drawing> {
         let zone = Zone::deserialize(zone).map_err(because("the plan's fence is not valid"))?;
         let mut ring: Vec<_> = zone.polygon.iter().map(|at| at.yx()).collect();
         if let Some(Circle { center, radius }) = zone.circle {
-            // The polygon lies inside a circle that is to be kept to, and around one that is to be kept out of.
-            let step = 360.0 / f64::from(CIRCLE_CORNERS);
-            let reach = if zone.inclusion { radius } else { radius / (step / 2.0).to_radians().cos() };
-            let corner =
-                |at| Geodesic.destination(Point::new(center.y, center.x), step * f64::from(at), reach);
-            ring = (0..CIRCLE_CORNERS).map(corner).map(|at| Vec2::new(at.x(), at.y())).collect();
+            ring = circle_ring(center.yx(), radius, zone.inclusion);
         }
         kinds[usize::from(zone.inclusion)].push(vec![ring]);
     }

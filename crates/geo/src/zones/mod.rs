@@ -2,7 +2,9 @@
 
 mod drawing;
 mod formats;
+mod geofence;
 mod limits;
 mod outlines;
 
+pub use geofence::Geofence;
 pub use limits::Limits;

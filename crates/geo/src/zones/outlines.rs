@@ -171,7 +171,7 @@ fn even_odd(rings: &Polygon) -> MultiPolygon {
     rings.union(&MultiPolygon::empty())
 }
 
-fn zone_of(polygon: &Polygon) -> Zone {
+pub(super) fn zone_of(polygon: &Polygon) -> Zone {
     let rings = [polygon.exterior()].into_iter().chain(polygon.interiors());
     Zone::Polygon(rings.map(|ring| ring.coords().map(|at| Vec2::new(at.x, at.y)).collect()).collect())
 }

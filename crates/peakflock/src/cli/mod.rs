@@ -1,6 +1,9 @@
 //! The command line: flags, printing, signals and child processes.
 
 mod agent;
+#[cfg(feature = "mavlink")]
+mod autopilot;
+mod base;
 mod compare;
 mod console;
 mod field_server;
@@ -52,6 +55,8 @@ enum Command {
     Agent(agent::Args),
     /// Run one agent on a vehicle, talking straight to its peers
     Vehicle(vehicle::Args),
+    /// Follow real vehicles from the shore, and pause them or call them home
+    Base(base::Args),
     /// Run strategies side by side over many seeds
     Compare(compare::Args),
     /// Turn a table of readings into a map, its uncertainty and its peak
@@ -76,6 +81,7 @@ fn dispatch(command: Command) -> Result<()> {
         Command::FieldServer(args) => field_server::execute(args),
         Command::Agent(args) => agent::execute(args),
         Command::Vehicle(args) => vehicle::execute(args),
+        Command::Base(args) => base::execute(args),
         Command::Compare(args) => compare::execute(args),
         Command::Map(args) => map::execute(args),
         Command::Inspect(args) => inspect::execute(args),

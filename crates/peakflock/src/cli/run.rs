@@ -1,6 +1,6 @@
 //! The `run` command: one mission on this machine.
 
-use std::{ffi::OsString, time::Duration};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use peakflock_cluster::field_server::{FieldServer, Port};
 use peakflock_core::{Result, bad_input, failed};
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     JobKind,
-    run::{Job, Outcome, run},
+    run::{Job, Outcome, Plans, run},
 };
 
 /// Beyond this, one machine runs out of memory or of processes.
@@ -36,12 +36,22 @@ pub(super) struct Args {
     /// Run every agent in this process, on all cores; the result is the same
     #[arg(long, conflicts_with_all = ["real_time", "deadline", "wait"])]
     in_process: bool,
+    /// Also save each vehicle's track in this folder, as a QGroundControl .plan
+    #[arg(long, value_name = "DIR")]
+    plans: Option<PathBuf>,
+    /// The height above their launch at which the plans are flown [default: they are for boats or rovers]
+    #[arg(long, value_name = "METRES", requires = "plans", value_parser = altitude)]
+    altitude: Option<f64>,
     #[command(flatten)]
     destination: Destination,
     #[command(flatten)]
     view: ViewOptions,
     #[command(flatten)]
     server: Options,
+}
+
+fn altitude(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|metres| (1.0..=10_000.0).contains(metres)).ok_or("give metres, from 1 to 10000")
 }
 
 pub(super) fn execute(args: Args) -> Result<()> {
@@ -53,6 +63,9 @@ pub(super) fn execute(args: Args) -> Result<()> {
         )));
     }
     let key = (!args.in_process).then(|| args.server.key.load()).transpose()?;
+    let plans =
+        args.plans.as_ref().map(|folder| Plans::new(&job, folder, args.altitude, args.destination.force));
+    let plans = plans.transpose()?;
     let folder = args.destination.claim(JobKind::Run, job.settings.files())?;
     let mut console = Console::start(&job, &folder, None, &args.view)?;
     let outcome = match key {
@@ -61,6 +74,7 @@ pub(super) fn execute(args: Args) -> Result<()> {
             run(&job, &mut console).and_then(|outcome| console.writer.finish(&outcome).map(|()| outcome))?
         }
     };
+    plans.map_or(Ok(()), |plans| plans.write(&console.writer.paths()))?;
     args.destination.announce(&folder, &outcome.summary, &outcome.summary)?;
     console.linger()
 }

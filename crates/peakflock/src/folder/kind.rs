@@ -38,6 +38,7 @@ pub enum JobKind {
     Map,
     Learn,
     Vehicle,
+    Base,
 }
 
 impl JobKind {
@@ -47,7 +48,7 @@ impl JobKind {
             Self::Compare => &[CASES, RUNS],
             Self::Map => &[MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
             Self::Learn => &[MODEL, SAMPLES, EVALUATIONS, SEARCH],
-            Self::Vehicle => &[READINGS, MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
+            Self::Vehicle | Self::Base => &[READINGS, MEAN, SD, P_ABOVE, ABOVE, MAP, PEAKS],
         };
         [SUMMARY, REPORT].into_iter().chain(self.state()).chain(own.iter().copied())
     }
@@ -57,7 +58,7 @@ impl JobKind {
         match self {
             Self::FieldServer | Self::Learn => Some(CHECKPOINT),
             Self::Vehicle => Some(STATE),
-            Self::Run | Self::Compare | Self::Map => None,
+            Self::Run | Self::Compare | Self::Map | Self::Base => None,
         }
     }
 
@@ -81,6 +82,7 @@ impl JobKind {
             (Self::Learn, SUMMARY, "species"),
             (Self::Learn, CHECKPOINT, "recipe"),
             (Self::Vehicle, STATE, "terms"),
+            (Self::Base, SUMMARY, "vehicles"),
         ];
         let keys = |name| {
             serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(&fs::read(folder.join(name)).ok()?).ok()

@@ -1,7 +1,7 @@
 //! The observer that stores a run.
 
 use peakflock_cluster::field_server::{Membership, Write};
-use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, failed};
+use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, Vec2, failed};
 use peakflock_geo::write_tracks;
 use peakflock_sim::Observer;
 use peakflock_view::Live;
@@ -46,6 +46,11 @@ impl<'a> Writer<'a> {
             Checkpoint::new(self.identity.insert(identity).clone(), track_bytes, world, membership);
         let path = self.folder.file(CHECKPOINT);
         Ok(Box::new(move || write_whole(&path, |file| Ok(serde_json::to_writer(file, &checkpoint)?))))
+    }
+
+    /// Where each agent has been, in the local frame.
+    pub fn paths(&self) -> Vec<(AgentId, Vec<Vec2>)> {
+        self.tracks.paths()
     }
 
     pub fn finish(&mut self, outcome: &Outcome) -> Result<()> {

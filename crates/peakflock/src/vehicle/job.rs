@@ -81,6 +81,20 @@ impl Job {
             quantity,
         })
     }
+
+    /// What an [`Autopilot`](super::Autopilot) must know. It fails for a region that is not on the Earth.
+    #[cfg(feature = "mavlink")]
+    pub fn wiring(&self, sensor: Option<super::Channel>, system: Option<u8>) -> Result<super::Wiring> {
+        let bounds = self.mission.region.bounds;
+        Ok(super::Wiring {
+            sensor,
+            system,
+            earth: peakflock_geo::Earth::new(&self.frame, bounds.at(Vec2::repeat(0.5))).map_err(bad_input)?,
+            bounds,
+            margin: self.mission.craft.map_or(0.0, |craft| craft.margin),
+            metres_per_unit: self.metres_per_unit,
+        })
+    }
 }
 
 /// Whether a fix on WGS 84 would be misplaced by more than the 2 m or so that a receiver itself errs by.

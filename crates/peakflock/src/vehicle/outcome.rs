@@ -2,21 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use peakflock_core::{
-    AgentId, Counts, Grid, Peak, Result, failed,
-    figures::{figure, place},
-};
+use peakflock_core::{AgentId, Counts, Peak, Result, failed};
 use peakflock_net::Dropped;
-use peakflock_vehicle::{Flight, FlightCounts, Link};
+use peakflock_vehicle::{Flight, FlightCounts, Link, LinkCounts};
 use peakflock_view::map_report;
 use serde::Serialize;
 
-use super::{FolderStore, Job};
-use crate::{Findings, export, findings::best_place};
+use super::FolderStore;
+use crate::{Findings, export};
 
 const FORMAT: u32 = 1;
-/// Points along each side of the final map, unless `model.grid` says. A simulated run has as many.
-const MAP_SIDE: usize = 101;
 
 /// What `summary.json` holds, as the manual describes it.
 #[derive(Serialize)]
@@ -30,6 +25,8 @@ pub struct Summary {
     pub heard: Counts,
     pub flight: FlightCounts,
     pub transport: Dropped,
+    #[serde(skip_serializing_if = "LinkCounts::is_empty")]
+    pub link: LinkCounts,
     #[serde(flatten)]
     pub findings: Findings,
     /// How far from home it ended, if it had one.
@@ -47,47 +44,39 @@ pub fn land(mut flight: Flight<impl Link, FolderStore>, ending: Result<Dropped>)
 }
 
 fn write_map(flight: &Flight<impl Link, FolderStore>) -> Result<Summary> {
-    let FolderStore { job: Job { id, mission, frame, quantity, terms, metres_per_unit, .. }, folder, .. } =
-        flight.store;
+    let FolderStore { job, folder, .. } = flight.store;
     let onboard = &flight.onboard;
     let report = onboard
         .report
         .ok_or_else(|| failed("the mission ended before the vehicle had a position inside the fence"))?;
-    let bounds = mission.region.bounds;
-    let maps = onboard
-        .agent
-        .maps(&mission.model.grid.map_or(Grid::about(bounds, MAP_SIDE), |counts| Grid { bounds, counts }));
+    let maps = onboard.agent.maps(&job.grid());
     let readings = flight.store.readings()?;
-    let estimate = Peak::new(frame.to_file(report.estimate.position()), report.estimate.value);
-    let peak = format!("{} at {}", figure(estimate.value), place(estimate.position(), terms.region.scale()));
-    export::maps(folder, frame, &mission.region, mission.goal, &maps)?;
-    export::peaks(folder, frame, &[("estimate", report.estimate)])?;
-    let best = best_place(mission.goal.kind);
+    let (best, peak) = job.in_words(report.estimate);
+    job.export(folder, &maps, report.estimate)?;
     let facts = [
         (&*format!("Estimated {best}"), peak.clone()),
         ("Own readings", readings.len().to_string()),
         ("Peers heard", onboard.peers_heard().len().to_string()),
     ];
     let facts = facts.map(|(label, text)| (label.to_owned(), text)).to_vec();
-    let backdrop = export::backdrop(&format!("Vehicle {id}"), quantity, &mission.region, frame)
-        .with_goal(mission.goal)
-        .in_units_of(Some(*metres_per_unit));
+    let backdrop = job.backdrop(&format!("Vehicle {}", job.id));
     export::report(folder, &map_report(&backdrop, facts, &maps, &readings, report.estimate))?;
     Ok(Summary {
         format: FORMAT,
-        agent: *id,
-        estimate,
+        agent: job.id,
+        estimate: job.in_file(report.estimate),
         confidence: report.confidence,
         readings: readings.len(),
         peers_heard: onboard.peers_heard().clone(),
         heard: report.counts,
         flight: onboard.counts.clone(),
         transport: Dropped::default(),
-        findings: Findings::new(&backdrop, frame, &maps),
+        link: flight.link_counts(),
+        findings: Findings::new(&backdrop, &job.frame, &maps),
         metres_from_home: onboard
             .home()
             .zip(onboard.position())
-            .map(|(home, end)| (end - home).norm() * metres_per_unit),
+            .map(|(home, end)| (end - home).norm() * job.metres_per_unit),
         peak: format!("{best} of {peak}"),
     })
 }

@@ -1,26 +1,22 @@
 //! What a vehicle keeps on disk as it goes: every reading, and the state that a restart resumes from.
 
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use peakflock_core::{AgentId, Peak, Result, Tick, Vec2, failed};
 use peakflock_geo::Table;
 use peakflock_net::unique_id;
 use peakflock_sim::Scenario;
 use peakflock_swarm::Agent;
-use peakflock_vehicle::{Briefing, Flight, Link, Onboard, Progress, Store, Terms, axes};
+use peakflock_vehicle::{Briefing, Flight, Link, Onboard, Progress, Store, Terms};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
     Job,
-    disk::{Chore, Disk, Files},
+    disk::{Chore, Disk},
+    log,
 };
 use crate::{
     Folder,
-    folder::{
-        has_rows,
-        names::{READINGS, STATE},
-    },
+    folder::{has_rows, names::READINGS},
     settings::Identity,
 };
 
@@ -54,9 +50,8 @@ impl<'a> FolderStore<'a> {
         stale_seconds: f64,
         link: impl FnOnce() -> Result<L>,
     ) -> Result<Flight<L, Self>> {
-        let log = folder.file(READINGS);
         // A start that never got a reading binds nobody to its settings.
-        let state = folder.state::<State>(FORMAT)?.filter(|_| has_rows(&log));
+        let state = folder.state::<State>(FORMAT)?.filter(|_| Self::is_under_way(folder));
         let agent = match &state {
             Some(state) => state.restore(job).map_err(|cause| folder.cannot_resume(cause))?,
             None => Agent::new(job.mission.clone(), job.id),
@@ -65,11 +60,9 @@ impl<'a> FolderStore<'a> {
         if let Some(Progress { time, .. }) = resumed {
             tracing::info!("resuming the mission in {} from tick {time:.0}", folder.path().display());
         }
-        let header = format!("t,{},value,agent,unix_seconds\n", axes(&job.frame).join(","));
-        let files = Files { folder: folder.path().into(), log, header, state: folder.file(STATE) };
         let briefing = Briefing { terms: job.terms, stale_seconds, returns_to_launch: job.returns_to_launch };
         let link = link()?;
-        let store = Self { job, folder, disk: Disk::start(files, resumed.is_some())? };
+        let store = Self { job, folder, disk: log::start(folder, &job.frame, resumed.is_some())? };
         Ok(Flight::new(Onboard::new(agent, briefing, resumed, unique_id()), link, store))
     }
 
@@ -111,9 +104,7 @@ impl State {
 
 impl Store for FolderStore<'_> {
     fn reading(&mut self, tick: Tick, age: f64, position: Vec2, value: f64) {
-        let at = self.job.frame.to_file(position);
-        let seconds = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64() - age;
-        self.disk.add(Chore::Row(format!("{tick},{},{},{value},{},{seconds:.3}\n", at.x, at.y, self.job.id)));
+        self.disk.add(log::row(&self.job.frame, self.job.id, tick, age, Peak::new(position, value)));
     }
 
     fn state(&mut self, progress: Progress, agent: &Agent) {

@@ -61,6 +61,10 @@ impl Helm {
         Self { craft, max_speed, shore, drift: Vec2::zeros(), drift_ticks, last_seen: None, heading: None }
     }
 
+    pub(crate) fn forget_drift(&mut self) {
+        *self = Self::new(self.craft, self.max_speed, self.shore.clone());
+    }
+
     /// Learns the drift from a pose whose velocity is what the craft was driven at. Gives its pose over the ground.
     pub(crate) fn observe(&mut self, tick: Tick, pose: Pose) -> Pose {
         let last = self.last_seen.replace((tick, pose.position));

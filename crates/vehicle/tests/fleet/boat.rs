@@ -48,6 +48,10 @@ impl Boat {
         };
     }
 
+    pub(crate) fn is_driven(&self) -> bool {
+        self.order.1 > 0.0
+    }
+
     /// It does not slow down to turn, and leaves the current to the agent.
     pub(crate) fn sail(&mut self, current: Vec2, field: impl Fn(Vec2) -> f64) {
         self.order.1 -= STEP_SECONDS;

@@ -7,8 +7,8 @@ use peakflock_core::{
     random::{Stream, stream},
 };
 use peakflock_sim::{Plan, Scenario, Site, SiteFiles, VehicleTable};
-use peakflock_swarm::Agent;
-use peakflock_vehicle::{Briefing, Effect, News, Onboard, Progress, Terms};
+use peakflock_swarm::{Agent, Overheard};
+use peakflock_vehicle::{Briefing, Effect, Event, News, Onboard, Progress, Station, Terms};
 use peakflock_world::World;
 use rand::RngExt;
 
@@ -29,7 +29,15 @@ pub(crate) struct Process {
     pub(crate) is_over: bool,
 }
 
+/// A base whose radio reaches only the first boat.
+pub(crate) struct Base {
+    pub(crate) station: Station,
+    pub(crate) log: Vec<Overheard>,
+    pub(crate) is_over: bool,
+}
+
 pub(crate) struct Lake {
+    pub(crate) base: Option<Base>,
     pub(crate) plan: Plan,
     pub(crate) world: World,
     pub(crate) boats: Vec<(Boat, Option<Process>)>,
@@ -63,6 +71,7 @@ impl Lake {
         let mut random = stream(seed, "lake", &[]);
         let bearing = random.random_range(0.0..std::f64::consts::TAU);
         Self {
+            base: None,
             world: World::new(plan.setup.clone()),
             boats: Vec::new(),
             closest: f64::INFINITY,
@@ -92,8 +101,7 @@ impl Lake {
 
     pub(crate) fn start(&mut self, id: usize, stored: Option<(Progress, Vec<u8>)>) {
         let mission = Arc::clone(&self.plan.mission);
-        let terms =
-            Terms { region: mission.region.bounds, tick_seconds: 1.0, ticks: 900, seeks_minimum: false };
+        let terms = self.terms();
         let agent = match &stored {
             Some((_, snapshot)) => Agent::restore(mission, id as u32, snapshot).unwrap(),
             None => Agent::new(mission, id as u32),
@@ -105,6 +113,22 @@ impl Lake {
             Some(Process { onboard, started: self.now(), saved: None, began_anew: false, is_over: false });
     }
 
+    fn terms(&self) -> Terms {
+        Terms { region: self.plan.mission.region.bounds, tick_seconds: 1.0, ticks: 900, seeks_minimum: false }
+    }
+
+    pub(crate) fn start_base(&mut self) {
+        let station = Station::new(self.plan.mission.clone(), self.terms());
+        self.base = Some(Base { station, log: Vec::new(), is_over: false });
+    }
+
+    /// Gives a boat news that its link would.
+    pub(crate) fn tell(&mut self, id: usize, news: News) {
+        let now = self.now();
+        let process = self.boats[id].1.as_mut().unwrap();
+        process.onboard.take(now - process.started, news).unwrap();
+    }
+
     pub(crate) fn process(&self, id: usize) -> &Process {
         self.boats[id].1.as_ref().unwrap()
     }
@@ -112,6 +136,11 @@ impl Lake {
     /// Ends a boat's process without warning, and gives what it had stored.
     pub(crate) fn kill(&mut self, id: usize) -> Option<(Progress, Vec<u8>)> {
         self.boats[id].1.take()?.saved
+    }
+
+    /// Ends the current, which would carry boats that have stopped ashore.
+    pub(crate) fn hold_still(&mut self) {
+        self.current = Vec2::zeros();
     }
 
     pub(crate) fn wait(&mut self, seconds: f64) {
@@ -128,6 +157,7 @@ impl Lake {
         self.steps += 1;
         let now = self.now();
         let mut air = Vec::new();
+        let mut ashore = Vec::new();
         // A boat whose mission is over has been lifted out.
         for (boat, process) in
             self.boats.iter_mut().filter(|(_, process)| !process.as_ref().is_some_and(|one| one.is_over))
@@ -142,7 +172,10 @@ impl Lake {
             for effect in std::mem::take(&mut process.onboard.effects) {
                 match effect {
                     Effect::Order(order) => boat.obey(order),
-                    Effect::Datagram(bytes) => air.push(bytes),
+                    Effect::Datagram(bytes) => {
+                        ashore.extend((process.onboard.agent.id() == 0).then(|| bytes.clone()));
+                        air.push(bytes);
+                    }
                     Effect::Save => {
                         process.saved =
                             Some((process.onboard.progress(own_time), process.onboard.agent.snapshot()))
@@ -157,12 +190,32 @@ impl Lake {
                 process.onboard.hear(now - process.started, bytes);
             }
         }
+        self.step_base(&ashore);
         for (index, (boat, _)) in self.boats.iter().enumerate() {
             let side = if self.plan.setup.region.is_free(boat.position) { 1.0 } else { -1.0 };
             self.clearance =
                 self.clearance.min(side * (self.shore.nearest(boat.position) - boat.position).norm());
             let gaps = self.boats[..index].iter().map(|(other, _)| (other.position - boat.position).norm());
             self.closest = gaps.fold(self.closest, f64::min);
+        }
+    }
+
+    fn step_base(&mut self, heard: &[Vec<u8>]) {
+        let now = self.now();
+        let Some(base) = self.base.as_mut().filter(|base| !base.is_over) else { return };
+        for bytes in heard.iter().filter(|_| !self.random.random_bool(LOSS)) {
+            base.station.hear(now, bytes);
+        }
+        base.is_over = !base.station.step(now);
+        for event in base.station.events.drain(..) {
+            match (event, self.boats.first_mut()) {
+                (Event::Datagram(bytes), Some((_, Some(process)))) if !self.random.random_bool(LOSS) => {
+                    process.onboard.hear(now - process.started, &bytes);
+                }
+                (Event::Reading(reading, _), _) => base.log.push(reading),
+                (Event::BeginAnew, _) => base.log.clear(),
+                (Event::Datagram(_), _) => {}
+            }
         }
     }
 

@@ -2,8 +2,10 @@
 //!
 //! `cargo test --release -p peakflock-vehicle --test fleet -- --include-ignored --nocapture` prints the manual's figures.
 
+mod base;
 mod boat;
 mod lake;
+mod pilot;
 
 use peakflock_core::{Grid, Vec2};
 use peakflock_sim::VehicleTable;
