@@ -4,8 +4,8 @@
 use peakflock_core::{Sites, Vec2};
 
 /// Raises the worth of the unread cells beside each such reading to the chance that they hide a source over `level`.
-/// That is taken as the square of the share of the way to `level` that the reading rises.
-pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, worth: &mut [f64]) {
+/// That is taken as the share of the way to `level` that the reading rises, to this `power`.
+pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, power: f64, worth: &mut [f64]) {
     let grid = sites.grid;
     let spacing = grid.spacing().max();
     // The sites off the grid are at the highest readings.
@@ -16,7 +16,7 @@ pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, worth: &mut [f64]) {
         let free = || ring.iter().filter(|median| !median.is_nan());
         let ground = free().sum::<f64>() / free().count() as f64;
         if sites.median[top] > ground {
-            let chance = ((sites.median[top] - ground) / (level - ground)).powi(2);
+            let chance = ((sites.median[top] - ground) / (level - ground)).powf(power);
             for cell in [-1.0, 0.0, 1.0]
                 .into_iter()
                 .flat_map(|up| [-1.0, 0.0, 1.0].map(|across| beside([across, up])))
@@ -46,7 +46,7 @@ mod tests {
         sites.push(Vec2::new(20.0, 50.0), 0.54, [0.54; 2]);
         sites.push(Vec2::new(80.0, 50.0), 0.32, [0.32; 2]);
         let mut worth = vec![0.0; sites.median.len()];
-        follow_up_flanks(&sites, 1.0, &mut worth);
+        follow_up_flanks(&sites, 1.0, 2.0, &mut worth);
         for (place, expected) in
             [([20.0, 52.0], 0.25), ([20.0, 50.0], 0.0), ([20.0, 58.0], 0.0), ([80.0, 52.0], 0.0)]
         {

@@ -87,6 +87,12 @@ pub struct Outlook {
     pub unseen: f64,
     /// How many more readings one is worth, for each unit of the gap that it lies in.
     pub breadth: f64,
+    /// The same as `unseen`, for a goal that wants every source.
+    pub sources: f64,
+    /// The power that turns a lone reading's share of the way to a level into the chance of a source beside it.
+    pub flank: f64,
+    /// The least chance that a place is on the other side of a level.
+    pub doubt: f64,
 }
 
 impl Outlook {

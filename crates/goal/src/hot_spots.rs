@@ -17,8 +17,6 @@ use crate::{
 const DIP: f64 = 0.26;
 /// Less likely sources are not listed.
 const LEAST_PROBABILITY: f64 = 0.05;
-/// How much more an unseen source is worth than to someone who seeks the peak. On fields of five leaks, 2 found fewer.
-const NEW_SOURCE: f64 = 10.0;
 
 #[derive(Debug)]
 pub(crate) struct HotSpots {
@@ -153,8 +151,14 @@ impl Goal for HotSpots {
             *bar = top_of(site).map_or(self.level, |top| top.max(self.level));
         }
         lift_over(sites, outlook, worth);
-        follow_up_flanks(sites, self.level, worth);
-        add_discovery(sites, self.unseen, Outlook { unseen: outlook.unseen * NEW_SOURCE, ..outlook }, worth);
+        follow_up_flanks(sites, self.level, outlook.flank, worth);
+        // The ground around a known source holds no other answer, so a lift speaks only for its own site.
+        add_discovery(
+            sites,
+            self.unseen,
+            Outlook { unseen: outlook.sources, breadth: 0.0, ..outlook },
+            worth,
+        );
     }
 
     fn chance_of_unseen_source(&self, sites: &Sites) -> f64 {

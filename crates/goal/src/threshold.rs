@@ -9,9 +9,6 @@ use crate::{
     normal::{chance_above, density_and_tail},
 };
 
-/// Any place may be on the other side, whatever the model says. Without this, four terrains were outlined a sixth worse.
-const LEAST_DOUBT: f64 = 0.02;
-
 #[derive(Debug)]
 pub(crate) struct Threshold {
     pub(crate) level: f64,
@@ -66,7 +63,7 @@ impl Goal for Threshold {
                     sites.median.iter().zip(&sites.above).zip(sites.void.iter().zip(&sites.positions));
                 for (worth, ((median, above), (gap, position))) in worth.iter_mut().zip(beliefs) {
                     let z = (median - self.level) / outlook.movement(*above);
-                    *worth = (density_and_tail(z).1 + LEAST_DOUBT) * informed(position, *gap);
+                    *worth = (density_and_tail(z).1 + outlook.doubt) * informed(position, *gap);
                 }
             },
         );

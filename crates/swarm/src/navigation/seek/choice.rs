@@ -62,6 +62,10 @@ impl<'a, 'b> Choice<'a, 'b> {
         self.weigh_journeys(&present, visit);
         self.scores.scale_along(self.weights.ahead * heading);
         self.keep_in_touch(lead);
+        // In a still field, news keeps until the next meeting, and carrying it gained nothing.
+        if mission.goal.kind.is_one_place() && self.situation.belief.pace > 0.0 {
+            self.carry_news();
+        }
         // Vehicles that must get home meet there.
         if self.situation.routes.leash.is_none() {
             self.meet_by_the_end();
@@ -81,6 +85,9 @@ impl<'a, 'b> Choice<'a, 'b> {
             tilt: if belief.pace > 0.0 { weights.tilt } else { 0.0 },
             unseen: weights.unseen,
             breadth: weights.breadth / length,
+            sources: weights.sources,
+            flank: weights.flank,
+            doubt: weights.doubt,
         };
         worth.resize(sites.median.len(), 0.0);
         knowledge.goal.worth(sites, outlook, worth);
@@ -131,19 +138,46 @@ impl<'a, 'b> Choice<'a, 'b> {
         self.team.nearer(root, self.situation.position).map(onward).collect()
     }
 
-    fn keep_in_touch(&mut self, lead: Vec2) {
-        let anchors = self.anchors(lead);
+    /// Lowers the sites that are out of reach of every anchor, the more steeply the greater the `need`.
+    fn pull_towards(&mut self, anchors: &[Vec2], need: f64) {
         let reach = self.reach();
-        // In a large team news also travels by chance meetings, whose rate grows with the square of its size.
-        let pairs = (self.team.teammates.len() + 1).pow(2) as f64;
-        let strain = self.weights.strain * self.tuning.cohesion / pairs;
-        let steepness = (strain * self.length / self.situation.mission.range.max(self.length)) as f32;
+        let length_in_ranges = self.length / self.situation.mission.range.max(self.length);
+        let steepness = (need * self.tuning.cohesion * length_in_ranges) as f32;
         if !anchors.is_empty() {
             self.scores.scale_by_distance(
-                &anchors,
+                anchors,
                 #[inline(always)]
                 |_, anchor| (1.0 + steepness * (anchor - reach).max(0.0)).powi(-4),
             );
+        }
+    }
+
+    fn keep_in_touch(&mut self, lead: Vec2) {
+        // In a large team news also travels by chance meetings, whose rate grows with the square of its size.
+        let pairs = (self.team.teammates.len() + 1).pow(2) as f64;
+        self.pull_towards(&self.anchors(lead), pairs.recip());
+    }
+
+    /// Once the best place has moved, those who are out of touch still name the old one. The need to tell them is
+    /// the mean regret that this costs the team.
+    fn carry_news(&mut self) {
+        let sites = self.situation.sites();
+        let answer = self.situation.peak().position();
+        let best = self.situation.knowledge.best_value();
+        let mut anchors = Vec::new();
+        let mut shortfall = 0.0;
+        for teammate in &self.team.teammates {
+            let outdated = teammate.old_answer.filter(|old| (old - answer).norm() >= self.length);
+            let value = outdated.map(|old| sites.median[sites.grid.nearest(old)]);
+            if let Some(value) = value.filter(|&value| value < best) {
+                anchors.push(teammate.position);
+                shortfall += best - value;
+            }
+        }
+        if !anchors.is_empty() {
+            let range = best - sites.median.iter().copied().fold(best, f64::min);
+            let regret = shortfall / range / (self.team.teammates.len() + 1) as f64;
+            self.pull_towards(&anchors, self.weights.news * regret);
         }
     }
 

@@ -18,6 +18,8 @@ pub(super) struct Teammate {
     pub(super) target: Option<Vec2>,
     /// Whether it is in touch, with a sensor that is believed.
     pub(super) is_at_work: bool,
+    /// Where it last knew the best place to be, if it is out of touch.
+    pub(super) old_answer: Option<Vec2>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +56,7 @@ impl Team {
                 position,
                 target: target.filter(|_| is_in_touch),
                 is_at_work: is_in_touch && situation.knowledge.believes(other),
+                old_answer: (!is_in_touch).then_some(agreed),
             });
         }
         self.teammates.sort_by_key(|teammate| (teammate.position - position).norm_squared().to_bits());

@@ -1,6 +1,6 @@
 //! Every tuned number of `seek`. `cargo bench --bench ablation` shows what removing each one costs.
 
-/// They were set by regressing regret on random changes to all of them at once, over real terrains, a lake, weather
+/// The first six were set by regressing regret on random changes to all of them at once, over real terrains, a lake, weather
 /// and leaks, with 3 and 9 agents. A *length* is the belief's own: how far its field stays alike.
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
@@ -18,12 +18,32 @@ pub struct Weights {
     /// How much more a place straight ahead counts for, and one behind less, so that near ties do not turn an agent
     /// to and fro over ground that it has read. It is under 1.
     pub ahead: f64,
-    /// How steeply worth falls beyond the radio's reach, for each unit of `cohesion`.
-    pub strain: f64,
+    /// How strongly the team's regret draws an agent to those who lack its news, for each unit of `cohesion`. On
+    /// drifting peaks, 0.7 and 5 both did worse.
+    pub news: f64,
+    /// `unseen`, for hot spots, where each source counts and not only the highest. With less, wider gaps were left
+    /// between the tracks.
+    pub sources: f64,
+    /// A lone reading that rises a share of the way to the threshold marks a hot spot with the chance of that share to
+    /// this power. At 2, agents passed by the flanks of narrow leaks.
+    pub flank: f64,
+    /// The chance that a place is on the other side of a threshold, whatever the model says.
+    pub doubt: f64,
 }
 
 impl Default for Weights {
     fn default() -> Self {
-        Self { unseen: 6.0, breadth: 15.0, tilt: 1.5, visit: 1.5, behind: 0.05, ahead: 0.5, strain: 1.0 }
+        Self {
+            unseen: 6.0,
+            breadth: 15.0,
+            tilt: 1.5,
+            visit: 1.5,
+            behind: 0.05,
+            ahead: 0.5,
+            news: 1.7,
+            sources: 180.0,
+            flank: 1.5,
+            doubt: 0.02,
+        }
     }
 }
