@@ -1,5 +1,7 @@
 //! One agent's choice of where to read next: what each site is worth, and then each reason to prefer another.
 
+use std::f64::consts::PI;
+
 use peakflock_core::{Tick, Vec2};
 use peakflock_goal::Outlook;
 
@@ -159,7 +161,7 @@ impl<'a, 'b> Choice<'a, 'b> {
     }
 
     /// Once the best place has moved, those who are out of touch still name the old one. The need to tell them is
-    /// the mean regret that this costs the team.
+    /// the mean regret that this costs the team, by the chance of hearing one whose place is only a guess.
     fn carry_news(&mut self) {
         let sites = self.situation.sites();
         let answer = self.situation.peak().position();
@@ -177,7 +179,9 @@ impl<'a, 'b> Choice<'a, 'b> {
         if !anchors.is_empty() {
             let range = best - sites.median.iter().copied().fold(best, f64::min);
             let regret = shortfall / range / (self.team.teammates.len() + 1) as f64;
-            self.pull_towards(&anchors, self.weights.news * regret);
+            let mission = self.situation.mission;
+            let chance = (PI * mission.range.powi(2) / mission.region.bounds.size().product()).min(1.0);
+            self.pull_towards(&anchors, self.weights.news * regret * chance);
         }
     }
 

@@ -19,7 +19,7 @@ pub struct Weights {
     /// to and fro over ground that it has read. It is under 1.
     pub ahead: f64,
     /// How strongly the team's regret draws an agent to those who lack its news, for each unit of `cohesion`. On
-    /// drifting peaks, 0.7 and 5 both did worse.
+    /// drifting peaks, 3.5 and 28 both did worse.
     pub news: f64,
     /// `unseen`, for hot spots, where each source counts and not only the highest. With less, wider gaps were left
     /// between the tracks.
@@ -40,7 +40,7 @@ impl Default for Weights {
             visit: 1.5,
             behind: 0.05,
             ahead: 0.5,
-            news: 1.7,
+            news: 8.5,
             sources: 180.0,
             flank: 1.5,
             doubt: 0.02,
