@@ -1,11 +1,12 @@
 //! What `seek` loses without each of its tuned numbers.
 //!
-//! `cargo bench --bench ablation -- [SEEDS]`
+//! `cargo bench --bench ablation -- [SEEDS [NAME ...]]`
 
 use std::f64::consts::TAU;
 
 use peakflock_core::{Layer, Raster, Vec2, mean_and_sd, random::stream};
-use peakflock_sim::{FieldKind, Scenario, Simulation, Site, SiteFiles, Threads};
+use peakflock_goal::GoalKind;
+use peakflock_sim::{FieldKind, Scenario, Simulation, Site, SiteFiles, Threads, Trial};
 use peakflock_swarm::{Seek, Weights};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -13,7 +14,14 @@ use rayon::prelude::*;
 /// No default was tuned on these seeds.
 const FIRST_SEED: u64 = 100_001;
 const SEEDS: u64 = 24;
-const FIELDS: [&str; 3] = ["ridges", "leaks", "drifting-peaks"];
+/// Each case's field, goal and threshold. A tenth or so of `ridges` is over its threshold, and of `leaks` only the sources.
+const CASES: [(&str, GoalKind, Option<f64>); 5] = [
+    ("ridges", GoalKind::Peak, None),
+    ("leaks", GoalKind::Peak, None),
+    ("drifting-peaks", GoalKind::Peak, None),
+    ("leaks", GoalKind::HotSpots, Some(-2.5)),
+    ("ridges", GoalKind::Threshold, Some(-5.0)),
+];
 const FLEETS: [u32; 2] = [9, 3];
 
 /// Ridged waves of every length, and for `leaks` a fifth of that under four sources from 1 to 10 wide.
@@ -50,61 +58,89 @@ fn raster(field: &str, seed: u64) -> Raster {
     raster
 }
 
-/// The mean regret of one mission with each of `variants`.
-fn mean_regrets(variants: &[Weights], field: &str, agents: u32, seed: u64) -> Vec<f64> {
-    let mut scenario = Scenario { seed, ticks: 200, ..Scenario::default() };
+/// The mean regret of one mission, or its final loss if the goal is not the peak.
+fn loss(weights: Weights, case: usize, agents: u32, seed: u64) -> f64 {
+    let (field, kind, threshold) = CASES[case];
+    let mut scenario = Scenario { seed, ..Scenario::default() };
     let mut files = SiteFiles::default();
     scenario.swarm.agents = agents;
+    scenario.goal.kind = kind;
+    scenario.goal.threshold = threshold;
     if field == "drifting-peaks" {
         scenario.field.kind = Some(FieldKind::DriftingPeaks);
     } else {
+        // In a still field, little regret comes later.
+        scenario.ticks = 200;
         scenario.field.path = Some(field.into());
         files.raster = Some(raster(field, seed));
     }
     let mut plan = scenario.plan(&Site::new(&scenario, files).unwrap(), None).unwrap();
-    let mean_regret = |&weights: &Weights| {
-        plan.own_strategy = Some(Box::new(Seek::new(weights)));
-        Simulation::new(&plan, Threads::One).map(|record| record.score.regret).sum::<f64>()
-            / scenario.ticks as f64
-    };
-    variants.iter().map(mean_regret).collect()
+    plan.own_strategy = Some(Box::new(Seek::new(weights)));
+    if kind != GoalKind::Peak {
+        return Trial::run(&plan).loss;
+    }
+    Simulation::new(&plan, Threads::One).map(|record| record.score.regret).sum::<f64>()
+        / scenario.ticks as f64
 }
 
-/// One variant's regret over the first one's, with its standard error. Each case is a list of missions.
-fn ratio(cases: &[Vec<Vec<f64>>], variant: usize) -> String {
-    let mut changes = Vec::new();
-    for missions in cases {
-        let usual = mean_and_sd(missions.iter().map(|regrets| regrets[0]))[0];
-        changes.extend(missions.iter().map(|regrets| (regrets[variant] - regrets[0]) / usual));
+/// For each fleet, the loss of each mission. Smaller teams fly more, since they are cheaper and their luck varies more.
+fn losses(weights: Weights, case: usize, seeds: u64) -> [Vec<f64>; FLEETS.len()] {
+    FLEETS.map(|agents| {
+        let seeds = FIRST_SEED..FIRST_SEED + seeds * u64::from(FLEETS[0] / agents);
+        seeds.into_par_iter().map(|seed| loss(weights, case, agents, seed)).collect()
+    })
+}
+
+/// The change in each mission's loss, as a share of the usual mean.
+fn changes(usual: &[f64], changed: &[f64]) -> Vec<f64> {
+    let mean = mean_and_sd(usual.iter().copied())[0];
+    usual.iter().zip(changed).map(|(usual, changed)| (changed - usual) / mean).collect()
+}
+
+/// The mean of the fleets' ratios, with its standard error.
+fn ratio(fleets: &[Vec<f64>]) -> String {
+    let mut sum = 0.0;
+    let mut variance = 0.0;
+    for changes in fleets {
+        let [mean, sd] = mean_and_sd(changes.iter().copied());
+        sum += 1.0 + mean;
+        variance += sd * sd / changes.len() as f64;
     }
-    let [mean, sd] = mean_and_sd(changes.iter().copied());
-    format!("{:.2} ± {:.2}", 1.0 + mean, sd / (changes.len() as f64).sqrt())
+    format!("{:.2} ± {:.2}", sum / fleets.len() as f64, variance.sqrt() / fleets.len() as f64)
 }
 
 fn main() {
-    let seeds = std::env::args().find_map(|word| word.parse().ok()).unwrap_or(SEEDS);
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let seeds = words.first().map_or(SEEDS, |word| word.parse().expect("SEEDS is a whole number"));
+    let names = words.get(1..).unwrap_or_default();
     let whole = Weights::default();
+    // Each number is flown on the cases that it is there for.
     let removals = [
-        ("unseen", Weights { unseen: 0.0, ..whole }),
-        ("breadth", Weights { breadth: 0.0, ..whole }),
-        ("tilt", Weights { tilt: 0.0, ..whole }),
-        ("visit", Weights { visit: 1e-3, ..whole }),
-        ("behind", Weights { behind: 1.0, ..whole }),
-        ("ahead", Weights { ahead: 0.0, ..whole }),
-        ("strain", Weights { strain: 0.0, ..whole }),
+        ("unseen", Weights { unseen: 0.0, ..whole }, 0..3),
+        ("breadth", Weights { breadth: 0.0, ..whole }, 0..3),
+        ("visit", Weights { visit: 1e-3, ..whole }, 0..3),
+        ("behind", Weights { behind: 1.0, ..whole }, 0..3),
+        ("tilt", Weights { tilt: 0.0, ..whole }, 2..3),
+        ("news", Weights { news: 0.0, ..whole }, 2..3),
+        ("sources", Weights { sources: 0.0, ..whole }, 3..4),
+        ("flank", Weights { flank: f64::INFINITY, ..whole }, 3..4),
+        ("doubt", Weights { doubt: 0.0, ..whole }, 4..5),
     ];
-    let variants: Vec<Weights> = [whole].into_iter().chain(removals.map(|(_, weights)| weights)).collect();
-    let missions = |field: &str, agents: u32| {
-        // Smaller teams are cheaper to fly, and their luck varies more.
-        let count = seeds * u64::from(FLEETS[0] / agents);
-        let seeds = (FIRST_SEED..FIRST_SEED + count).into_par_iter();
-        seeds.map(|seed| mean_regrets(&variants, field, agents, seed)).collect()
-    };
-    let cases: Vec<_> =
-        FIELDS.into_iter().flat_map(|field| FLEETS.map(|agents| missions(field, agents))).collect();
-    println!("| Without | {} | All |", FIELDS.join(" | "));
-    for (variant, (name, _)) in (1..).zip(removals) {
-        let columns = cases.chunks(FLEETS.len()).chain([&cases[..]]).map(|cases| ratio(cases, variant));
-        println!("| `{name}` | {} |", columns.collect::<Vec<_>>().join(" | "));
+    let mut usual = CASES.map(|_| None);
+    println!("| Without | All | For each case, with {FLEETS:?} agents |");
+    for (name, weights, cases) in removals {
+        if !names.is_empty() && !names.iter().any(|wanted| wanted == name) {
+            continue;
+        }
+        let mut fleets = Vec::new();
+        for case in cases.clone() {
+            let usual = usual[case].get_or_insert_with(|| losses(whole, case, seeds));
+            let changed = losses(weights, case, seeds);
+            fleets.extend(usual.iter().zip(&changed).map(|(usual, changed)| changes(usual, changed)));
+        }
+        let each = cases.zip(fleets.chunks(FLEETS.len())).map(|(case, fleets)| {
+            format!("{}: {}", CASES[case].0, fleets.chunks(1).map(ratio).collect::<Vec<_>>().join(", "))
+        });
+        println!("| `{name}` | {} | {} |", ratio(&fleets), each.collect::<Vec<_>>().join("; "));
     }
 }
