@@ -120,6 +120,7 @@ fn main() {
         ("breadth", Weights { breadth: 0.0, ..whole }, 0..3),
         ("visit", Weights { visit: 1e-3, ..whole }, 0..3),
         ("behind", Weights { behind: 1.0, ..whole }, 0..3),
+        ("ahead", Weights { ahead: 0.0, ..whole }, 0..3),
         ("tilt", Weights { tilt: 0.0, ..whole }, 2..3),
         ("news", Weights { news: 0.0, ..whole }, 2..3),
         ("sources", Weights { sources: 0.0, ..whole }, 3..4),

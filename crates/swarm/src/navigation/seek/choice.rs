@@ -38,8 +38,13 @@ impl<'a, 'b> Choice<'a, 'b> {
         Self { situation, tuning, weights, team, scores, length }
     }
 
-    /// The site to go to. `worth` is working space.
-    pub(super) fn worthiest(mut self, blocked: &[(Vec2, Tick)], worth: &mut Vec<f64>) -> Option<usize> {
+    /// The site to go to. `heading` is the recent velocity over the speed limit, and `worth` is working space.
+    pub(super) fn worthiest(
+        mut self,
+        heading: Vec2,
+        blocked: &[(Vec2, Tick)],
+        worth: &mut Vec<f64>,
+    ) -> Option<usize> {
         let Situation { mission, position, .. } = *self.situation;
         let sites = self.situation.sites();
         self.value_sites(worth);
@@ -57,6 +62,7 @@ impl<'a, 'b> Choice<'a, 'b> {
             self.give_room();
         }
         self.weigh_journeys(&present, visit);
+        self.scores.scale_along(self.weights.ahead * heading);
         self.keep_in_touch(lead);
         // In a still field, news keeps until the next meeting, and carrying it gained nothing.
         if mission.goal.kind.is_one_place() && self.situation.belief.pace > 0.0 {

@@ -21,7 +21,8 @@ const BLOCKED_TICKS: Tick = 3 * STALL_TICKS;
 pub struct Seek {
     weights: Weights,
     target: Option<Target>,
-    chosen_at: Tick,
+    /// Where and when it last chose.
+    chosen: Option<(Vec2, Tick)>,
     team: Team,
     /// Targets that this agent stalled at or on its way to, and when.
     blocked: Vec<(Vec2, Tick)>,
@@ -37,7 +38,8 @@ impl Strategy for Seek {
             .extend(self.target.take_if(|_| situation.is_stalled).map(|target| (target.position, tick)));
         self.blocked.retain(|(_, since)| tick < since.saturating_add(BLOCKED_TICKS));
         self.target = self.target.filter(|target| (target.position - position).norm() > mission.max_speed);
-        if let Some(target) = self.target.filter(|_| tick < self.chosen_at + TURN_TICKS) {
+        let (chosen_from, chosen_at) = *self.chosen.get_or_insert((position, tick));
+        if let Some(target) = self.target.filter(|_| tick < chosen_at + TURN_TICKS) {
             return target;
         }
         let tuning = match &mission.policy {
@@ -45,11 +47,13 @@ impl Strategy for Seek {
             None => mission.tuning.clone(),
         };
         let sites = situation.sites();
+        let heading =
+            (position - chosen_from) / (mission.max_speed * tick.saturating_sub(chosen_at).max(1) as f64);
         let choice = Choice::new(situation, &tuning, &self.weights, &self.team, &mut self.scores);
-        let site = choice.worthiest(&self.blocked, &mut self.worth);
+        let site = choice.worthiest(heading.cap_magnitude(1.0), &self.blocked, &mut self.worth);
         let place = site.map_or(position, |site| sites.positions[site]);
         let is_among_readings = sites.void[sites.grid.nearest(place)] < sites.grid.spacing().max();
-        self.chosen_at = tick;
+        self.chosen = Some((position, tick));
         *self.target.insert(Target::new(place, if is_among_readings { Mode::Inspect } else { Mode::Explore }))
     }
 }

@@ -59,6 +59,20 @@ impl Scores {
         );
     }
 
+    /// Multiplies each score by one plus the part of `direction` that points at its site.
+    pub(super) fn scale_along(&mut self, direction: Vec2) {
+        let [across, up]: [f32; 2] = direction.cast().into();
+        let Self { xs, ys, values, .. } = self;
+        vectorised(
+            #[inline(always)]
+            || {
+                for (value, (x, y)) in values.iter_mut().zip(xs.iter().zip(&*ys)) {
+                    *value *= 1.0 + (x * across + y * up) / (x * x + y * y + 1e-12).sqrt();
+                }
+            },
+        );
+    }
+
     /// Multiplies each score by `factor(journey, distance)`, where the distance is to the nearest of `points`.
     #[inline(always)]
     pub(super) fn scale_by_distance(&mut self, points: &[Vec2], factor: impl Fn(f32, f32) -> f32) {

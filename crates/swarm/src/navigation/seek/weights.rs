@@ -1,6 +1,6 @@
 //! Every tuned number of `seek`. `cargo bench --bench ablation` shows what removing each one costs.
 
-/// The first five were set by regressing regret on random changes to all of them at once, over real terrains, a lake, weather
+/// The first six were set by regressing regret on random changes to all of them at once, over real terrains, a lake, weather
 /// and leaks, with 3 and 9 agents. A *length* is the belief's own: how far its field stays alike.
 #[derive(Clone, Copy, Debug)]
 pub struct Weights {
@@ -15,6 +15,9 @@ pub struct Weights {
     pub visit: f64,
     /// What is left of a place's worth when a teammate is nearer to it.
     pub behind: f64,
+    /// How much more a place straight ahead counts for, and one behind less, so that near ties do not turn an agent
+    /// to and fro over ground that it has read. It is under 1.
+    pub ahead: f64,
     /// How strongly the team's regret draws an agent to those who lack its news, for each unit of `cohesion`. On
     /// drifting peaks, 3.5 and 28 both did worse.
     pub news: f64,
@@ -36,7 +39,7 @@ impl Default for Weights {
             tilt: 1.5,
             visit: 1.5,
             behind: 0.05,
-
+            ahead: 0.5,
             news: 8.5,
             sources: 180.0,
             flank: 1.5,
