@@ -19,7 +19,7 @@ pub struct Weights {
     /// to and fro over ground that it has read. It is under 1.
     pub ahead: f64,
     /// How strongly the team's regret draws an agent to those who lack its news, for each unit of `cohesion`. On
-    /// drifting peaks, 3.5 and 28 both did worse.
+    /// drifting peaks, regret after tick 60 was least here, of 0, 3.5, 8.5 and 28.
     pub news: f64,
     /// `unseen`, for hot spots, where each source counts and not only the highest. With less, wider gaps were left
     /// between the tracks.
