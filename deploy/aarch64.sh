@@ -22,14 +22,15 @@ $native key "$work/key"
 fly() {
     local id=$1
     shift
-    "$@" vehicle examples/vehicle/pond.toml --id "$id" --out "$work/$id" --key-file "$work/key" \
+    timeout --foreground --kill-after 10 300 "$@" vehicle examples/vehicle/pond.toml --id "$id" --out "$work/$id" --key-file "$work/key" \
         --set swarm.agents=2 --set vehicle.speed=6 --set duration=120 --tick 0.5 \
         --listen "127.0.0.1:$((7610 + id))" --peers 127.0.0.1:7610,127.0.0.1:7611 \
         -- python3 examples/vehicle/driver.py --origin 10 60 --start $((15 + 20 * id)) 10
 }
 fly 0 $native &
 peer=$!
-fly 1 qemu-aarch64 -L /usr/aarch64-linux-gnu $arm
+# The loader would otherwise find any libc6:arm64, which is another version, and hang.
+fly 1 qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=/usr/aarch64-linux-gnu/lib $arm
 wait $peer
 
 python3 - "$work" <<'CHECK'
