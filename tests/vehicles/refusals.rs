@@ -28,8 +28,11 @@ fn each_is_refused_with_its_cause() {
         (&format!("run {plain} --plans others"), "no place on the Earth"),
         ("run pond.toml --plans others --altitude 0", "metres"),
         (&format!("{rehearsal} --seed 2"), "--force"),
+        (&format!("{rehearsal} --force --set region.fence=plans/vehicle-4.plan"), "is an input"),
     ] {
         assert!(refusal(folder, args).contains(cause), "{args}");
     }
     assert_eq!(fs::read(folder.join("plans/vehicle-4.plan")).unwrap(), plan);
+    stdout(folder, &format!("{rehearsal} --force --set swarm.agents=2"));
+    assert_eq!(fs::read_dir(folder.join("plans")).unwrap().count(), 2);
 }

@@ -1,6 +1,10 @@
 //! A rehearsal's tracks as `.plan` files, for vehicles that have no computer on board.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use peakflock_core::{AgentId, Result, Vec2, bad_input};
 use peakflock_geo::{Earth, FlightPlan};
@@ -11,6 +15,8 @@ use crate::folder::write_whole;
 pub struct Plans<'a> {
     plan: FlightPlan<'a>,
     folder: PathBuf,
+    /// The plans that are there already.
+    old: Vec<PathBuf>,
 }
 
 impl<'a> Plans<'a> {
@@ -29,37 +35,42 @@ impl<'a> Plans<'a> {
             metres_per_second: speed,
             altitude,
         };
-        let plans = Self { plan, folder: folder.into() };
-        if let Some(old) =
-            (0..job.plan.setup.agents).map(|id| plans.file(id)).find(|file| file.exists() && !force)
-        {
-            return Err(bad_input(format!(
-                "{} exists; choose another --plans, or pass --force",
-                old.display()
-            )));
+        let cannot = |error| bad_input(format!("cannot keep plans in {}: {error}", folder.display()));
+        let files = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(cannot)?;
+        let old: Vec<_> = files.flatten().map(|file| file.path()).filter(|file| is_a_plan(file)).collect();
+        let inputs: Vec<_> = job.settings.files().into_iter().flat_map(fs::canonicalize).collect();
+        let is_input = |file: &&PathBuf| fs::canonicalize(file).is_ok_and(|file| inputs.contains(&file));
+        match (old.iter().find(is_input), old.first().filter(|_| !force)) {
+            (Some(file), _) => {
+                Err(bad_input(format!("{} is an input; choose another --plans", file.display())))
+            }
+            (_, Some(file)) => {
+                Err(bad_input(format!("{} exists; choose another --plans, or pass --force", file.display())))
+            }
+            _ => Ok(Self { plan, folder: folder.into(), old }),
         }
-        std::fs::create_dir_all(folder)
-            .map_err(|error| bad_input(format!("cannot make {}: {error}", folder.display())))?;
-        Ok(plans)
     }
 
+    /// Replaces all the old plans, so that none of a larger fleet is left to be flown by mistake.
     pub fn write(&self, tracks: &[(AgentId, Vec<Vec2>)]) -> Result<()> {
-        let mut has_fences = true;
-        for (id, track) in tracks {
-            let (plan, has_fence) =
-                self.plan.of(track).map_err(|error| bad_input(format!("vehicle {id}: {error}")))?;
-            write_whole(&self.file(*id), |file| Ok(serde_json::to_writer_pretty(file, &plan)?))?;
-            has_fences &= has_fence;
+        let of_track = |(id, track): &(AgentId, Vec<Vec2>)| {
+            let plan = self.plan.of(track).map_err(|error| bad_input(format!("vehicle {id}: {error}")))?;
+            Result::Ok((self.folder.join(format!("vehicle-{id}.plan")), plan))
+        };
+        let new = tracks.iter().map(of_track).collect::<Result<BTreeMap<_, _>>>()?;
+        for (path, (plan, _)) in &new {
+            write_whole(path, |file| Ok(serde_json::to_writer_pretty(file, plan)?))?;
         }
-        if !has_fences {
+        if new.values().any(|(_, has_fence)| !has_fence) {
             tracing::warn!(
                 "the fence has too many corners for an autopilot, so the plans have none; draw a simpler one"
             );
         }
-        Ok(())
+        Ok(self.old.iter().filter(|&old| !new.contains_key(old)).try_for_each(fs::remove_file)?)
     }
+}
 
-    fn file(&self, id: AgentId) -> PathBuf {
-        self.folder.join(format!("vehicle-{id}.plan"))
-    }
+fn is_a_plan(file: &Path) -> bool {
+    let number = || file.file_name()?.to_str()?.strip_prefix("vehicle-")?.strip_suffix(".plan");
+    number().is_some_and(|number| number.parse::<AgentId>().is_ok())
 }
