@@ -59,9 +59,12 @@ impl Member {
         let first = self.announced.is_none();
         let unmoved = matches!(&species.task, Some(Task::Descend(descent)) if descent.steps == 0);
         let guessing = unmoved && species.corrector.is_none();
+        let is_near = matches!(&species.task, Some(Task::Descend(descent)) if descent.near);
         let worth_hearing = match species.is_noisy() {
             true => first,
-            false => self.established.is_some() && (species.task.is_none() || (first && !guessing)),
+            false => {
+                self.established.is_some() && (species.task.is_none() || ((first || is_near) && !guessing))
+            }
         };
         let best = species.best.as_ref().map(|best| best.point.clone()).filter(|_| worth_hearing);
         let news = best.filter(|best| self.announced.as_ref().is_none_or(|old| gap(old, best) > NEWS));

@@ -46,10 +46,8 @@ impl Portfolio {
         lead.map_or(0.0, |lead| 2.0 * lead * 0.5_f64.powi(self.rediscoveries))
     }
 
-    pub(super) fn keeps_gaining(&self) -> bool {
-        self.rugged
-            && self.gains[..3].iter().any(|&gain| gain > 0.0)
-            && self.exploring.fruitless < GAINING_STREAK
+    pub(super) fn is_promising(&self) -> bool {
+        self.rugged && self.exploring.fruitless < GAINING_STREAK
     }
 
     /// Until a polish has paid, those under way count as fruitless.

@@ -167,10 +167,11 @@ impl Scheduler {
         let species = Species { inbox, ..member.species.take()? };
         member.review_due &= species.task.is_some() || operator.is_some();
         operator.inspect(|&operator| self.portfolio.start(operator));
-        // Turns of like length keep workers evenly loaded. Averaging needs ever more to make a difference.
+        // Turns of like length keep workers evenly loaded. Averaging starts with single steps, so that it is soon
+        // pooled, and then needs ever more to make a difference.
         let stencil = 2 * problem.step_cost();
         let usual = stencil.min(problem.budget() / problem.species().max(1) as u64 / TURNS_EACH);
-        let usual = usual.max(if species.is_noisy() { member.spent / NOISY_TURNS } else { 0 });
+        let usual = if species.is_noisy() { member.spent / NOISY_TURNS } else { usual };
         let left = member.established.map_or(member.quota.saturating_sub(member.spent), |_| usual);
         let length = usual.min(left).max(1);
         let overrun = stencil + if species.is_noisy() { PARTICLES as u64 } else { stencil + LONGEST_STEP };
@@ -199,10 +200,10 @@ impl Scheduler {
         }
     }
 
-    /// An explorer goes first if it is `keen`, or while they keep finding better basins: to spread each find at
-    /// once would be wasted.
+    /// An explorer goes first if it is `keen`, or while a rugged award may hold better basins: to refine or spread
+    /// each find at once would be wasted.
     pub(super) fn choose_among_all(&mut self, keen: bool, progress: &Progress) -> Option<Choice> {
-        let keen = keen || self.portfolio.keeps_gaining();
+        let keen = keen || self.portfolio.is_promising();
         let explorer = if keen { self.choose_explorer(progress.problem) } else { None };
         let choice = explorer.or_else(|| self.choose_waiting());
         choice.or_else(|| (self.unsettled() == 0).then(|| self.choose_explorer(progress.problem))?)
@@ -236,13 +237,28 @@ impl Scheduler {
         }
         let member = &mut self.members[owner];
         let unsettled = member.established.is_none();
+        let loss = species.loss();
         let news = member.welcome(species, spent);
         self.established += usize::from(unsettled && member.established.is_some());
         self.enqueue(owner);
         let listeners = if news { (heard(problem) / 2).min(LENDERS) } else { return };
         for listener in self.nearest(owner, listeners, |_| true) {
             self.members[listener].review_due = true;
+            self.urge(listener, loss);
             self.enqueue(listener);
+        }
+    }
+
+    /// A descent that lags a neighbour's `loss` may gain the difference by catching up, however little its own next
+    /// step would. Otherwise it would wait behind those that are only refining.
+    fn urge(&mut self, index: usize, loss: f64) {
+        let member = &mut self.members[index];
+        let is_descending = |species: &&mut Species| matches!(species.task, Some(Task::Descend(_)));
+        let Some(species) = member.species.as_mut().filter(is_descending) else { return };
+        if self.waiting.remove(&(species.promise.abs().to_bits(), Reverse(member.spent), index)) {
+            member.queued = false;
+            species.promise =
+                species.promise.max((species.loss() - loss).min(REVIEW_PROMISE * species.scale()));
         }
     }
 
