@@ -30,10 +30,18 @@ impl Species {
     /// if it lies in another basin.
     pub(super) fn review(&mut self, objective: &mut Objective) -> Option<()> {
         let best = self.best.clone().filter(|_| !self.is_lost() && !self.is_noisy())?;
-        // What it took for roughness is more likely the noise that a neighbour has proved.
-        if let Some(warning) = self.inbox.iter().find(|message| message.is_noisy() && self.rough.is_some()) {
-            self.model.profile = warning.model.profile;
-            self.task = self.surface(best).map(Task::Average);
+        // What it took for roughness is more likely the noise or the rounding that a neighbour has proved.
+        let is_exact = self.model.profile?.grain == 0.0;
+        let mut profiles = self.inbox.iter().filter_map(|message| message.model.profile);
+        let warning = profiles.find(|profile| profile.noisy || (is_exact && profile.grain > 0.0));
+        if let Some(profile) = warning.filter(|_| self.rough.is_some()) {
+            self.model.profile = Some(profile);
+            self.task = if profile.noisy {
+                self.surface(best).map(Task::Average)
+            } else {
+                self.model.hessian = None;
+                Some(self.correct(best, Some(0.0), objective))
+            };
             return Some(());
         }
         let mut points: Vec<Point> = self.guesses().into_iter().map(|guess| guess.point).collect();
