@@ -1,21 +1,18 @@
 //! One agent: the state machine that ties hearing, belief, navigation and steering together.
 
-mod listener;
-
 use std::sync::Arc;
 
 use peakflock_core::{Action, AgentId, Counts, Grid, Maps, Mode, Region, Report, Sense, Tick, Vec2};
 use peakflock_goal::Goal;
 use peakflock_gp::Sample;
 
-pub use self::listener::{Listener, Overheard};
 use crate::{
     BadSnapshot, Mission, Situation, Strategy, Target,
     knowledge::Knowledge,
     navigation::built_in,
     navigator::Navigator,
     peers::{MAX_PEERS, Peer, Peers},
-    relay::{Broadcast, Entry, MAX_VALUE, PackedPoint, Receipt, Relay},
+    relay::{Broadcast, Entry, LISTENER, MAX_VALUE, PackedPoint, Receipt, Relay},
     sensor::{Sensor, second_look},
     snapshot::Snapshot,
     terrain::Terrain,
@@ -35,12 +32,12 @@ pub struct Agent {
     is_standing_by: bool,
     tick: Option<Tick>,
     sensor: Sensor,
-    relay: Relay,
+    pub(crate) relay: Relay,
     peers: Peers,
     early: Vec<Broadcast>,
     /// This tick's new readings, on their way to the estimator.
     news: Vec<Sample>,
-    knowledge: Knowledge,
+    pub(crate) knowledge: Knowledge,
     navigator: Navigator,
     strategy: Box<dyn Strategy>,
     target: Option<Vec2>,
@@ -191,7 +188,21 @@ impl Agent {
         }
     }
 
-    fn now(&self) -> Tick {
+    /// A tick with no pose, reading or move of its own. It gives the readings that were new.
+    pub(crate) fn overhear<'a>(
+        &mut self,
+        tick: Tick,
+        inbox: impl IntoIterator<Item = &'a [u8]>,
+    ) -> Vec<Sample> {
+        let tick = *self.tick.insert(tick.max(self.now()));
+        self.relay.advance(tick);
+        self.listen(inbox);
+        let news = self.news.clone();
+        self.learn();
+        news
+    }
+
+    pub(crate) fn now(&self) -> Tick {
         self.tick.unwrap_or(0)
     }
 
@@ -218,7 +229,7 @@ impl Agent {
 
         let max_speed = self.mission.max_speed;
         let bounds = self.mission.region.bounds;
-        for broadcast in heard.iter().filter(|broadcast| broadcast.origin != Listener::ID) {
+        for broadcast in heard.iter().filter(|broadcast| broadcast.origin != LISTENER) {
             let pose = broadcast.pose(&bounds, max_speed);
             let target = broadcast.target.map(|target| target.point(&bounds));
             if broadcast.tick == now {

@@ -9,6 +9,7 @@ mod central;
 mod control;
 mod homing;
 mod knowledge;
+mod listener;
 mod mission;
 mod navigation;
 mod navigator;
@@ -22,8 +23,9 @@ mod strategy;
 mod terrain;
 mod tuning;
 
-pub use agent::{Agent, Listener, Overheard};
+pub use agent::Agent;
 pub use central::Central;
+pub use listener::{Listener, Overheard};
 pub use mission::{Mission, StrategyName};
 pub use navigation::{Seek, Weights};
 pub use navigator::has_way_home;

@@ -25,6 +25,8 @@ pub(crate) use self::{
 
 /// The least budget that holds an agent's own pose and reading.
 pub const MIN_BUDGET_BYTES: usize = 48;
+/// The origin of a listener's broadcasts: beyond every slot, and no longer on the air than the highest of them.
+pub(crate) const LISTENER: AgentId = u16::MAX as AgentId;
 /// The fewest bytes that a relayed reading takes.
 const ENTRY_BYTES: usize = 20;
 /// The gaps named for one origin: this many of the youngest, and this many of the oldest.

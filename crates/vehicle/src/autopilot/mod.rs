@@ -13,29 +13,16 @@ mod streams;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod wiring;
 
 use std::time::{Duration, Instant};
 
-use peakflock_core::{Bounds, Result, bad_input};
-use peakflock_geo::Earth;
+use peakflock_core::{Result, bad_input};
 pub use peakflock_telemetry::Channel;
 
-pub use self::transport::Address;
 use self::{companion::Companion, port::Port};
+pub use self::{transport::Address, wiring::Wiring};
 use crate::{Driver, Link, LinkCounts, News, Order, Reading};
-
-/// What the link must know of the vehicle and of its mission.
-pub struct Wiring {
-    /// Where its readings are, unless a driver gives them.
-    pub sensor: Option<Channel>,
-    /// The autopilot's system id, if there are several on the link.
-    pub system: Option<u8>,
-    pub earth: Earth,
-    /// The region's, and the margin that is kept inside any fence, in the local frame.
-    pub bounds: Bounds,
-    pub margin: f64,
-    pub metres_per_unit: f64,
-}
 
 /// It speaks only while it is polled, so an agent that hangs falls as silent as one that dies.
 pub struct Autopilot {

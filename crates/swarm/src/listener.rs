@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use peakflock_core::{AgentId, Grid, Maps, Peak, Pose, Tick, Vec2};
+use peakflock_gp::Sample;
 
-use super::Agent;
-use crate::{Mission, relay::Broadcast};
+use crate::{
+    Agent, Mission,
+    relay::{Broadcast, LISTENER},
+};
 
 /// It asks for the readings that it lacks, and passes on those that others lack. Nobody steers clear of it.
 pub struct Listener(Agent);
@@ -19,8 +22,7 @@ pub struct Overheard {
 }
 
 impl Listener {
-    /// Beyond every slot, and no longer on the air than the highest of them.
-    pub const ID: AgentId = u16::MAX as AgentId;
+    pub const ID: AgentId = LISTENER;
 
     pub fn new(mission: Arc<Mission>) -> Self {
         Self(Agent::new(mission, Self::ID))
@@ -28,23 +30,17 @@ impl Listener {
 
     /// Takes the broadcasts that were made up to `tick`, and gives the readings in them that are new.
     pub fn hear<'a>(&mut self, tick: Tick, inbox: impl IntoIterator<Item = &'a [u8]>) -> Vec<Overheard> {
-        let agent = &mut self.0;
-        let tick = *agent.tick.insert(tick.max(agent.now()));
-        agent.relay.advance(tick);
-        agent.listen(inbox);
-        let sign = agent.knowledge.goal.sign();
-        let new = agent.news.iter().map(|sample| Overheard {
+        let sign = self.0.knowledge.goal.sign();
+        let overheard = |sample: Sample| Overheard {
             agent: sample.stretch.sensor,
             tick: sample.tick as Tick,
             reading: Peak::new(sample.position, sign * sample.value),
-        });
-        let new = new.collect();
-        agent.learn();
-        new
+        };
+        self.0.overhear(tick, inbox).into_iter().map(overheard).collect()
     }
 
     pub fn broadcast(&mut self) -> Vec<u8> {
-        let Mission { ref region, max_speed, budget_bytes, .. } = *self.0.given;
+        let Mission { ref region, max_speed, budget_bytes, .. } = **self.0.mission();
         let mut broadcast =
             Broadcast::new(Self::ID, self.0.now(), Pose::default(), &region.bounds, max_speed);
         self.0.relay.fill(&mut broadcast, budget_bytes)
@@ -52,7 +48,7 @@ impl Listener {
 
     /// The newest place of each agent that has been heard or heard of lately.
     pub fn positions(&self) -> impl Iterator<Item = (AgentId, Vec2)> {
-        self.0.relay.last_positions().map(|(id, _, place)| (id, place.point(&self.0.given.region.bounds)))
+        self.0.relay.last_positions().map(|(id, _, place)| (id, place.point(&self.0.mission().region.bounds)))
     }
 
     /// The best place, and the chance that the goal's answer is right.
