@@ -1,6 +1,7 @@
 """The package is judged against the binary that cargo builds, and the files that it writes."""
 
 import json
+import signal
 import subprocess
 from pathlib import Path
 
@@ -46,3 +47,8 @@ def log():
     x, y = random.uniform(0, 100, (2, 200))
     chl = np.exp(-((x - 30) ** 2 + (y - 60) ** 2) / 500) + random.normal(0, 0.01, 200)
     return pd.DataFrame({"x": x, "y": y, "chl": chl})
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and the programs that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
