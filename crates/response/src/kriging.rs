@@ -4,10 +4,10 @@
 //! A search ends accurately across a valley of the award and loosely along it. The responses are therefore
 //! turned onto the principal directions of their errors, and each direction gets a nugget of its own.
 
-use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
+use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use crate::{kd_tree::squared_distance, kernel::Kernel, mixture::Mixture};
+use crate::{factor::Factor, kd_tree::squared_distance, kernel::Kernel, mixture::Mixture};
 
 /// Noise over signal, as variances. The first is near the least that still factorises.
 const NUGGETS: [f64; 7] = [1e-13, 1e-10, 1e-7, 1e-5, 1e-3, 3e-2, 1.0];
@@ -69,7 +69,7 @@ impl<'a> Process<'a> {
 
     /// A direction's errors make its weights large, however smooth the truth is.
     fn turn(&mut self) {
-        let Some(weights) = self.factor(NUGGETS[2]).map(|factor| factor.solve(&self.values())) else {
+        let Some(weights) = self.factor(NUGGETS[2]).map(|factor| factor.solve(self.values())) else {
             return;
         };
         if let Some(principal) =
@@ -126,15 +126,15 @@ impl<'a> Process<'a> {
         DMatrix::from_fn(self.examples.len(), self.examples.len(), entry)
     }
 
-    fn with_nugget(&self, mut covariance: DMatrix<f64>, nugget: f64) -> Option<Cholesky<f64, Dyn>> {
+    fn with_nugget(&self, mut covariance: DMatrix<f64>, nugget: f64) -> Option<Factor> {
         self.examples
             .iter()
             .enumerate()
             .for_each(|(i, example)| covariance[(i, i)] += nugget * example.doubt);
-        covariance.cholesky()
+        Factor::new(&covariance)
     }
 
-    fn factor(&self, nugget: f64) -> Option<Cholesky<f64, Dyn>> {
+    fn factor(&self, nugget: f64) -> Option<Factor> {
         self.with_nugget(self.covariance(), nugget)
     }
 
@@ -150,8 +150,8 @@ impl<'a> Process<'a> {
         let mut weights = values.scale(0.0);
         for nugget in NUGGETS.into_iter().rev() {
             let Some(factor) = self.with_nugget(covariance.clone(), nugget) else { break };
-            let solved = factor.solve(&values);
-            let half_log_determinant: f64 = factor.l_dirty().diagonal().iter().map(|pivot| pivot.ln()).sum();
+            let solved = factor.solve(values.clone());
+            let half_log_determinant = factor.half_log_determinant();
             let mut improved = false;
             for (index, &direction) in varying.iter().enumerate() {
                 let misfit = solved.column(direction).dot(&values.column(direction));

@@ -7,6 +7,7 @@
 
 mod axis;
 mod error;
+mod factor;
 mod kd_tree;
 mod kernel;
 mod kriging;
@@ -21,6 +22,7 @@ mod svr;
 
 pub use axis::{Axis, Scale};
 pub use error::Error;
+pub use factor::Factor;
 pub use kd_tree::{KdTree, squared_distance};
 pub use kernel::Kernel;
 pub use kriging::Example;

@@ -7,7 +7,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use crate::{kd_tree::tiles, kernel::gaussian};
+use crate::{factor::Factor, kd_tree::tiles, kernel::gaussian};
 
 const RIDGES: [f64; 4] = [1e-5, 1e-3, 3e-2, 1.0];
 /// The SVR's solver slows sharply past this C and under this ε, both as fractions of the response's spread.
@@ -147,12 +147,12 @@ fn score(blocks: &[(DMatrix<f64>, DMatrix<f64>)], ridge: f64) -> Option<Vec<Scor
     let mut scores = vec![Score::default(); blocks.first()?.1.ncols()];
     for (kernel, values) in blocks {
         let factor =
-            (kernel + DMatrix::from_diagonal_element(kernel.nrows(), kernel.nrows(), ridge)).cholesky()?;
-        let precisions = inverse_diagonal(factor.l_dirty());
-        for (column, score) in values.column_iter().zip(&mut scores) {
-            for (weight, precision) in
-                factor.solve(&column.add_scalar(-column.mean())).iter().zip(&precisions)
-            {
+            Factor::new(&(kernel + DMatrix::from_diagonal_element(kernel.nrows(), kernel.nrows(), ridge)))?;
+        let precisions = factor.inverse_diagonal();
+        let mut centred = values.clone();
+        centred.column_iter_mut().for_each(|mut column| column.add_scalar_mut(-column.mean()));
+        for (weights, score) in factor.solve(centred).column_iter().zip(&mut scores) {
+            for (weight, precision) in weights.iter().zip(&precisions) {
                 score.squared_misses += (weight / precision).powi(2);
                 score.squared_weights += weight * weight;
                 score.largest_weight = score.largest_weight.max(weight.abs());
@@ -160,33 +160,4 @@ fn score(blocks: &[(DMatrix<f64>, DMatrix<f64>)], ridge: f64) -> Option<Vec<Scor
         }
     }
     Some(scores)
-}
-
-/// The diagonal of (L Lᵀ)⁻¹, at a sixth of the cost of the whole inverse.
-fn inverse_diagonal(lower: &DMatrix<f64>) -> Vec<f64> {
-    let size = lower.nrows();
-    let column_of_inverse = |first: usize| {
-        let mut rest = vec![0.0; size];
-        rest[first] = 1.0;
-        (first..size).fold(0.0, |sum, row| {
-            let column = &lower.as_slice()[row * size..][row..size];
-            let entry = rest[row] / column[0];
-            rest[row..].iter_mut().zip(column).for_each(|(rest, lower)| *rest -= entry * lower);
-            sum + entry * entry
-        })
-    };
-    (0..size).map(column_of_inverse).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_inverse_diagonal_matches_a_full_inverse() {
-        let matrix = DMatrix::from_fn(7, 7, |i, j| 0.6_f64.powi(i.abs_diff(j) as i32) + (i * j) as f64);
-        let diagonal = inverse_diagonal(matrix.clone().cholesky().unwrap().l_dirty());
-        let expected = matrix.try_inverse().unwrap().diagonal();
-        assert!(diagonal.iter().zip(&expected).all(|(ours, full)| (ours - full).abs() < 1e-9));
-    }
 }

@@ -1,5 +1,7 @@
 //! Gaussian-process regression of a few neighbours' values, evaluated at the listener's own observation.
 
+use peakflock_response::Factor;
+
 use crate::{objective::Point, optimise::Matrix, tuning::*};
 
 /// One choice of the kernel's length and of the neighbours' errors.
@@ -22,15 +24,17 @@ fn fits(offsets: &[Point], values: &Matrix, lengths: [f64; 3], nuggets: &[Point]
     for length in lengths {
         let kernel = |distance: f64| LEVEL + (-0.5 * (distance / (length * unit)).powi(2)).exp();
         let between = distances.map(kernel);
-        let towards = Point::from_fn(count, |i, _| kernel(offsets[i].norm()));
+        let mut both = values.clone().insert_column(0, 0.0);
+        both.set_column(0, &Point::from_fn(count, |i, _| kernel(offsets[i].norm())));
         fits.extend(nuggets.iter().enumerate().filter_map(|(nugget, diagonal)| {
-            let factor = (&between + Matrix::from_diagonal(diagonal)).cholesky()?;
-            let whitened = factor.l_dirty().solve_lower_triangular(values)?;
-            let reach = factor.l_dirty().solve_lower_triangular(&towards)?;
+            let factor = Factor::new(&(&between + Matrix::from_diagonal(diagonal)))?;
+            let both = factor.whiten(both.clone());
+            let whitened = both.columns(1, values.ncols());
+            let reach = both.column(0);
             Some(Fit {
                 nugget,
                 misfit: whitened.norm_squared(),
-                half_log_determinant: 0.5 * factor.ln_determinant(),
+                half_log_determinant: factor.half_log_determinant(),
                 mean: whitened.tr_mul(&reach),
                 variance: (LEVEL + 1.0 + diagonal[0] - reach.norm_squared()).max(0.0),
             })
