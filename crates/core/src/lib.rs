@@ -4,6 +4,7 @@
 
 pub mod codec;
 mod craft;
+mod edges;
 mod error;
 mod exchange;
 pub mod figures;

@@ -42,7 +42,7 @@ impl Region {
     }
 
     pub fn shore(&self) -> Shore {
-        Shore::new(self.bounds, self.fence.iter().chain(self.obstacles.iter()), self.gaps.as_ref())
+        Shore::new(self.bounds, &self.fence, &self.obstacles, self.gaps.as_ref())
     }
 
     pub fn is_open(&self) -> bool {

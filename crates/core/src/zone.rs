@@ -1,15 +1,23 @@
 //! Shapes that fence agents in or keep them out, indexed so that a question looks at the nearby edges alone.
 
-use std::{fmt, ops::Deref, sync::Arc};
-
-use geo::{
-    Contains, Coord, Intersects, Line, LinesIter, Orient, Polygon, indexed::IntervalTreeMultiPolygon,
-    orient::Direction,
+use std::{
+    f64::consts::TAU,
+    fmt,
+    ops::Deref,
+    sync::{Arc, OnceLock},
 };
+
+use geo::{Contains, Coord, Orient, Polygon, indexed::IntervalTreeMultiPolygon, orient::Direction};
 use rstar::{AABB, RTree, RTreeObject};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bounds, Vec2};
+use crate::{
+    Bounds, Vec2,
+    edges::{Corridor, Edges},
+};
+
+/// A polygon of this many corners, drawn round a circle, is within an eighth of a percent of it.
+const CIRCLE_CORNERS: u32 = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,6 +44,20 @@ impl Zone {
         };
         extremities.iter().all(|point| point.sum().is_finite()).then(|| Bounds::around(extremities))?
     }
+
+    /// The edges of its rings, or of a polygon just outside a circle.
+    fn edges(&self) -> impl Iterator<Item = [Vec2; 2]> {
+        let rings = match self {
+            Self::Polygon(rings) => rings.clone(),
+            Self::Circle { centre, radius } => {
+                let step = TAU / f64::from(CIRCLE_CORNERS);
+                let reach = radius / (step / 2.0).cos();
+                let angles = (0..CIRCLE_CORNERS).map(|corner| step * f64::from(corner));
+                vec![angles.map(|angle| centre + reach * Vec2::new(angle.cos(), angle.sin())).collect()]
+            }
+        };
+        rings.into_iter().flat_map(Edges::sides)
+    }
 }
 
 /// A list of zones. Only the list is sent or stored; its index is built again on arrival.
@@ -44,26 +66,31 @@ impl Zone {
 pub struct Zones {
     list: Arc<[Zone]>,
     index: Arc<RTree<Indexed>>,
+    /// Only craft ask for these.
+    edges: Arc<OnceLock<Arc<Edges>>>,
 }
 
 impl Zones {
     pub fn contains(&self, point: Vec2) -> bool {
-        self.near(point, point).any(|shape| shape.contains(point))
+        self.any_on(point, point, |shape| shape.contains(point))
     }
 
     /// Whether the whole straight path lies in one of the zones.
     pub fn holds_path(&self, from: Vec2, to: Vec2) -> bool {
-        self.near(from, from).any(|shape| shape.contains(from) && !shape.is_crossed_by(from, to))
+        self.any_on(from, from, |shape| shape.contains(from) && !shape.is_crossed_by(from, to))
     }
 
     /// Whether the straight path meets the edge of any zone.
     pub fn is_crossed_by(&self, from: Vec2, to: Vec2) -> bool {
-        self.near(from, to).any(|shape| shape.is_crossed_by(from, to))
+        self.any_on(from, to, |shape| shape.is_crossed_by(from, to))
     }
 
-    fn near(&self, from: Vec2, to: Vec2) -> impl Iterator<Item = &Shape> {
-        let around = AABB::from_corners(from.into(), to.into());
-        self.index.locate_in_envelope_intersecting(around).map(|indexed| &indexed.shape)
+    pub(crate) fn edges(&self) -> Arc<Edges> {
+        self.edges.get_or_init(|| Edges::new(self.iter().flat_map(Zone::edges)).into()).clone()
+    }
+
+    fn any_on(&self, from: Vec2, to: Vec2, test: impl Fn(&Shape) -> bool) -> bool {
+        Corridor::new(from, to, 0.0).any(&self.index, |indexed| test(&indexed.shape))
     }
 }
 
@@ -82,7 +109,7 @@ impl RTreeObject for Indexed {
 
 enum Shape {
     Circle { centre: Vec2, radius: f64 },
-    Polygon { inside: IntervalTreeMultiPolygon<f64>, edges: RTree<Line> },
+    Polygon { inside: IntervalTreeMultiPolygon<f64>, edges: Edges },
 }
 
 impl Shape {
@@ -91,7 +118,7 @@ impl Shape {
             &Zone::Circle { centre, radius } => Self::Circle { centre, radius },
             Zone::Polygon(rings) => {
                 let polygon = polygon_of(rings).orient(Direction::Default);
-                let edges = RTree::bulk_load(polygon.lines_iter().collect());
+                let edges = Edges::new(zone.edges());
                 Self::Polygon { inside: IntervalTreeMultiPolygon::new(&polygon.into()), edges }
             }
         }
@@ -100,7 +127,9 @@ impl Shape {
     fn contains(&self, point: Vec2) -> bool {
         match self {
             Self::Circle { centre, radius } => (point - centre).norm() < *radius,
-            Self::Polygon { inside, .. } => inside.contains(&off_the_edge(point)),
+            Self::Polygon { inside, .. } => {
+                inside.contains(&Coord::from(<[f64; 2]>::from(off_the_edge(point))))
+            }
         }
     }
 
@@ -112,10 +141,7 @@ impl Shape {
                 self.contains(from + along.clamp(0.0, 1.0) * path)
                     && !(self.contains(from) && self.contains(to))
             }
-            Self::Polygon { edges, .. } => {
-                let path = Line::new(off_the_edge(from), off_the_edge(to));
-                edges.locate_in_envelope_intersecting(path.envelope()).any(|edge| edge.intersects(&path))
-            }
+            Self::Polygon { edges, .. } => edges.are_met(off_the_edge(from), off_the_edge(to)),
         }
     }
 }
@@ -128,16 +154,16 @@ pub fn polygon_of(rings: &[Vec<Vec2>]) -> Polygon {
 
 /// The point moved by a hair, further east than north, so that one on an edge falls to one side of it. As with a
 /// raster's cells, a zone then holds its west and south edges, and two that touch leave no line between them.
-fn off_the_edge(point: Vec2) -> Coord {
+fn off_the_edge(point: Vec2) -> Vec2 {
     let hair = f64::EPSILON * point.amax().max(1.0);
-    Coord { x: point.x + 16.0 * hair, y: point.y + 2.0 * hair }
+    point + hair * Vec2::new(16.0, 2.0)
 }
 
 impl From<Vec<Zone>> for Zones {
     fn from(list: Vec<Zone>) -> Self {
         let indexed = |zone: &Zone| Some(Indexed { bounds: zone.bounds()?, shape: Shape::of(zone) });
         let index = RTree::bulk_load(list.iter().filter_map(indexed).collect());
-        Self { list: list.into(), index: Arc::new(index) }
+        Self { list: list.into(), index: Arc::new(index), edges: Arc::default() }
     }
 }
 
