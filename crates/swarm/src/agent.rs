@@ -12,7 +12,7 @@ use crate::{
     navigation::built_in,
     navigator::Navigator,
     peers::{MAX_PEERS, Peer, Peers},
-    relay::{Broadcast, Entry, LISTENER, MAX_VALUE, PackedPoint, Receipt, Relay},
+    relay::{Broadcast, Entry, LISTENER, MAX_ORIGINS, MAX_VALUE, PackedPoint, Receipt, Relay},
     sensor::{Sensor, second_look},
     snapshot::Snapshot,
     terrain::Terrain,
@@ -22,6 +22,8 @@ use crate::{
 const EARLY_TICKS: Tick = 4;
 /// Rounded positions can put a neighbour a hair beyond the range, but not this far.
 const CLEARLY_FARTHER: f64 = 1.01;
+/// In a crowd, only this many of the nearest are heeded. That leaves a quarter of the relay's tracks for news from afar.
+const HEEDED: usize = 3 * MAX_ORIGINS / 4;
 
 #[derive(Clone, Debug)]
 pub struct Agent {
@@ -99,7 +101,6 @@ impl Agent {
         let terrain = Terrain::new(&region, self.knowledge.terrain.grid);
         Arc::make_mut(&mut self.mission).region = region;
         self.navigator = Navigator::new(&self.mission, &terrain);
-        self.strategy = built_in(self.mission.strategy);
     }
 
     /// While its commands are not followed, an agent claims no target. How it was moved meanwhile was no current.
@@ -132,7 +133,7 @@ impl Agent {
         let Knowledge { goal, estimator, .. } = &self.knowledge;
         broadcast.reading = value.map(|value| self.sensor.read(tick, goal.sign() * value, estimator.span()));
         self.take(&broadcast.own_entry(), 0);
-        if self.mission.relays() {
+        if self.mission.relays() && self.relay.has_turn() {
             self.relay.fill(&mut broadcast, self.mission.budget_bytes)
         } else {
             broadcast.encode()
@@ -227,18 +228,24 @@ impl Agent {
         self.early.truncate(MAX_PEERS);
         heard.retain(|broadcast| broadcast.origin != self.id);
 
+        self.relay.count_neighbours(heard.iter().map(|broadcast| broadcast.origin));
+
         let max_speed = self.mission.max_speed;
         let bounds = self.mission.region.bounds;
-        for broadcast in heard.iter().filter(|broadcast| broadcast.origin != LISTENER) {
+        let position = self.navigator.pose.position;
+        let distance = |broadcast: &Broadcast| (broadcast.position.point(&bounds) - position).norm();
+        let of_agents = || heard.iter().filter(|broadcast| broadcast.origin != LISTENER);
+        let earshot = earshot(of_agents().map(distance).collect());
+        for broadcast in of_agents().filter(|broadcast| distance(broadcast) <= earshot) {
             let pose = broadcast.pose(&bounds, max_speed);
             let target = broadcast.target.map(|target| target.point(&bounds));
             if broadcast.tick == now {
-                self.learn_range((pose.position - self.navigator.pose.position).norm());
+                self.learn_range(distance(broadcast));
             }
             self.peers.hear(broadcast.origin, Peer { tick: broadcast.tick, pose, target });
             self.take(&broadcast.own_entry(), now - broadcast.tick);
         }
-        self.peers.settle(now, self.navigator.pose.position, self.mission.sure_range());
+        self.peers.settle(now, position, self.mission.sure_range().min(earshot - 2.0 * max_speed));
         for broadcast in &heard {
             broadcast.relayed.iter().for_each(|entry| self.take(entry, now - broadcast.tick));
         }
@@ -316,4 +323,12 @@ impl Agent {
         }
         self.relay.audit()
     }
+}
+
+/// How far off the last broadcast that is heeded came from, given how far off each did.
+fn earshot(mut distances: Vec<f64>) -> f64 {
+    if distances.len() <= HEEDED {
+        return f64::INFINITY;
+    }
+    *distances.select_nth_unstable_by(HEEDED - 1, f64::total_cmp).1
 }

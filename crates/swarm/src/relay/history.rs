@@ -10,7 +10,7 @@ use super::{
 };
 
 /// The most origins followed at once. It bounds memory, and the readings that can be new in one tick.
-pub(super) const MAX_ORIGINS: usize = 64;
+pub(crate) const MAX_ORIGINS: usize = 64;
 /// Origins that were dropped share this many records of when.
 const FLOORS: usize = 1024;
 

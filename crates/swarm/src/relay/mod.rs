@@ -2,7 +2,8 @@
 //!
 //! Each broadcast says which readings its sender lacks. Neighbours that hold them send them, the most
 //! informative first, as far as the byte budget goes. Nothing is remembered about any one neighbour, so loss,
-//! restarts and partitions need no special handling.
+//! restarts and partitions need no special handling. In a crowd, agents take turns to ask and to send, so the traffic
+//! that each one hears is the same in any.
 
 mod ages;
 mod history;
@@ -19,7 +20,7 @@ use self::{
     message::Wants,
 };
 pub(crate) use self::{
-    history::Receipt,
+    history::{MAX_ORIGINS, Receipt},
     message::{Broadcast, Entry, MAX_VALUE, PackedPoint, Reading},
 };
 
@@ -35,6 +36,8 @@ const GAPS: [usize; 2] = [3, 2];
 const MAX_CANDIDATES: usize = 1024;
 /// A reading stops being the tip at this age, so that an old peak does not hide a new one.
 const TIP_TICKS: Tick = 100;
+/// About this many of an agent's neighbours ask and send in one tick. In the default swarm that is all of them.
+const SPEAKERS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Relay {
@@ -45,12 +48,14 @@ pub(crate) struct Relay {
     /// The highest recent reading, with its tick. Every agent repeats it unasked, so it crosses
     /// a swarm of any size.
     tip: Option<(Tick, Entry)>,
+    /// How many were heard in the last tick.
+    neighbours: usize,
 }
 
 impl Relay {
     /// Readings before `floor` are refused.
     pub(crate) fn new(id: AgentId, floor: Tick) -> Self {
-        Self { id, history: History::new(floor), cursor: 0, tip: None }
+        Self { id, history: History::new(floor), cursor: 0, tip: None, neighbours: 0 }
     }
 
     pub(crate) fn advance(&mut self, now: Tick) {
@@ -102,6 +107,19 @@ impl Relay {
             let age = track.held.iter().next()?;
             Some((origin, age as Tick, track.readings[age].position))
         })
+    }
+
+    pub(crate) fn count_neighbours(&mut self, senders: impl Iterator<Item = AgentId>) {
+        let mut senders: Vec<_> = senders.filter(|&sender| sender != LISTENER).collect();
+        senders.sort_unstable();
+        senders.dedup();
+        self.neighbours = senders.len();
+    }
+
+    /// Whether this agent is among those that ask and send in this tick.
+    pub(crate) fn has_turn(&self) -> bool {
+        let mut random = stream(u64::from(self.id), "turn", &[self.history.now]);
+        random.random_range(0..self.neighbours.max(1)) < SPEAKERS
     }
 
     /// Adds to `broadcast` what this agent lacks and what its neighbours do, within `budget` bytes in all.
