@@ -68,11 +68,11 @@ def overhead() -> bool:
     apart, together = (statistics.median(pair[side].wall for pair in pairs) for side in (0, 1))
     megabytes = run(watch_memory=True).agent_megabytes
     print(f"9 agents, {ticks} ticks: {apart:.2f} s as processes, {together:.2f} s in one")
-    print(f"  processes add {added:.2f} ms a tick, start-up included (target: 1)")
+    print(f"  processes add {added:.2f} ms a tick, start-up included (target: 0.3)")
     added_cpu = statistics.median(apart.cpu - together.cpu for apart, together in pairs) / ticks * 1000
     print(f"  and {added_cpu:.2f} ms of CPU time a tick, over all cores")
     print(f"  largest agent: {megabytes:.1f} MB resident (target: 15)")
-    return added <= 1 and megabytes < 15 and all(a.digest == b.digest for a, b in pairs)
+    return added <= 0.3 and megabytes < 15 and all(a.digest == b.digest for a, b in pairs)
 
 
 def scale(agents: int, ticks: int) -> bool:
@@ -98,5 +98,5 @@ def scale(agents: int, ticks: int) -> bool:
 
 
 if __name__ == "__main__":
-    met = [overhead(), scale(50, 100), scale(200, 100)]
+    met = [overhead(), *(scale(agents, 50) for agents in (50, 200, 1000))]
     sys.exit(0 if all(met) else 1)

@@ -17,6 +17,9 @@ use crate::responder::Responder;
 /// After this long without a datagram, the agent looks the server up again and takes a new port.
 const SILENCE: Duration = Duration::from_secs(2);
 
+/// An idle swarm's hellos reach the server about this far apart, which takes a hundredth of its time.
+const HELLO_SPACING: Duration = Duration::from_millis(2);
+
 /// The first hello may overtake the frame that announces it, so the second follows soon.
 const FIRST_PAUSE: Duration = Duration::from_millis(2);
 
@@ -129,7 +132,9 @@ impl Client<'_> {
                     if let Some(answer) = responder.and_then(|responder| responder.answer(call)) {
                         reply(socket, Some(answer));
                     }
-                    (self.heard, pause) = (Instant::now(), HEARTBEAT);
+                    self.heard = Instant::now();
+                    pause = HEARTBEAT;
+                    alarm.as_mut().reset(self.heard + self.rest());
                 }
                 () = unconstrained(&mut alarm) => {
                     if self.heard.max(busy_until).elapsed() > SILENCE {
@@ -141,6 +146,12 @@ impl Client<'_> {
                 }
             }
         }
+    }
+
+    /// How long it says nothing after a datagram. In a crowd it is longer, so that hellos do not outnumber answers.
+    fn rest(&self) -> Duration {
+        let crowd = self.responder.as_ref().map_or(0, Responder::swarm_size);
+        (crowd * HELLO_SPACING).clamp(HEARTBEAT, SILENCE / 2)
     }
 
     fn report_silence(&self, opened: Instant) -> Result<Parting> {

@@ -76,6 +76,10 @@ impl Responder {
         self.id
     }
 
+    pub(crate) fn swarm_size(&self) -> u32 {
+        self.mission.agents
+    }
+
     pub(crate) fn marks(&self) -> Vec<Mark> {
         self.checkpoints.iter().map(|(mark, _)| *mark).collect()
     }

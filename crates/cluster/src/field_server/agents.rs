@@ -26,6 +26,9 @@ use crate::protocol::{Call, Delivery, Order, Reply, Start, Token};
 
 /// How long agents get to acknowledge the end.
 const FAREWELL: Duration = Duration::from_secs(2);
+/// In lockstep, a crowd is asked this many at a time. A thousand that are woken at once on this machine leave the server
+/// too little of it to answer their hellos.
+const BATCH: usize = 64;
 
 /// Times are counted from its start.
 pub(super) struct Agents {
@@ -125,7 +128,7 @@ impl Agents {
         until: Option<Duration>,
     ) -> Answers {
         self.round = Round::new(self.tick, self.now());
-        for (id, question) in questions {
+        for (asked, (id, question)) in (1..).zip(questions) {
             let Some(member) = self.roster.holder(id) else { continue };
             if let Question::Order(order) = &question {
                 member.line.send(order.clone());
@@ -133,8 +136,12 @@ impl Agents {
                     self.grid = Some(*grid);
                 }
             }
-            self.round.ask(id, question, member.round_trip.wait(), self.now());
+            let wait = member.round_trip.wait();
+            self.round.ask(id, question, wait, self.now());
             self.send_calls();
+            if until.is_none() && asked % BATCH == 0 {
+                self.attend(self.now() + wait, |agents| agents.round.unanswered() <= BATCH / 2).await;
+            }
         }
         // The timer is set again only when it rings, not for each answer.
         while let Some(repeat) = self.round.next_repeat()
@@ -187,8 +194,7 @@ impl Agents {
 
     fn take_reply(&mut self, from: SocketAddr, reply: Reply) {
         let now = self.now();
-        let Some(member) = self.roster.member(reply.token) else { return };
-        (member.address, member.heard) = (Some(from), now);
+        let Some(member) = self.roster.hear(reply.token, from, now) else { return };
         match (reply.answer, member.slot) {
             (Some(answer), Some(id)) => {
                 if let Some(sample) = self.round.take(id, answer, now) {

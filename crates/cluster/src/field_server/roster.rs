@@ -30,7 +30,7 @@ pub(super) enum Seating {
 
 pub(super) struct Roster<L> {
     members: BTreeMap<Token, Member<L>>,
-    /// In order of arrival.
+    /// Those who have been heard over UDP and have no slot, in order of arrival.
     waiting: Vec<Token>,
     /// The last holder of each slot that has had one. A slot is free unless that member is still in it.
     holders: BTreeMap<AgentId, Option<Token>>,
@@ -45,13 +45,20 @@ impl<L> Roster<L> {
     /// A known token is a member on a new connection, who keeps its slot.
     pub(super) fn join(&mut self, join: Join, line: L, now: Duration) -> &mut Member<L> {
         let known = self.members.remove(&join.token);
-        if known.is_none() {
-            self.waiting.push(join.token);
-        }
         let (address, slot) = known.map_or((None, None), |member| (member.address, member.slot));
         let token = join.token;
         let round_trip = RoundTrip::default();
         self.members.entry(token).or_insert(Member { join, line, address, heard: now, round_trip, slot })
+    }
+
+    /// Notes a datagram from a member.
+    pub(super) fn hear(&mut self, token: Token, from: SocketAddr, now: Duration) -> Option<&mut Member<L>> {
+        let member = self.members.get_mut(&token)?;
+        if member.address.replace(from).is_none() {
+            self.waiting.push(token);
+        }
+        member.heard = now;
+        Some(member)
     }
 
     pub(super) fn remove(&mut self, token: Token) -> Option<Member<L>> {
@@ -75,9 +82,9 @@ impl<L> Roster<L> {
         self.holders.keys().copied().filter(|&id| self.holder(id).is_some())
     }
 
-    /// Those who wait for a slot and have been heard over UDP.
-    pub(super) fn ready(&self) -> impl Iterator<Item = &Member<L>> {
-        self.waiting.iter().map(|token| &self.members[token]).filter(|member| member.address.is_some())
+    /// How many could be given a slot.
+    pub(super) fn ready(&self) -> usize {
+        self.waiting.len()
     }
 
     pub(super) fn silent_for(&self, silence: Duration, now: Duration) -> impl Iterator<Item = &Member<L>> {
@@ -86,7 +93,8 @@ impl<L> Roster<L> {
 
     /// Gives a slot to each that is ready: the one it demands or had, else a free one, else a new one.
     pub(super) fn seat(&mut self, now: Duration) -> Vec<(Token, Seating)> {
-        let mut ready: Vec<Join> = self.ready().map(|member| member.join.clone()).collect();
+        let mut ready: Vec<Join> =
+            self.waiting.iter().map(|token| self.members[token].join.clone()).collect();
         ready.sort_by_key(|join| (join.demanded.is_none(), join.previous.is_none()));
         // A newcomer is likely the replacement of one that has gone quiet, so it waits to see.
         let in_doubt = !ready.is_empty() && self.silent_for(4 * HEARTBEAT, now).next().is_some();
@@ -125,7 +133,8 @@ mod tests {
 
     fn arrive(roster: &mut Roster<()>, token: Token, demanded: Option<AgentId>, previous: Option<AgentId>) {
         let join = Join { token, demanded, previous, marks: Vec::new() };
-        roster.join(join, (), NOW).address = Some(([127, 0, 0, 1], 1).into());
+        roster.join(join, (), NOW);
+        roster.hear(token, ([127, 0, 0, 1], 1).into(), NOW);
     }
 
     fn three_seated() -> Roster<()> {

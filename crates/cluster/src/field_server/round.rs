@@ -76,9 +76,16 @@ impl Question {
 
 struct Pending {
     question: Question,
-    due: Duration,
+    asked: Duration,
     wait: Duration,
     tries: u32,
+}
+
+impl Pending {
+    /// While others' answers still come, this one is more likely queued behind them than lost (RFC 6298, rule 5.3).
+    fn due(&self, last_answer: Option<Duration>) -> Duration {
+        self.asked.max(last_answer.unwrap_or_default()) + self.wait
+    }
 }
 
 /// What a round has gathered.
@@ -107,12 +114,16 @@ impl Round {
 
     /// Asks, and will ask again after `wait`.
     pub(super) fn ask(&mut self, id: AgentId, question: Question, wait: Duration, now: Duration) {
-        self.pending.insert(id, Pending { question, due: now + wait, wait, tries: 1 });
+        self.pending.insert(id, Pending { question, asked: now, wait, tries: 1 });
         self.call(id, BURST, now);
     }
 
     pub(super) fn is_complete(&self) -> bool {
         self.pending.is_empty()
+    }
+
+    pub(super) fn unanswered(&self) -> usize {
+        self.pending.len()
     }
 
     pub(super) fn unanswered_order(&self, id: AgentId) -> Option<&Order> {
@@ -142,7 +153,8 @@ impl Round {
             (Question::Inbox { parts, lacking }, Content::Lacking(mut indices)) => {
                 indices.retain(|&index| usize::from(index) < parts.len());
                 if !indices.is_empty() {
-                    (*lacking, pending.due) = (indices, now + pending.wait);
+                    *lacking = indices;
+                    pending.asked = now;
                     self.call(id, BURST, now);
                 }
                 return None;
@@ -156,10 +168,13 @@ impl Round {
     /// Asks again those whose answer is overdue, and says how many datagrams that takes.
     pub(super) fn repeat(&mut self, now: Duration) -> usize {
         let mut overdue = Vec::new();
-        for (&id, pending) in self.pending.iter_mut().filter(|(_, pending)| pending.due <= now) {
+        for (&id, pending) in
+            self.pending.iter_mut().filter(|(_, pending)| pending.due(self.last_answer) <= now)
+        {
             // Backing off gently, since loss on a radio link is no sign of congestion.
             pending.wait = (pending.wait * 5 / 4).min(HEARTBEAT.max(pending.wait));
-            (pending.due, pending.tries) = (now + pending.wait, pending.tries + 1);
+            pending.asked = now;
+            pending.tries += 1;
             overdue.push(id);
         }
         let before = self.calls.len();
@@ -170,7 +185,7 @@ impl Round {
     }
 
     pub(super) fn next_repeat(&self) -> Option<Duration> {
-        self.pending.values().map(|pending| pending.due).min()
+        self.pending.values().map(|pending| pending.due(self.last_answer)).min()
     }
 
     /// Those who have taken `deadline` longer than the others' pace explains.

@@ -104,12 +104,11 @@ impl FieldServer {
 
     async fn gather(&mut self) {
         let expected = self.agents.kept.seated.clone();
-        let count = |agents: &Agents| agents.roster.ready().count();
         loop {
-            let present = count(&self.agents);
+            let present = self.agents.roster.ready();
             let pause = if present < expected.len() { self.timing.wait } else { self.timing.settle };
-            self.agents.attend(self.agents.now() + pause, |agents| count(agents) != present).await;
-            if present > 0 && count(&self.agents) == present {
+            self.agents.attend(self.agents.now() + pause, |agents| agents.roster.ready() != present).await;
+            if present > 0 && self.agents.roster.ready() == present {
                 break;
             }
         }
@@ -130,7 +129,7 @@ impl FieldServer {
         let tick = self.world.tick();
         let wait = self.timing.wait;
         tracing::warn!("no agent is left at tick {tick}; waiting {} s for one", wait.as_secs_f64());
-        let is_anyone = |agents: &Agents| agents.roster.ready().next().is_some();
+        let is_anyone = |agents: &Agents| agents.roster.ready() > 0;
         self.agents.attend(self.agents.now() + wait, is_anyone).await;
         is_anyone(&self.agents)
             .then_some(())
