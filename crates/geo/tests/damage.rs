@@ -59,3 +59,11 @@ fn changed_bytes_cause_no_panic() {
         assert!(refused > 20, "{}", bytes[..60].escape_ascii());
     }
 }
+
+#[test]
+fn what_a_fuzzer_found_is_refused() {
+    let texts = [r#"{"type": "Polygon", "coordinates": [[[0, 0], [1e200, 0], [0, 900], [0, 0]]]}"#];
+    for text in texts {
+        assert!(!is_usable(text.into(), None), "{text}");
+    }
+}

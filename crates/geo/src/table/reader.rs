@@ -33,7 +33,8 @@ impl<'a> Table<'a> {
         } else {
             Box::new(decoded(input.stream()))
         };
-        let mut text = text.chain(&b"\n"[..]);
+        // Unlike `\n`, this cannot pair up with the file's own last line end, which shows that its last row is whole.
+        let mut text = text.chain(&b"\r"[..]);
         let mut head = Vec::new();
         text.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
         let whole_lines = head.iter().rposition(|byte| b"\r\n".contains(byte)).map_or(0, |end| end + 1);

@@ -104,7 +104,9 @@ impl Rows {
             {
                 fault = Some(about(layout, *column, cell(record, *column), NO_TIME));
             }
-            lacks_fraction = fault.is_none() && !record[width - 1].contains(['.', ',']);
+            let last = &record[width - 1];
+            lacks_fraction =
+                fault.is_none() && !last.contains(['.', ',']) && !is_missing(cell(record, width - 1));
             if fault.is_some() && is_another_header(layout, record, wanted) {
                 refuse!("line {line} is a header with its columns in another order; split the file there");
             }

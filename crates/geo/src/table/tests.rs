@@ -47,6 +47,14 @@ fn missing_cells_and_a_cut_last_row_are_nan() {
 }
 
 #[test]
+fn a_whole_number_at_the_end_is_cut_only_if_its_line_is() {
+    for (line_end, is_cut) in [("", true), ("\n", false), ("\r", false), ("\r\n", false)] {
+        let rows = read(format!("x,y,value\n{}3,4,12{line_end}", "1,2,12.5\n".repeat(30))).unwrap();
+        assert_eq!(rows.columns[2][30].is_nan(), is_cut, "{line_end:?}");
+    }
+}
+
+#[test]
 fn a_doubtful_table_is_refused_with_its_line() {
     for (text, expected) in [
         ("x,y,value\r\n1,2,3\r\n\r\n4,5,about 6\r\n", "line 4, column value: \"about 6\" is not a number"),

@@ -7,6 +7,8 @@ use rstar::RTree;
 use crate::{Crs, Result, refuse};
 
 const MAX_VERTICES: usize = 100_000;
+/// As for a region's bounds. The library that joins polygons panics on far larger ones.
+const MAX_COORDINATE: f64 = 1e12;
 
 /// Rings, of which each one inside another is a hole in it.
 pub(super) type Rings = Vec<Vec<Vec2>>;
@@ -37,6 +39,9 @@ impl Drawing {
     pub(super) fn check_size(&mut self) -> Result<()> {
         if self.rings().any(|ring| ring.len() < 3 || !ring.iter().sum::<Vec2>().sum().is_finite()) {
             refuse!("a polygon needs at least three corners, each with two coordinates");
+        }
+        if let Some(corner) = self.rings().flatten().find(|corner| corner.amax() > MAX_COORDINATE) {
+            refuse!("the corner ({:e}, {:e}) is beyond the limit of {MAX_COORDINATE:e}", corner.x, corner.y);
         }
         match self.rings().map(|ring| ring.len()).sum() {
             0 => refuse!("the file holds no polygon"),
