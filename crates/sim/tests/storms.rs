@@ -1,4 +1,4 @@
-//! Each seed picks its own mission and faults. Invariants must hold at every tick, and once the faults end the
+//! Each seed picks its own mission, equipment and faults. Invariants must hold at every tick, and once the faults end the
 //! swarm must recover.
 //!
 //! `PEAKFLOCK_SEEDS=0..10000` chooses other seeds, and `PEAKFLOCK_SEEDS=17..18` replays one.
@@ -6,9 +6,10 @@
 use std::{ops::Range, panic::catch_unwind};
 
 use peakflock_core::{
-    AgentId, Tick,
+    AgentId, DATAGRAM_OVERHEAD_BYTES, Tick,
     random::{Stream, stream},
 };
+use peakflock_goal::GoalKind;
 use peakflock_sim::{FieldKind, Obstacle, Plan, Scenario, Simulation, Site, SiteFiles, Threads};
 use peakflock_swarm::{Agent, MIN_BUDGET_BYTES, StrategyName};
 use peakflock_world::{
@@ -44,6 +45,34 @@ fn mission(random: &mut Stream) -> Scenario {
             vec![Obstacle { centre: Some(centre), radius: Some(12.0), polygon: None }];
     }
     scenario
+}
+
+/// Flawed sensors, the other goals, and craft with a battery in a current. Each comes in a fifth of the storms.
+fn equip(scenario: &mut Scenario, random: &mut Stream) {
+    use GoalKind::*;
+    let [is_flawed, asks_more, has_craft] = [(); 3].map(|()| random.random_bool(0.2));
+    if asks_more {
+        let kind = *[Minimum, HotSpots, Threshold, Map].choose(random).unwrap();
+        scenario.goal.kind = kind;
+        scenario.goal.threshold = matches!(kind, HotSpots | Threshold).then(|| random.random_range(0.0..2.0));
+    }
+    let mut maybe = |range: Range<f64>| random.random_bool(0.6).then(|| random.random_range(range));
+    if is_flawed {
+        scenario.sensor.lag = maybe(0.0..3.0);
+        scenario.sensor.offset_sd = maybe(0.0..0.1);
+        scenario.sensor.step = maybe(0.0..0.1);
+    }
+    if has_craft {
+        scenario.vehicle.speed = scenario.swarm.max_speed;
+        scenario.vehicle.margin = maybe(0.0..3.0).or(Some(1.0));
+        scenario.vehicle.separation = maybe(0.0..6.0);
+        scenario.vehicle.turn_rate = maybe(30.0..180.0);
+        scenario.vehicle.endurance = maybe(1.0..2.0 * scenario.ticks as f64);
+        scenario.field.current = maybe(-2.0..2.0).map(|east| [east, maybe(-2.0..2.0).unwrap_or(0.0)]);
+        // Their budget counts the whole datagram.
+        scenario.radio.budget_bytes =
+            scenario.radio.budget_bytes.map(|bytes| bytes + DATAGRAM_OVERHEAD_BYTES);
+    }
 }
 
 fn add_faults(scenario: &mut Scenario, random: &mut Stream) {
@@ -101,11 +130,12 @@ fn check_invariants(simulation: &mut Simulation, plan: &Plan, history: &[Record]
         assert_eq!(simulation.agent(id).audit(), Ok(()), "agent {id} at tick {tick}");
         assert!(setup.region.is_free(trace.pose.position), "agent {id} is out of bounds at tick {tick}");
         assert!(trace.pose.velocity.norm() <= setup.max_speed * (1.0 + 1e-12));
-        assert_eq!(
-            trace.report.is_some(),
-            trace.reading.is_some(),
-            "agent {id} gave no sound answer at tick {tick}"
-        );
+        if setup.has_power(tick) {
+            let answers = trace.report.is_some();
+            assert_eq!(answers, trace.reading.is_some(), "agent {id} gave no sound answer at tick {tick}");
+        } else {
+            assert_eq!(trace.reading, None, "agent {id} reads on a flat battery at tick {tick}");
+        }
         if let Some(report) = trace.report {
             assert!(report.counts.used <= taken as u64, "agent {id} has used a reading twice by tick {tick}");
             assert!(
@@ -114,6 +144,7 @@ fn check_invariants(simulation: &mut Simulation, plan: &Plan, history: &[Record]
             );
         }
     }
+    assert_eq!(simulation.world().tally().unanswered, 0, "an answer was not sound at tick {tick}");
     assert_eq!(
         simulation.world().tally().radio.oversized,
         0,
@@ -164,12 +195,14 @@ fn fly(scenario: &Scenario, random: &mut Stream) -> f64 {
         history.push(record);
         check_invariants(&mut simulation, &plan, &history);
     }
-    check_recovery(&mut simulation, &plan, &history);
+    if plan.setup.has_power(plan.setup.ticks - 1) {
+        check_recovery(&mut simulation, &plan, &history);
+    }
     history[history.len() - 1].score.regret
 }
 
 fn seeds() -> Range<u64> {
-    let Ok(range) = std::env::var("PEAKFLOCK_SEEDS") else { return 0..300 };
+    let Ok(range) = std::env::var("PEAKFLOCK_SEEDS") else { return 0..450 };
     let (first, end) = range.split_once("..").expect("PEAKFLOCK_SEEDS is FIRST..END");
     first.parse().unwrap()..end.parse().unwrap()
 }
@@ -180,8 +213,12 @@ fn the_swarm_keeps_its_invariants_through_any_storm_and_recovers() {
         let mut random = stream(seed, "storm", &[]);
         let mut scenario = Scenario { seed, ..mission(&mut random) };
         add_faults(&mut scenario, &mut random);
-        let is_search =
-            scenario.strategy() == StrategyName::Seek && scenario.field_kind() == FieldKind::Peaks;
+        equip(&mut scenario, &mut stream(seed, "equipment", &[]));
+        // Craft spend much of so short a mission on the way home.
+        let is_search = scenario.strategy() == StrategyName::Seek
+            && scenario.field_kind() == FieldKind::Peaks
+            && scenario.goal.kind == GoalKind::Peak
+            && !scenario.has_craft();
         let regret = catch_unwind(move || fly(&scenario, &mut random))
             .inspect_err(|_| println!("replay the panic above with PEAKFLOCK_SEEDS={seed}..{}", seed + 1));
         (seed, regret.ok().map(|regret| is_search.then_some(regret <= FOUND_REGRET)))

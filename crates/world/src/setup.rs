@@ -45,7 +45,7 @@ pub struct Flaws {
 
 impl Setup {
     /// A craft whose battery has run out lies where it is and reads nothing. Its agent still gives its answer.
-    pub(crate) fn has_power(&self, tick: Tick) -> bool {
+    pub fn has_power(&self, tick: Tick) -> bool {
         self.craft.and_then(|craft| craft.endurance).is_none_or(|endurance| tick < endurance)
     }
 }
