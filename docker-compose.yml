@@ -3,6 +3,7 @@
 # docker compose --profile learning up coordinator worker
 #
 # Each job writes a new folder under ./peakflock-out. docs/deploy.md has the rest.
+# On a host with SELinux, `z` lets the containers share a mounted folder. Elsewhere it does nothing.
 
 x-role: &role
   image: ${PEAKFLOCK_IMAGE:-peakflock:local}
@@ -14,7 +15,7 @@ x-role: &role
     PEAKFLOCK_KEY_FILE: /key/swarm.key
   volumes:
     - key:/key:ro
-    - ./examples:/data/examples:ro
+    - ./examples:/data/examples:ro,z
   restart: on-failure:3
   read_only: true
   cap_drop: [ALL]
@@ -24,8 +25,8 @@ x-server: &server
   <<: *role
   volumes:
     - key:/key:ro
-    - ./examples:/data/examples:ro
-    - ./peakflock-out:/data/peakflock-out
+    - ./examples:/data/examples:ro,z
+    - ./peakflock-out:/data/peakflock-out:z
 
 services:
   # Builds the image, makes the key once, and shares the results folder between the image's user and the
@@ -40,8 +41,8 @@ services:
     network_mode: none
     volumes:
       - key:/key
-      - ./examples:/data/examples:ro
-      - ./peakflock-out:/data/peakflock-out
+      - ./examples:/data/examples:ro,z
+      - ./peakflock-out:/data/peakflock-out:z
     entrypoint: [/bin/sh, -ec]
     command:
       - |

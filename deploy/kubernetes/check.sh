@@ -47,6 +47,10 @@ for job in swarm learning; do
     kube apply --validate=strict -k "$manifests/$job"
 done
 kube patch job agents --patch '{"spec": {"parallelism": 30}}'
+for server in field-server coordinator; do
+    claim=$(kube patch job $server-results --patch '{"spec": {"suspend": false}}' -o jsonpath='{..claimName}')
+    [ "$claim" = $server ] || fail "$server-results reads the claim $claim"
+done
 
 # Flags before --help are still parsed, so this catches one that the program does not have.
 kube get jobs -o go-template='{{range .items}}{{range (index .spec.template.spec.containers 0).args}} {{.}}{{end}}

@@ -7,7 +7,9 @@ spec:
   backoffLimit: 50
   template:
     spec:
-      restartPolicy: OnFailure
+      # The Job replaces a pod that fails, but only until one has succeeded. So an agent or a worker that comes after the
+      # end gives up once, where a restart in place would try for ever.
+      restartPolicy: Never
       automountServiceAccountToken: false
       securityContext:
         runAsNonRoot: true

@@ -1,0 +1,29 @@
+# A finished pod cannot be read, so this one mounts its server's volume for an hour when it is resumed:
+#   kubectl patch job coordinator-results --patch '{"spec": {"suspend": false}}'
+#   kubectl exec job/coordinator-results -- tar -c results | tar -x
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: claim-results
+spec:
+  suspend: true
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: peakflock
+        app.kubernetes.io/component: results
+    spec:
+      containers:
+        - name: peakflock
+          image: peakflock
+          command: [sleep, "3600"]
+          resources:
+            requests: { cpu: 10m, memory: 16Mi }
+          volumeMounts:
+            - name: results
+              mountPath: /data
+              readOnly: true
+      volumes:
+        - name: results
+          persistentVolumeClaim:
+            claimName: claim
