@@ -54,16 +54,15 @@ pub(crate) fn run(
         let mut follow = |reporter: &mut dyn Observer| {
             peakflock::run(&job, &mut Follower { job: &job, watch, tracks: &mut tracks, reporter })
         };
-        let (outcome, mut reporter) = if let Some(folder) = &folder {
+        let (report, outcome) = if let Some(folder) = &folder {
             let mut writer = Writer::new(&job, folder, None)?;
             let outcome = follow(&mut writer)?;
-            writer.finish(&outcome)?;
-            (outcome, writer.reporter)
+            (writer.finish(&outcome)?, outcome)
         } else {
             let mut reporter = Reporter::new(&job);
-            (follow(&mut reporter)?, reporter)
+            let outcome = follow(&mut reporter)?;
+            (reporter.finish(&outcome), outcome)
         };
-        let report = reporter.finish(&outcome).to_html();
-        Ok((Mapped::new(&outcome.summary, report, &job.frame, outcome.sheet(&job)), tracks))
+        Ok((Mapped::new(&outcome.summary, report.to_html(), &job.frame, outcome.sheet(&job)), tracks))
     })
 }

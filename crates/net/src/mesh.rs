@@ -16,7 +16,7 @@ use crate::{Dropped, Error, Key, Socket, address};
 const SILENCE: Duration = Duration::from_secs(2);
 /// A name server that takes longer than this at the start is out of reach.
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(5);
-/// A sender that is not listed is answered for this long after its last word, which outlasts the longest tick in use.
+/// A sender that is not listed is answered for this long after its last word. Where a tick is longer than this, list it.
 const GUEST_PATIENCE: Duration = Duration::from_secs(120);
 const MOST_GUESTS: usize = 256;
 

@@ -27,6 +27,14 @@ use crate::{
 /// A species, and the operator that it is to start.
 pub(super) type Choice = (usize, Option<Operator>);
 
+/// A waiting species' place in the queue: the bits of its promise, what it has spent, and its number.
+type Ticket = (u64, Reverse<u64>, usize);
+
+fn ticket(promise: f64, spent: u64, species: usize) -> Ticket {
+    // Floats that are not negative sort as their bits do.
+    (promise.abs().to_bits(), Reverse(spent), species)
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Stage {
     /// The user has placed the species.
@@ -53,8 +61,7 @@ pub(crate) struct Scheduler {
     /// The next to start comes last.
     unstarted: Vec<usize>,
     pub(super) established: usize,
-    /// The bits of each waiting species' promise, what it has spent, and its number.
-    pub(super) waiting: BTreeSet<(u64, Reverse<u64>, usize)>,
+    pub(super) waiting: BTreeSet<Ticket>,
     pub(super) portfolio: Portfolio,
     explorations: usize,
 }
@@ -255,7 +262,7 @@ impl Scheduler {
         let member = &mut self.members[index];
         let is_descending = |species: &&mut Species| matches!(species.task, Some(Task::Descend(_)));
         let Some(species) = member.species.as_mut().filter(is_descending) else { return };
-        if self.waiting.remove(&(species.promise.abs().to_bits(), Reverse(member.spent), index)) {
+        if self.waiting.remove(&ticket(species.promise, member.spent, index)) {
             member.queued = false;
             species.promise =
                 species.promise.max((species.loss() - loss).min(REVIEW_PROMISE * species.scale()));
@@ -278,8 +285,7 @@ impl Scheduler {
             None => return,
         };
         member.queued = true;
-        // Floats that are not negative sort as their bits do.
-        self.waiting.insert((promise.abs().to_bits(), Reverse(member.spent), index));
+        self.waiting.insert(ticket(promise, member.spent, index));
     }
 
     /// Up to `count` other species that `admit` accepts, nearest first.

@@ -11,17 +11,12 @@ use peakflock_view::{Page, Server, Table};
 use tokio::sync::{mpsc, watch};
 
 use super::{
-    key::KeyFile,
+    fleet::{Fleet, answer},
     launcher::{EventLoop, stop_request},
-    options::Source,
     output::Destination,
-    vehicle::seconds,
     view::{ANY_LOOPBACK_PORT, listen, url},
 };
-use crate::{
-    JobKind,
-    vehicle::{Base, Job},
-};
+use crate::{JobKind, vehicle::Base};
 
 /// The page is made this often, and an open one has asked for the last within as long.
 const REFRESH: Duration = Duration::from_secs(1);
@@ -32,35 +27,25 @@ const EXAMPLES: &str = "\
 Example:
   peakflock base lake.toml --key-file swarm.key --listen 0.0.0.0:7600 --peers boat0:7600,boat1:7600
 
+Any vehicle that is heard is answered, whether it is listed or not.
 Type pause, resume, home or status, and Enter. The live page can give no orders.";
 
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("listen", |listen| listen.required(true).default_value(None)))]
 pub(super) struct Args {
     #[command(flatten)]
-    scenario: Source,
-    /// The UDP address on which vehicles are heard
-    #[arg(long, value_name = "ADDR")]
-    listen: String,
-    /// Vehicles, or a broadcast or multicast address; any vehicle that is heard is answered too
-    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
-    peers: Vec<String>,
-    /// The length of one tick, as the vehicles have it [default: the scenario's tick_seconds, or 1]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    tick: Option<f64>,
+    fleet: Fleet,
     /// Where to serve the live page; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = ANY_LOOPBACK_PORT)]
     view: String,
-    #[command(flatten)]
-    key: KeyFile,
     #[command(flatten)]
     destination: Destination,
 }
 
 pub(super) fn execute(args: Args) -> Result<()> {
-    let job = Job::new(args.scenario.settings()?, 0, args.tick)?;
+    let job = args.fleet.job(0)?;
     let event_loop = EventLoop::new()?;
-    let mut mesh = event_loop.prepare(Mesh::bind(&args.listen, &args.peers, &args.key.load()?))?;
+    let mut mesh = args.fleet.mesh(&event_loop)?;
     event_loop.prepare(mesh.greet())?;
     let listener = listen(&args.view)?;
     let folder = args.destination.claim(JobKind::Base, job.inputs.clone())?;
@@ -75,7 +60,7 @@ pub(super) fn execute(args: Args) -> Result<()> {
     event_loop.finish(follow(&mut base, &mut mesh, &pages, started))?;
     let (summary, report) = base.finish(started.elapsed().as_secs_f64(), mesh.dropped())?;
     pages.send_replace(report);
-    let answer = summary.findings.words.clone().unwrap_or(format!("The swarm finds a {}.", summary.peak));
+    let answer = answer(&summary.findings, "The swarm", &summary.peak);
     args.destination.announce(&folder, &summary, answer)?;
     thread::sleep(REFRESH);
     Ok(())

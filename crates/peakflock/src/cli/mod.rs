@@ -7,6 +7,7 @@ mod base;
 mod compare;
 mod console;
 mod field_server;
+mod fleet;
 mod inspect;
 mod key;
 mod launcher;

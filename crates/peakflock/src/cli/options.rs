@@ -102,3 +102,8 @@ pub(super) fn number_in(range: RangeInclusive<f64>, text: &str) -> Result<f64, S
 pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     number_in(0.5..=1e8, text).map(Duration::from_secs_f64)
 }
+
+/// A span on the scale of a tick.
+pub(super) fn short_seconds(text: &str) -> Result<f64, &'static str> {
+    number_in(0.005..=3600.0, text).or(Err("give seconds, from 0.005 to 3600"))
+}

@@ -71,7 +71,7 @@ pub(super) fn execute(args: Args) -> Result<()> {
     let outcome = match key {
         Some(key) => launcher::run(on_processes(&job, &mut console, &args.server, &key))?,
         None => {
-            run(&job, &mut console).and_then(|outcome| console.writer.finish(&outcome).map(|()| outcome))?
+            run(&job, &mut console).and_then(|outcome| console.writer.finish(&outcome).map(|_| outcome))?
         }
     };
     plans.map_or(Ok(()), |plans| plans.write(&console.writer.paths()))?;

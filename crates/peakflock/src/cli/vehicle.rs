@@ -3,12 +3,11 @@
 use std::{ffi::OsString, process::Command};
 
 use peakflock_core::{AgentId, Result, bad_input};
-use peakflock_net::Mesh;
 
 use super::{
-    key::KeyFile,
+    fleet::{Fleet, answer},
     launcher::EventLoop,
-    options::Source,
+    options::short_seconds,
     output::{DEFAULT_PARENT, Destination},
 };
 use crate::{
@@ -30,27 +29,16 @@ No real vehicle or autopilot has been tried. Keep your own geofence, failsafe an
 }))]
 pub(super) struct Args {
     #[command(flatten)]
-    scenario: Source,
+    fleet: Fleet,
     /// This vehicle's slot in the swarm, from 0; each needs its own
     #[arg(long, value_name = "N")]
     id: AgentId,
-    /// The UDP address on which peers are heard
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
-    listen: String,
-    /// The other vehicles, or a broadcast or multicast address; the list may include this one
-    #[arg(long, value_name = "HOST:PORT,...", value_delimiter = ',')]
-    peers: Vec<String>,
-    /// The length of one tick, the same on every vehicle [default: the scenario's tick_seconds, or 1]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    tick: Option<f64>,
     /// Stop when the last position is this old [default: two ticks]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = short_seconds)]
     stale_after: Option<f64>,
     #[cfg(feature = "mavlink")]
     #[command(flatten)]
     autopilot: super::autopilot::Options,
-    #[command(flatten)]
-    key: KeyFile,
     #[command(flatten)]
     destination: Destination,
     /// The driver program and its arguments; beside an autopilot, it gives only readings
@@ -58,15 +46,8 @@ pub(super) struct Args {
     driver: Vec<OsString>,
 }
 
-pub(super) fn seconds(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|seconds| (0.005..=3600.0).contains(seconds))
-        .ok_or("give seconds, from 0.005 to 3600")
-}
-
 pub(super) fn execute(mut args: Args) -> Result<()> {
-    let job = Job::new(args.scenario.settings()?, args.id, args.tick)?;
+    let job = args.fleet.job(args.id)?;
     args.destination.out.get_or_insert(format!("{DEFAULT_PARENT}/vehicle-{}", args.id).into());
     let driver = args.driver.split_first().map(|(program, arguments)| {
         let frame = job.frame.clone();
@@ -86,7 +67,7 @@ pub(super) fn execute(mut args: Args) -> Result<()> {
 fn fly<L: Link>(args: &Args, job: &Job, link: impl FnOnce() -> Result<L>) -> Result<()> {
     let id = args.id;
     let event_loop = EventLoop::new()?;
-    let mut mesh = event_loop.prepare(Mesh::bind(&args.listen, &args.peers, &args.key.load()?))?;
+    let mut mesh = args.fleet.mesh(&event_loop)?;
     // A driver may replay a file, such as an earlier log.
     let inputs = job.inputs.iter().cloned().chain(args.driver.iter().map(Into::into)).collect();
     let folder = args.destination.claim(JobKind::Vehicle, inputs)?;
@@ -101,7 +82,7 @@ fn fly<L: Link>(args: &Args, job: &Job, link: impl FnOnce() -> Result<L>) -> Res
     // The flight outlives the event loop, so that a signal too ends with a stop and a map.
     let ending = event_loop.run(async { flight.fly(&mut mesh).await.map(|()| mesh.dropped()) });
     let summary = land(flight, ending)?;
-    let answer = summary.findings.words.clone().unwrap_or(format!("Vehicle {id} finds a {}.", summary.peak));
+    let answer = answer(&summary.findings, &format!("Vehicle {id}"), &summary.peak);
     let ending = summary.metres_from_home.map(|metres| format!("\nIt ended {metres:.0} m from home."));
     args.destination.announce(&folder, &summary, answer + &ending.unwrap_or_default())
 }

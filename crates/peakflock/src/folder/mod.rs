@@ -150,8 +150,7 @@ impl Folder {
     }
 
     fn is_input(&self, file: &Path) -> bool {
-        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-        identity(file).is_some_and(|file| self.inputs.iter().any(|input| identity(input) == Some(file)))
+        is_among(file, &self.inputs)
     }
 
     /// Swaps the `old` files for the staged ones. The summary comes last, so a swap that is cut short can go on.
@@ -182,6 +181,12 @@ impl Folder {
             _ => fs::remove_file(file),
         }
     }
+}
+
+/// Whether `file` is one of the `files`, by any path or link.
+pub(crate) fn is_among(file: &Path, files: &[PathBuf]) -> bool {
+    let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+    identity(file).is_some_and(|file| files.iter().any(|other| identity(other) == Some(file)))
 }
 
 /// Moves a vehicle's log to a numbered name in `folder`, or removes it if it has no readings.

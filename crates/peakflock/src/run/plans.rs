@@ -10,7 +10,7 @@ use peakflock_core::{AgentId, Result, Vec2, bad_input};
 use peakflock_geo::{Earth, FlightPlan};
 
 use super::Job;
-use crate::folder::write_whole;
+use crate::folder::{is_among, write_whole};
 
 pub struct Plans<'a> {
     plan: FlightPlan<'a>,
@@ -38,9 +38,8 @@ impl<'a> Plans<'a> {
         let cannot = |error| bad_input(format!("cannot keep plans in {}: {error}", folder.display()));
         let files = fs::create_dir_all(folder).and_then(|()| fs::read_dir(folder)).map_err(cannot)?;
         let old: Vec<_> = files.flatten().map(|file| file.path()).filter(|file| is_a_plan(file)).collect();
-        let inputs: Vec<_> = job.settings.files().into_iter().flat_map(fs::canonicalize).collect();
-        let is_input = |file: &&PathBuf| fs::canonicalize(file).is_ok_and(|file| inputs.contains(&file));
-        match (old.iter().find(is_input), old.first().filter(|_| !force)) {
+        let inputs = job.settings.files();
+        match (old.iter().find(|file| is_among(file, &inputs)), old.first().filter(|_| !force)) {
             (Some(file), _) => {
                 Err(bad_input(format!("{} is an input; choose another --plans", file.display())))
             }

@@ -4,7 +4,7 @@ use peakflock_cluster::field_server::{Membership, Write};
 use peakflock_core::{AgentId, Error, MapRequest, Maps, Result, Tick, Vec2, failed};
 use peakflock_geo::write_tracks;
 use peakflock_sim::Observer;
-use peakflock_view::Live;
+use peakflock_view::{Live, Page};
 use peakflock_world::{Record, World};
 
 use super::{Checkpoint, Job, Outcome, Reporter, tracks::Tracks};
@@ -53,7 +53,8 @@ impl<'a> Writer<'a> {
         self.tracks.paths()
     }
 
-    pub fn finish(&mut self, outcome: &Outcome) -> Result<()> {
+    /// Gives the report that it wrote.
+    pub fn finish(&mut self, outcome: &Outcome) -> Result<Page> {
         let Outcome { summary, maps, score } = outcome;
         let Self { folder, job: Job { frame, plan, scenario, .. }, .. } = *self;
         self.tracks.flush().map_err(cannot_write)?;
@@ -66,9 +67,10 @@ impl<'a> Writer<'a> {
             let peaks: Vec<_> = estimate.into_iter().chain([("truth", score.truth)]).collect();
             export::peaks(folder, frame, &peaks)?;
         }
-        export::report(folder, &self.reporter.finish(outcome))?;
+        let report = self.reporter.finish(outcome);
+        export::report(folder, &report)?;
         Live::lock(&self.reporter.live).outcome = Some(summary.facts());
-        folder.finish(summary)
+        folder.finish(summary).map(|()| report)
     }
 }
 
