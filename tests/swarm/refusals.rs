@@ -1,6 +1,6 @@
 //! Bad scenarios end with status 2, and a message with the key and the line.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use tempfile::tempdir;
 
@@ -71,4 +71,26 @@ fn a_bad_flag_is_refused_by_name() {
         let message = refusal(folder.path(), args);
         assert!(message.contains(expected), "{args}\n{message}");
     }
+}
+
+#[test]
+fn a_job_that_cannot_fit_in_memory_is_refused_with_its_estimate() {
+    let folder = tempdir().unwrap();
+    let capped = |args: &str| {
+        let script = format!("ulimit -v 1000000 && exec \"$0\" {args}");
+        let mut command = Command::new("sh");
+        command.current_dir(&folder).env("RAYON_NUM_THREADS", "2");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_peakflock")]).output().unwrap()
+    };
+    for (args, expected) in [
+        ("run --in-process --set swarm.agents=10000", "10000 agents would need about 32.4 GB"),
+        ("run --set model.grid=[2048,2048] --set model.basis=[80,80]", "9 agent processes would need"),
+        ("compare --set swarm.agents=200", "2 runs at once of 200 agents would need"),
+        ("learn --set observation.samples=[500,500]", "250000 species would need"),
+    ] {
+        let output = capped(args);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(2) && message.contains(expected), "{args}\n{message}");
+    }
+    assert!(capped("run --in-process --set swarm.agents=50 --set ticks=2").status.success());
 }

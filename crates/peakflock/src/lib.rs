@@ -26,6 +26,7 @@ mod findings;
 mod folder;
 pub mod learn;
 pub mod map;
+mod memory;
 mod prior;
 pub mod run;
 mod scenario;

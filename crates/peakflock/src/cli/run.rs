@@ -62,6 +62,8 @@ pub(super) fn execute(args: Args) -> Result<()> {
             "`run` starts at most {MAX_LOCAL_AGENTS} processes, and swarm.agents is {agents}; pass --in-process"
         )));
     }
+    // Before a folder is claimed.
+    if args.in_process { job.check_memory(1) } else { job.check_memory_as_processes() }?;
     let key = (!args.in_process).then(|| args.server.key.load()).transpose()?;
     let plans =
         args.plans.as_ref().map(|folder| Plans::new(&job, folder, args.altitude, args.destination.force));

@@ -170,6 +170,8 @@ pub fn compare_watched(
 ) -> Result<Outcome> {
     let cases: Vec<_> = job.cases().collect();
     let total = cases.len() as u64 * u64::from(job.seeds);
+    let at_once = rayon::current_num_threads().min(total as usize);
+    job.variants.iter().try_for_each(|(_, variant)| variant.check_memory(at_once))?;
     let progress = Mutex::new((0, observer));
     let runs_of = |&(_, variant, strategy): &(_, &run::Job, _)| -> Result<Vec<Run>> {
         let run = |seeds_on| {

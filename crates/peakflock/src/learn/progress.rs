@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use peakflock_cluster::learning::Learning;
 use peakflock_core::{Error, Result, bad_input, failed};
-use peakflock_learn::{Award, AwardError, Evaluations, Placement, Sample, Search, Turn};
+use peakflock_learn::{Award, AwardError, Evaluations, Method, Placement, Sample, Search, Turn};
 use peakflock_response::Names;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,11 @@ use super::{
     job::Job,
     program::WRONG_COMMAND,
 };
+use crate::memory::require_room;
+
+/// What each species takes at the least, as `benches/learning/speed.py species` shows.
+const TRANSFER_BYTES: f64 = 7e3;
+const PAPER_BYTES: f64 = 3e3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Progress<S = Search> {
@@ -69,6 +74,14 @@ impl<S> Progress<S> {
 
 impl Progress {
     pub fn start(job: &Job) -> Result<Self> {
+        let species = job.problem.species();
+        let each = if job.problem.method == Method::Transfer { TRANSFER_BYTES } else { PAPER_BYTES };
+        require_room(
+            format_args!("{species} species"),
+            species as f64 * each,
+            1,
+            "use fewer observation.samples",
+        )?;
         Ok(Self::of(job, Search::new(job.problem.clone())?, Vec::new()))
     }
 

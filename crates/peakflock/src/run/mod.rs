@@ -1,6 +1,7 @@
 //! One simulated mission.
 
 mod checkpoint;
+mod footprint;
 mod format_1;
 mod job;
 mod outcome;

@@ -10,6 +10,7 @@ use super::{Job, Summary};
 
 /// Runs a mission on all cores. Its result is the same as with one process for each agent.
 pub fn run(job: &Job, observer: &mut impl Observer) -> Result<Outcome> {
+    job.check_memory(1)?;
     let mut simulation = Simulation::new(&job.plan, Threads::All);
     while let Some(record) = simulation.next() {
         if let Some(MapRequest { grid, agents }) = observer.tick(simulation.world(), &record)? {
