@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs the last commit in three ways, by cargo and by pip from a git URL and from the packaged crates, and runs each
-# copy from outside the checkout. It compiles everything, which takes too long for .ci/run: use it before a release.
+# copy from outside the checkout. Each way compiles the workspace, so .ci/run names only `git`: try them all before a release.
+#
+# Usage: .ci/install.sh [git] [packages] [pip]
 set -euo pipefail
 
 repository=$(git rev-parse --show-toplevel)
@@ -20,27 +22,42 @@ try() {
     echo "The copy installed from $1 works."
 }
 
-git clone --quiet "$repository" "$work/clone"
-cd "$work"
-cargo install --quiet --locked --git "file://$work/clone" --root "$work/git" peakflock
-python3 -m venv "$work/pip"
-"$work/pip/bin/pip" install --quiet "git+file://$work/clone"
+from_git() {
+    cargo install --quiet --locked --git "file://$work/clone" --root "$work/git" peakflock
+}
+
+from_pip() {
+    python3 -m venv "$work/pip"
+    "$work/pip/bin/pip" install --quiet "git+file://$work/clone"
+    "$work/pip/bin/python" "$repository/examples/tour.py"
+}
 
 # The packages name each other only by version, so a patch stands in for the registry.
+from_packages() {
+    local patches=()
+    for folder in unpacked/peakflock-[a-z]*; do
+        name=$(basename "${folder%-*}")
+        patches+=(--config "patch.crates-io.$name.path='$work/$folder'")
+    done
+    cargo install --quiet "${patches[@]}" --path unpacked/peakflock-[0-9]* --root "$work/packages"
+}
+
+cd "$work"
+git clone --quiet "$repository" clone
 (cd clone && cargo package --quiet --workspace --exclude peakflock-python --no-verify --target-dir "$work/packed")
-rm -rf clone
 mkdir unpacked
-patches=()
 for package in packed/package/*.crate; do
     tar -C unpacked -xzf "$package"
-    folder=$(basename "$package" .crate)
-    [ "${folder%-*}" = peakflock ] ||
-        patches+=(--config "patch.crates-io.${folder%-*}.path='$work/unpacked/$folder'")
+    for file in README.md LICENSE-APACHE LICENSE-MIT; do
+        cmp "clone/$file" "unpacked/$(basename "$package" .crate)/$file"
+    done
 done
-cargo install --quiet "${patches[@]}" --path unpacked/peakflock-[0-9]* --root "$work/packages"
-rm -rf unpacked
 
-(try git)
-(try packages)
-(try pip)
-"$work/pip/bin/python" "$repository/examples/tour.py"
+(($#)) || set -- git packages pip
+for way; do
+    "from_$way"
+done
+rm -rf clone unpacked
+for way; do
+    (try "$way")
+done
