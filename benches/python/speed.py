@@ -1,4 +1,4 @@
-"""The Python package's speed: `python benches/python/speed.py [calls] [kriging] [award] [model]`.
+"""The Python package's speed: `python benches/python/speed.py [calls] [sizes] [kriging] [award] [model]`.
 
 It needs the package and a release build. Times are CPU seconds over all threads, and the least of several tries.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
@@ -65,6 +66,54 @@ def calls() -> None:
             # In turns, so that a busy spell falls on both.
             ours, theirs = np.min([(seconds(partial(job, progress=False)), seconds(command)) for _ in range(7)], 0)
             print(f"{words}: {ours:.3f} s, against the command's {theirs:.3f} s: {ours / theirs:.2f} times")
+
+
+def sizes() -> None:
+    """Every call on a small input, a usual one and one ten times as large."""
+
+    def log(count: int) -> pd.DataFrame:
+        return pd.DataFrame(np.c_[readings(count)], columns=["x", "y", "value"])
+
+    def raster(cells: int) -> xr.DataArray:
+        axis = np.linspace(0, 100, round(cells**0.5))
+        return xr.DataArray(np.outer(np.cos(axis / 13), np.sin(axis / 9)), {"y": axis, "x": axis})
+
+    def labelled(count: int) -> pd.DataFrame:
+        times = pd.date_range("2024-06-01", periods=count, freq="s")
+        return log(count).assign(time=times, sensor=np.arange(count) % 3, note="calm").astype({"sensor": str})
+
+    def award(observation: Array, response: Array) -> float:
+        return float(-((response[0] - observation.prod()) ** 2))
+
+    def climb(situation: pf.Situation) -> Array:
+        return np.asarray(situation.position) + 1
+
+    learnt = pf.learn("a2")
+    fitted = pf.Kriging().fit(*readings(5000))
+    rows = [30, 20_000, 200_000]
+    ticks = [1, 300, 3000]
+    jobs: list[tuple[str, list[int], Callable[[int], Callable[[], object]]]] = [
+        ("map: rows", rows, lambda size: partial(pf.map, log(size))),
+        ("map: labelled rows", rows, lambda size: partial(pf.map, labelled(size), "value")),
+        ("map: points at", rows, lambda size: partial(lambda at: pf.map(log(500), at=at).at, readings(size)[0])),
+        ("map: cells", rows, lambda size: partial(pf.map, raster(size))),
+        ("to_xarray: rows", rows, lambda size: pf.map(log(size)).to_xarray),
+        ("run: ticks", ticks, lambda size: partial(pf.run, settings={"ticks": size})),
+        ("run: ticks of a function", ticks, lambda size: partial(pf.run, settings={"ticks": size}, strategy=climb)),
+        ("run: cells", [100, 250_000, 2_500_000], lambda size: partial(pf.run, raster(size), settings={"ticks": 1})),
+        ("compare: seeds", [1, 3, 30], lambda size: partial(pf.compare, ["seek"], size, settings={"ticks": 30})),
+        ("learn: budget", [50, 2000, 20_000], lambda size: partial(pf.learn, award, [(0, 1)] * 2, [(0, 1)], size)),
+        ("Model: rows", [1, 100_000, 1_000_000], lambda size: partial(learnt, readings(size)[0] / 100)),
+        ("Kriging.fit: rows", rows, lambda size: partial(pf.Kriging().fit, *readings(size))),
+        ("Kriging.predict: rows", [1, *rows[1:]], lambda size: partial(fitted.predict, readings(size)[0])),
+    ]
+    print("| Call | Sizes | Small | Usual | Ten times |\n|---|---|---|---|---|")
+    for name, counts, prepare in jobs:
+        costs = " | ".join(f"{1e3 * seconds(prepare(count), 1 + (count < 100)):.2f} ms" for count in counts)
+        print(f"| `{name}` | {', '.join(map(str, counts))} | {costs} |", flush=True)
+    for name in ["__version__", "load", "map", "Kriging"]:
+        fresh = partial(subprocess.run, [sys.executable, "-c", f"import peakflock; peakflock.{name}"], check=True)
+        print(f"| importing `{name}` | | {1e3 * seconds(fresh, 2):.0f} ms | | |")
 
 
 def kriging() -> None:
@@ -119,6 +168,6 @@ def model() -> None:
 
 
 if __name__ == "__main__":
-    for part in [calls, kriging, award, model]:
+    for part in [calls, sizes, kriging, award, model]:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -1,6 +1,7 @@
 """The job `map`."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -12,14 +13,29 @@ from ._monitor import monitored
 from ._request import Data, Path, Request, Settings, is_xarray
 from ._results import Result
 
+if TYPE_CHECKING:
+    from ._native import Mapped
+
 
 class MapResult(Result):
     """What `map` found."""
 
+    def __init__(self, mapped: "Mapped", at: dict[str, NDArray[np.float64]] | None) -> None:
+        super().__init__(mapped)
+        self._at = at
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        # A dict for each point costs more than its prediction, so these wait until they are asked for.
+        if "at" not in self._summary and (at := self.at) is not None:
+            self._summary["at"] = at.to_dict("records")
+        return self._summary
+
     @property
     def at(self) -> pd.DataFrame | None:
         """The field and its intervals at the points that were asked for."""
-        return pd.DataFrame(self.summary["at"]) if "at" in self.summary else None
+        return None if self._at is None else pd.DataFrame(self._at)
 
 
 def map(
@@ -60,7 +76,7 @@ def map(
     paths = [request.path_of(log) for log in logs]
     points = None if at is None else request.path_of(_table(at, None))
     with monitored("map", "step", progress) as monitor:
-        return MapResult(_native.map(request, paths, points, (out, force), monitor))
+        return MapResult(*_native.map(request, paths, points, (out, force), monitor))
 
 
 def _table(log: object, variable: str | None) -> object:

@@ -1,17 +1,22 @@
 """A learnt response function."""
 
+from __future__ import annotations
+
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._monitor import silent
 from ._results import framed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,11 +54,15 @@ class Model:
         bound, and one with a NaN gets NaN.
         """
         names = self.observation_names
-        if isinstance(observations, pd.DataFrame):
-            rows = self._columns_in(observations).to_numpy(np.float64, na_value=np.nan)
-            return pd.DataFrame(self(rows), observations.index, self.response_names)
-        if isinstance(observations, pd.Series) and set(names) <= set(observations.index):
-            observations = observations[names]
+        # Importing pandas takes far longer than loading a model, and a caller with a table has done so already.
+        if "pandas" in sys.modules:
+            import pandas as pd
+
+            if isinstance(observations, pd.DataFrame):
+                rows = self._columns_in(observations).to_numpy(np.float64, na_value=np.nan)
+                return pd.DataFrame(self(rows), observations.index, self.response_names)
+            if isinstance(observations, pd.Series) and set(names) <= set(observations.index):
+                observations = observations[names]
         array = np.asarray(observations, np.float64)
         if array.ndim == 0 or (len(names) == 1 and array.shape[-1] != 1):
             array = array[..., np.newaxis]
@@ -62,6 +71,8 @@ class Model:
         return responses.reshape(*array.shape[:-1], responses.shape[1])
 
     def _columns_in(self, table: pd.DataFrame) -> pd.DataFrame:
+        import pandas as pd
+
         names = self.observation_names
         if set(names) <= set(table.columns):
             return table[names]

@@ -21,16 +21,20 @@ class Result:
     """A job's result that has a map.
 
     Attributes:
-        summary: What the command prints with `--json`.
         report: The text of `report.html`.
         crs: The coordinate system of every position, or None for plain lengths.
     """
 
     def __init__(self, mapped: "Mapped") -> None:
-        self.summary: dict[str, Any] = mapped["summary"]
+        self._summary: dict[str, Any] = mapped["summary"]
         self.report: str = mapped["report"]
         self.crs: str | None = mapped["crs"]
         self._layers = mapped["layers"]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        return self._summary
 
     def to_xarray(self) -> "xr.Dataset":
         """The map's `mean`, `sd`, `low`, `high` and any `p_above`, over `y` and `x`."""
@@ -41,7 +45,7 @@ class Result:
         return dataset_of(*self._layers, self.crs)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: estimate {self.summary['estimate']}>"
+        return f"<{type(self).__name__}: estimate {self._summary['estimate']}>"
 
     def _repr_html_(self) -> str:
         return framed(self.report)

@@ -8,6 +8,9 @@ use pyo3::prelude::*;
 
 use crate::watch::{Cores, Watch};
 
+/// No more places than this are answered sooner than threads could be started, and the library uses none for them.
+const FEW: usize = 64;
+
 #[pyclass(frozen, module = "peakflock._native")]
 pub(crate) struct Surface(Arc<map::Surface>);
 
@@ -39,7 +42,11 @@ impl Surface {
     ) -> PyResult<[Bound<'py, PyArray1<f64>>; 2]> {
         let places = positions(&places);
         let surface = Arc::clone(&self.0);
-        let beliefs = Arc::<Watch>::default().run(monitor, Cores::All, move |_| Ok(surface.at(&places)))?;
+        let beliefs = if places.len() <= FEW {
+            monitor.py().detach(|| surface.at(&places))
+        } else {
+            Arc::<Watch>::default().run(monitor, Cores::All, move |_| Ok(surface.at(&places)))?
+        };
         let (mean, sd) = beliefs.iter().map(|belief| (belief.mean, belief.variance.max(0.0).sqrt())).unzip();
         Ok([mean, sd].map(|numbers: Vec<f64>| numbers.into_pyarray(monitor.py())))
     }

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 
 use crate::{
     request::{Destination, Request},
-    results::Mapped,
+    results::{Columns, Mapped},
     watch::{Cores, Watch},
 };
 
@@ -21,18 +21,15 @@ pub(crate) fn map(
     at: Option<PathBuf>,
     destination: Destination,
     monitor: &Bound<'_, PyAny>,
-) -> PyResult<Mapped> {
+) -> PyResult<(Mapped, Option<Columns>)> {
     let settings = request.settings()?;
     Arc::<Watch>::default().run(monitor, Cores::All, move |watch| {
         let job = at.as_deref().into_iter().try_fold(Job::of_logs(&settings, &logs)?, Job::with_points)?;
         let folder = destination.claim(JobKind::Map, job.inputs.clone())?;
-        let outcome = map_watched(&job, |done| watch.advance(done, STEPS))?;
+        let mut outcome = map_watched(&job, |done| watch.advance(done, STEPS))?;
         folder.iter().try_for_each(|folder| outcome.write(&job, folder))?;
-        Ok(Mapped::new(
-            &outcome.summary,
-            outcome.report(&job).to_html(),
-            &job.frame,
-            Some(outcome.sheet(&job)),
-        ))
+        let report = outcome.report(&job).to_html();
+        let at = outcome.summary.at.take().map(Columns::from_iter);
+        Ok((Mapped::new(&outcome.summary, report, &job.frame, Some(outcome.sheet(&job))), at))
     })
 }

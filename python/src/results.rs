@@ -105,6 +105,14 @@ impl Columns {
     }
 }
 
+impl<Row: Serialize> FromIterator<Row> for Columns {
+    fn from_iter<Rows: IntoIterator<Item = Row>>(rows: Rows) -> Self {
+        let mut columns = Self::default();
+        rows.into_iter().for_each(|row| columns.push(row));
+        columns
+    }
+}
+
 impl<'py> IntoPyObject<'py> for Columns {
     type Target = PyDict;
     type Output = Bound<'py, PyDict>;

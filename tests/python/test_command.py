@@ -43,3 +43,9 @@ def test_ctrl_c_ends_a_job_in_its_own_process():
 def test_an_agent_imports_no_heavy_package():
     check = "import sys, peakflock.__main__; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_stored_model_answers_without_pandas(command):
+    command("learn --in-process --set search.budget=200")
+    check = "import sys, peakflock; peakflock.load('cli')([0.5, 0.5]); sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

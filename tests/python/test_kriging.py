@@ -1,3 +1,4 @@
+import multiprocessing
 import pickle
 
 import numpy as np
@@ -31,3 +32,12 @@ def test_a_line_and_a_covariate(log):
     np.testing.assert_allclose(fitted.predict([[30, 60, 0], [30, 60, 1]]), [1, 4], atol=0.1)
     with pytest.raises(ValueError, match="noise_sd"):
         pf.Kriging(noise_sd=-1).fit(along, along[:, 0])
+
+
+def test_a_few_places_are_answered_alike_in_a_forked_process():
+    places = np.random.default_rng(0).uniform(size=(2000, 2))
+    fitted = pf.Kriging().fit(places, places.sum(1))
+    few = fitted.predict(places[:64])
+    assert few == pytest.approx(fitted.predict(places)[:64])
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(fitted.predict, (places[:64],)).get(60) == pytest.approx(few)
