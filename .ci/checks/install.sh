@@ -7,4 +7,6 @@ copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
 mkdir "$copy/release"
 cp -a target/release/{.fingerprint,build,deps} "$copy/release"
+# Cargo never looks for changes in a git checkout, so it would take our own crates as built.
+rm -r "$copy"/release/.fingerprint/peakflock*
 CARGO_TARGET_DIR=$copy .ci/install.sh git
