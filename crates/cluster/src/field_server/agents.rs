@@ -26,7 +26,7 @@ use crate::protocol::{Call, Delivery, Order, Reply, Start, Token};
 
 /// How long agents get to acknowledge the end.
 const FAREWELL: Duration = Duration::from_secs(2);
-/// In lockstep, a crowd is asked this many at a time. A thousand that are woken at once on this machine leave the server
+/// In lockstep, a crowd is asked this many at a time. A thousand that are woken at once on its own machine leave the server
 /// too little of it to answer their hellos.
 const BATCH: usize = 64;
 

@@ -136,3 +136,24 @@ fn one_faulty_sensor_or_three_dead_agents_do_not_cost_the_peak() {
     cases[2].faults.crash.push(Crash { agents: vec![0, 3, 6], from: 20, until: None });
     assert_eq!(cases.map(|scenario| found(&scenario, 4)), [4; 3]);
 }
+
+#[test]
+fn ten_times_the_agents_send_under_three_times_the_bytes_and_still_share_the_best_reading() {
+    let bytes_sent = |agents: u32| {
+        let mut scenario = scenario(StrategyName::Seek, 12);
+        scenario.swarm.agents = agents;
+        scenario.swarm.range = Some(200.0);
+        scenario.radio.loss = 0.3;
+        let mut simulation = Simulation::new(&plan(&scenario), Threads::All);
+        let records: Vec<_> = simulation.by_ref().collect();
+        // A relay takes two ticks, and the highest of many readings is some three deviations of noise too high.
+        let readings =
+            records[..8].iter().flat_map(|record| &record.agents).filter_map(|trace| trace.reading);
+        let best = readings.fold(f64::MIN, f64::max);
+        let believed = median(records[11].agents.iter().map(|trace| trace.report.unwrap().estimate.value));
+        assert!(believed > Some(best - 0.2), "{agents} agents believe {believed:?}, and one read {best}");
+        simulation.world().tally().radio.bytes
+    };
+    let [team, crowd] = [20, 200].map(bytes_sent);
+    assert!(crowd < 3 * team, "{crowd} bytes against {team}");
+}

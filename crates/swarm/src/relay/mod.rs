@@ -36,7 +36,8 @@ const GAPS: [usize; 2] = [3, 2];
 const MAX_CANDIDATES: usize = 1024;
 /// A reading stops being the tip at this age, so that an old peak does not hide a new one.
 const TIP_TICKS: Tick = 100;
-/// About this many of an agent's neighbours ask and send in one tick. In the default swarm that is all of them.
+/// About this many of an agent's neighbours ask and send in one tick. In the default swarm that is all of them, and with 16
+/// or 40 agents `compare` shows the same regret as when all do.
 const SPEAKERS: usize = 8;
 
 #[derive(Clone, Debug)]
