@@ -1,6 +1,6 @@
 //! Intervals on fields that are not alike everywhere.
 
-use peakflock_core::{Bounds, Region, Vec2};
+use peakflock_core::{Bounds, Region, Vec2, mean_and_sd};
 use peakflock_survey::{DataSheet, Readings, Survey};
 
 /// Places spread evenly over the unit square.
@@ -40,4 +40,25 @@ fn intervals_follow_the_roughness_from_place_to_place() {
         width
     });
     assert!(calm < 0.7 * rough, "{calm} {rough}");
+}
+
+#[test]
+fn ground_that_no_reading_bears_on_is_mapped_alike_everywhere() {
+    // A drive past short puffs, which are taller in its eastern half.
+    let road = |along: f64| Vec2::new(along, 0.8 + 0.1 * (9.0 * along).sin());
+    let positions: Vec<_> = (0..2000).map(|row| road(f64::from(row) / 2000.0)).collect();
+    let puffs = spread(1..120);
+    let reading = |(at, noise): (&Vec2, Vec2)| {
+        let puff = |puff: &Vec2| (puff.y - 0.5) * (-((at.x - puff.x) / 0.002).powi(2)).exp();
+        puffs.iter().map(puff).sum::<f64>() * if at.x > 0.5 { 3.0 } else { 1.0 } + 0.02 * noise.x
+    };
+    let values: Vec<_> = positions.iter().zip(spread(500..2500)).map(reading).collect();
+    let readings = Readings { positions: &positions, values: &values, times: None, sensors: None };
+    let region = Region::open(Bounds::from([0.0, 0.0, 1.0, 1.0]));
+    let survey = Survey::new(readings, &Default::default(), &region, &DataSheet::default());
+    let far: Vec<_> = spread(0..400).into_iter().filter(|at| at.y < 0.4).collect();
+    let beliefs = survey.at(&far);
+    let [_, sd_of_means] = mean_and_sd(beliefs.iter().map(|belief| belief.mean));
+    let [sd, sd_of_sds] = mean_and_sd(beliefs.iter().map(|belief| belief.variance.sqrt()));
+    assert!(sd_of_means < 1e-3 * sd && sd_of_sds < 0.01 * sd, "{sd_of_means} {sd_of_sds} {sd}");
 }

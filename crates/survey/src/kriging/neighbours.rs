@@ -59,14 +59,15 @@ impl Focus {
         })
     }
 
-    /// The `nearest` leaves, and unless those screen off the rest, pools that hold the rest.
+    /// The `nearest` leaves, and unless those screen off the rest, pools that hold the rest. Also how far those leaves
+    /// reach from the centre.
     pub(super) fn sites(
         &self,
         tree: &Tree,
         covariance: &Covariance,
         nearest: usize,
         most: usize,
-    ) -> Vec<Datum> {
+    ) -> (Vec<Datum>, f64) {
         let (mut chosen, reached) = self.nearest_leaves(tree, nearest);
         chosen.sort_unstable();
         let screens = self.screens(tree, covariance, &chosen, reached);
@@ -79,7 +80,7 @@ impl Focus {
                 chosen.sort_unstable();
             }
         }
-        chosen.into_iter().map(|index| tree.nodes[index].datum()).collect()
+        (chosen.into_iter().map(|index| tree.nodes[index].datum()).collect(), reached + self.half_size.amax())
     }
 
     /// These many leaves, if there are so many, and the distance of the furthest.

@@ -93,7 +93,11 @@ impl Process {
     }
 
     fn system(&self, focus: Focus, nearest: usize, most: usize) -> System<'_> {
-        System::new(&self.covariance, focus.sites(&self.tree, &self.covariance, nearest, most))
+        let (sites, radius) = focus.sites(&self.tree, &self.covariance, nearest, most);
+        if self.tree.leaves.len() <= EXACT_SITES {
+            return System::new(&self.covariance, sites);
+        }
+        System::about(&self.covariance, sites, self.tree.level, self.covariance.at(radius * radius))
     }
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Local> {
@@ -135,7 +139,7 @@ impl Process {
 
     /// The mean, the variance and the local unit of variance at points around `centre`.
     fn beliefs(&self, system: &System, centre: Point, points: &[Point]) -> Vec<[f64; 3]> {
-        let units = Roughness::of(system, centre, self.variance).at(points);
+        let units = Roughness::of(system, centre, self.variance).at(points, self.tree.horizon());
         let belief = |((mean, variance), unit)| [mean, unit * variance, unit];
         system.predict(points).into_iter().zip(units).map(belief).collect()
     }

@@ -15,7 +15,7 @@ const WIDTH: usize = 8;
 pub(super) struct Roughness {
     /// Each site, and its squared surprise.
     witnesses: Vec<(Point, f64)>,
-    /// How much further the last of the nearest witnesses is than the first.
+    /// How far it is from one site to the last of its nearest witnesses.
     spacing: f64,
     /// The whole survey's unit of variance.
     usual: f64,
@@ -25,20 +25,18 @@ impl Roughness {
     /// Around `centre`, from a system that has sites.
     pub(super) fn of(system: &System, centre: Point, usual: f64) -> Self {
         let surprises = system.factor.innovations().iter().map(|[score, _]| score * score);
-        let mut squares: Vec<_> = system.points().map(|site| (site - centre).norm_squared()).collect();
+        // From a site, since the middle of a tile may be on a track or far from it.
+        let middle =
+            system.points().min_by_key(|site| (site - centre).norm_squared().to_bits()).unwrap_or(centre);
+        let mut squares: Vec<_> = system.points().map(|site| (site - middle).norm_squared()).collect();
         let last = squares.len().min(WITNESSES) - 1;
-        let (nearer, &mut furthest, _) = squares.select_nth_unstable_by(last, f64::total_cmp);
-        let nearest = nearer.iter().copied().fold(furthest, f64::min);
-        Self {
-            witnesses: system.points().zip(surprises).collect(),
-            spacing: furthest.sqrt() - nearest.sqrt(),
-            usual,
-        }
+        let spacing = squares.select_nth_unstable_by(last, f64::total_cmp).1.sqrt();
+        Self { witnesses: system.points().zip(surprises).collect(), spacing, usual }
     }
 
     /// The unit of variance at each point. One in a wide gap asks as widely, since a calm stretch of the nearest track
-    /// says little of it.
-    pub(super) fn at(&self, points: &[Point]) -> Vec<f64> {
+    /// says little of it. Beyond the squared distance `horizon` from every site, the whole survey's unit takes over.
+    pub(super) fn at(&self, points: &[Point], horizon: f64) -> Vec<f64> {
         let mut units = Vec::with_capacity(points.len());
         vectorised(
             #[inline(always)]
@@ -60,8 +58,8 @@ impl Roughness {
                     for reach in &mut reaches {
                         *reach = (self.spacing + reach.sqrt()).powi(2) + f64::MIN_POSITIVE;
                     }
-                    let mut weights = [TRUST; WIDTH];
-                    let mut sums = [TRUST * self.usual; WIDTH];
+                    let mut weights = gaps.map(|gap| TRUST * (1.0 + gap / horizon).powi(2));
+                    let mut sums = weights.map(|weight| weight * self.usual);
                     for (site, surprise) in &self.witnesses {
                         let squares = squared_distances(&axes, site);
                         for lane in 0..WIDTH {

@@ -23,17 +23,25 @@ pub(super) type Prediction = (f64, f64);
 
 pub(super) struct System<'a> {
     covariance: &'a Covariance,
+    level: f64,
     mean_variance: f64,
     spots: Vec<Spot>,
     pub(super) factor: Factor,
 }
 
 impl<'a> System<'a> {
+    /// Of a whole survey, whose mean is unknown.
     pub(super) fn new(covariance: &'a Covariance, sites: Vec<Datum>) -> Self {
+        Self::about(covariance, sites, 0.0, covariance.at(0.0) + covariance.noise)
+    }
+
+    /// Of a part of a survey that has this `level`. The part's own mean is free as far as its places are alike, by the
+    /// covariance `shared`. Where they share nothing, a mean of its own would show the part's outline.
+    pub(super) fn about(covariance: &'a Covariance, sites: Vec<Datum>, level: f64, shared: f64) -> Self {
         let spots: Vec<_> = sites.iter().map(|site| site.point.push(site.spread).into()).collect();
-        let values: Vec<_> = sites.iter().map(|site| site.value).collect();
+        let values: Vec<_> = sites.iter().map(|site| site.value - level).collect();
         let noises: Vec<_> = sites.iter().map(|site| site.noise + covariance.jitter).collect();
-        let mean_variance = MEAN_VARIANCE * (covariance.at(0.0) + covariance.noise);
+        let mean_variance = MEAN_VARIANCE * shared;
         let factor = Factor::new(
             &values,
             &noises,
@@ -45,7 +53,7 @@ impl<'a> System<'a> {
                 covariance.add(&spots[..rows.end], &others, below_diagonal, panel);
             },
         );
-        Self { covariance, mean_variance, spots, factor }
+        Self { covariance, level, mean_variance, spots, factor }
     }
 
     pub(super) fn predict(&self, points: &[Point]) -> Vec<Prediction> {
@@ -62,8 +70,9 @@ impl<'a> System<'a> {
                     self.covariance.add(&self.spots, &others, |_| 0..points.len(), panel);
                 },
             );
-            predictions
-                .extend((0..points.len()).map(|lane| (mean[lane], (prior - explained[lane]).max(0.0))));
+            predictions.extend(
+                (0..points.len()).map(|lane| (self.level + mean[lane], (prior - explained[lane]).max(0.0))),
+            );
         }
         predictions
     }

@@ -45,6 +45,8 @@ pub(super) struct Tree {
     pub(super) nodes: Vec<Node>,
     /// The indices of the leaves, in order. Those under one node are a run of them.
     pub(super) leaves: Vec<u32>,
+    /// The mean of the leaves, in which a place that was read many times counts once.
+    pub(super) level: f64,
 }
 
 impl Node {
@@ -165,7 +167,8 @@ impl Tree {
             }
             nodes.push(node);
         });
-        let mut tree = Self { entries, nodes, leaves };
+        let level = leaves.iter().map(|&leaf| nodes[leaf as usize].value).sum::<f64>() / leaves.len() as f64;
+        let mut tree = Self { entries, nodes, leaves, level };
         for index in (0..tree.nodes.len()).rev() {
             if tree.nodes[index].leaves == 0 {
                 let [low, high] = tree.children(index);
@@ -195,6 +198,12 @@ impl Tree {
     pub(super) fn bounds(&self) -> Bounds {
         let centre = self.nodes[0].centroid.xy();
         Bounds { min: centre, max: centre }.grown(self.nodes[0].reach())
+    }
+
+    /// The squared distance beyond which readings say nothing of a place: a length scale, or more if the leaves would be
+    /// farther apart than that when spread evenly.
+    pub(super) fn horizon(&self) -> f64 {
+        1.0 + self.bounds().size().product() / self.leaves.len() as f64
     }
 
     /// Whether more than `limit` leaves lie in a rectangle, and no longer ago than it is wide.
