@@ -273,7 +273,7 @@ impl Estimator {
     pub fn maps(&self, grid: &Grid) -> Maps {
         self.with_margins(match &self.method {
             Method::Filter(filtering) => filtering.filter.maps(grid),
-            Method::Kriging(tiles) => tiles.maps(grid, self.tick.unwrap_or(0) as f64),
+            Method::Kriging(tiles) => tiles.kriging.maps(grid, self.tick.unwrap_or(0) as f64),
         })
     }
 

@@ -5,12 +5,12 @@
 
 use std::array::from_fn;
 
-use peakflock_core::{Grid, Maps, Vec2};
+use peakflock_core::{Grid, Vec2};
 
 use crate::{
     Sample,
     chart::Chart,
-    kriging::{Effort, Kriging, PLACES},
+    kriging::{CHART_PLACES as PLACES, Kriging},
 };
 
 /// Points of the grid along each side of a tile.
@@ -161,26 +161,9 @@ impl Tiles {
                 if k == PLACES - 1 { 0.0 } else { cell * 0.1_f64.powf(k as f64 / (PLACES - 2) as f64) };
             self.grid.bounds.clamp(best + radius * Vec2::new(angle.cos(), angle.sin()))
         });
-        for (k, prediction) in self.kriging.predict(&positions, now, Effort::Quick).into_iter().enumerate() {
+        for (k, prediction) in self.kriging.chart(&positions, now).into_iter().enumerate() {
             chart.set_extra(self.tiles.len() + k, positions[k], prediction);
         }
-    }
-
-    /// The posterior over any grid, worked out afresh.
-    pub(crate) fn maps(&self, grid: &Grid, now: f64) -> Maps {
-        let mut maps = Maps::normal(*grid, vec![0.0; grid.point_count()], vec![0.0; grid.point_count()]);
-        for tile in 0..count(grid) {
-            let cells = cells_of(grid, tile);
-            let positions =
-                from_fn(|k| cells.get(k).map_or_else(|| middle_of(grid, tile), |&cell| grid.point(cell)));
-            for (cell, prediction) in
-                cells.into_iter().zip(self.kriging.predict(&positions, now, Effort::Thorough))
-            {
-                maps.mean[cell] = prediction.mean;
-                maps.variance[cell] = prediction.variance;
-            }
-        }
-        maps
     }
 
     fn draw_tile(&mut self, index: usize, chart: &mut Chart, now: f64) {
@@ -190,7 +173,7 @@ impl Tiles {
         tile.drawn_at = now;
         let focus = tile.top.map_or(tile.middle, |(position, _)| position);
         let positions = from_fn(|k| cells.get(k).map_or(focus, |&cell| chart.sites.positions[cell]));
-        let predictions = self.kriging.predict(&positions, now, Effort::Quick);
+        let predictions = self.kriging.chart(&positions, now);
         cells.into_iter().zip(predictions).for_each(|(cell, prediction)| chart.set_cell(cell, prediction));
         chart.set_extra(index, focus, predictions[PLACES - 1]);
         tile.top = tile.top.map(|_| (focus, predictions[PLACES - 1].mean));

@@ -178,3 +178,19 @@ fn intervals_widen_where_a_drifting_field_has_not_been_read_for_long() {
     let [error, coverage] = judge(&maps, |point| field(point, 219));
     assert!(error > 3.0 * NOISE_SD && coverage > 0.8, "{error} {coverage}");
 }
+
+#[test]
+fn a_map_shows_no_outline_of_its_patches() {
+    let fine = Grid { counts: [101, 101], ..grid() };
+    let survey = survey(&waves(11, 9.0, 150.0), 80);
+    let maps = estimator(&ModelSettings::default(), bounds(), NOISE_SD, &survey).maps(&fine);
+    let sds: Vec<f64> = maps.variance.iter().map(|variance| variance.sqrt()).collect();
+    for map in [&maps.mean, &sds] {
+        // An outline makes the steps into some columns greater than those into their neighbours.
+        let step = |column: usize| map.chunks(101).map(|row| (row[column] - row[column - 1]).abs()).sum();
+        let steps: Vec<f64> = (1..101).map(step).collect();
+        let excess = |three: &[f64]| (three[1] / three[0].midpoint(three[2]) - 1.0).abs();
+        let usual = steps.windows(3).map(excess).sum::<f64>() / 98.0;
+        assert!(usual < 0.15, "{usual}");
+    }
+}

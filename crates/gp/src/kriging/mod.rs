@@ -2,6 +2,7 @@
 //!
 //! It keeps no state but the readings, so taking one back, or changing the model, costs only putting them in again.
 
+mod maps;
 mod patch;
 mod quadtree;
 
@@ -16,8 +17,6 @@ use crate::{
     prior::Trend,
 };
 
-/// The places in one patch. The last is its focus, around which readings are taken one by one.
-pub(crate) const PLACES: usize = patch::PLACES;
 /// Readings within this share of the finest width are not told apart.
 const RESOLUTION: f64 = 0.125;
 /// Readings stay merged while that adds under this share of one's noise, which even 50 of them would not feel.
@@ -36,14 +35,10 @@ pub(crate) struct Prediction {
     pub(crate) reach: f64,
 }
 
-/// How many clusters of readings a patch is predicted from.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Effort {
-    /// For a chart, which is drawn in every tick.
-    Quick,
-    /// For maps that someone will look at.
-    Thorough,
-}
+/// The places in a patch of a chart, which is drawn in every tick, and in one of a map that someone will look at. With
+/// their clusters, they fill whole vectors.
+pub(crate) const CHART_PLACES: usize = 17;
+const MAP_PLACES: usize = 65;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Kriging {
@@ -140,32 +135,24 @@ impl Kriging {
         self.side * LENGTHS[level] * f64::from(variance / self.variogram[level].max(variance)).sqrt()
     }
 
-    /// The farthest quarter of the clusters are left out, since nearer ones screen them.
-    fn solve<const CLUSTERS: usize, const WIDTH: usize>(
-        &self,
-        places: &[[f32; 2]; PLACES],
-        foci: [Focus; 2],
-        now: f32,
-    ) -> [patch::Prediction; PLACES] {
-        let clusters = &mut Vec::with_capacity(96);
-        vectorised(
-            #[inline(always)]
-            || {
-                self.tree.gather(foci, now, &self.kernel, [4 * CLUSTERS / 3, CLUSTERS], clusters);
-                patch::predict::<CLUSTERS, WIDTH>(clusters, places, foci[0], now, &self.kernel)
-            },
-        )
+    /// The posterior at places that lie close together. Around the last, readings are taken one by one.
+    pub(crate) fn chart(&self, positions: &[Vec2; CHART_PLACES], now: f64) -> [Prediction; CHART_PLACES] {
+        let around = Bounds::around(positions[..CHART_PLACES - 1].iter().copied()).expect("there are places");
+        self.predict::<30, CHART_PLACES, 48>(positions, around, now)
     }
 
-    /// The posterior at places that lie close together.
-    pub(crate) fn predict(
+    /// The same from more clusters, which are smallest within `around`.
+    fn map(&self, positions: &[Vec2; MAP_PLACES], around: Bounds, now: f64) -> [Prediction; MAP_PLACES] {
+        self.predict::<54, MAP_PLACES, 120>(positions, around, now)
+    }
+
+    fn predict<const CLUSTERS: usize, const PLACES: usize, const WIDTH: usize>(
         &self,
         positions: &[Vec2; PLACES],
+        around: Bounds,
         now: f64,
-        effort: Effort,
     ) -> [Prediction; PLACES] {
         let places = positions.map(|position| self.place(position));
-        let around = Bounds::around(positions[..PLACES - 1].iter().copied()).expect("there are places");
         let radius = |length: f64| (length.max(FOCUS * self.finest) / self.side) as f32;
         let whole = Focus {
             centre: self.place(around.at(Vec2::repeat(0.5))),
@@ -173,10 +160,15 @@ impl Kriging {
         };
         let foci = [whole, Focus { centre: places[PLACES - 1], radius: radius(0.0) }];
         let now = (now - self.epoch) as f32;
-        let predictions = match effort {
-            Effort::Quick => self.solve::<30, 48>(&places, foci, now),
-            Effort::Thorough => self.solve::<54, 72>(&places, foci, now),
-        };
+        let clusters = &mut Vec::with_capacity(96);
+        let predictions = vectorised(
+            #[inline(always)]
+            || {
+                // The farthest quarter of the clusters are left out, since nearer ones screen them.
+                self.tree.gather(foci, now, &self.kernel, [4 * CLUSTERS / 3, CLUSTERS], clusters);
+                patch::predict::<CLUSTERS, PLACES, WIDTH>(clusters, &places, whole, now, &self.kernel)
+            },
+        );
         let mut predictions = predictions.map(|prediction| Prediction {
             reach: self.reach(prediction.even_variance),
             mean: self.fitted.mean + self.unit * f64::from(prediction.mean),

@@ -4,9 +4,8 @@
 //! each cluster is predicted by those before it.
 
 use super::quadtree::{Cluster, Focus};
-use crate::kernel::{Kernel, LANES};
+use crate::kernel::Kernel;
 
-pub(super) const PLACES: usize = LANES + 1;
 /// The columns that are worked on at once, which fill three vector registers of the usual width.
 const CHUNK: usize = 24;
 /// A patch this many times rougher than the kernel is solved again. Under that, its mean would hardly change.
@@ -43,7 +42,7 @@ struct Solution<const WIDTH: usize> {
 /// The posterior at `places` and the tick `now`, for a field of mean 0 and variance 1, from at most `CLUSTERS`
 /// clusters. `WIDTH` is those, one more and the places, in whole chunks.
 #[inline(always)]
-pub(super) fn predict<const CLUSTERS: usize, const WIDTH: usize>(
+pub(super) fn predict<const CLUSTERS: usize, const PLACES: usize, const WIDTH: usize>(
     clusters: &[Cluster],
     places: &[[f32; 2]; PLACES],
     focus: Focus,
@@ -140,7 +139,7 @@ fn solve<const CLUSTERS: usize, const WIDTH: usize>(
         let signal = rows[own].0[own].max(Kernel::JITTER);
         per_pivot[own] = (signal + cluster.noise / (cluster.count * scale)).recip();
         let error = rows[own].0[CLUSTERS];
-        for column in WIDTH - CHUNK..WIDTH {
+        for column in CLUSTERS / CHUNK * CHUNK..WIDTH {
             means.0[column] += error * per_pivot[own] * row.0[column];
             explained.0[column] += per_pivot[own] * row.0[column] * row.0[column];
         }
@@ -175,7 +174,7 @@ mod tests {
         };
         let clusters: Vec<Cluster> = (0..CLUSTERS).map(reading).collect();
         let places = std::array::from_fn(|k| spot(3 * k + 100));
-        let found = predict::<CLUSTERS, 48>(
+        let found = predict::<CLUSTERS, 17, 48>(
             &clusters,
             &places,
             Focus { centre: [0.1; 2], radius: 0.1 },
