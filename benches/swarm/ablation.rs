@@ -15,17 +15,27 @@ use rayon::prelude::*;
 const FIRST_SEED: u64 = 100_001;
 const SEEDS: u64 = 24;
 /// Each case's field, goal and threshold. A tenth or so of `ridges` is over its threshold, and of `leaks` only the sources.
-const CASES: [(&str, GoalKind, Option<f64>); 5] = [
+const CASES: [(&str, GoalKind, Option<f64>); 6] = [
     ("ridges", GoalKind::Peak, None),
     ("leaks", GoalKind::Peak, None),
     ("drifting-peaks", GoalKind::Peak, None),
+    ("weather", GoalKind::Peak, None),
     ("leaks", GoalKind::HotSpots, Some(-2.5)),
     ("ridges", GoalKind::Threshold, Some(-5.0)),
 ];
+const CELLS: usize = 150;
 const FLEETS: [u32; 2] = [9, 3];
 
-/// Ridged waves of every length, and for `leaks` a fifth of that under four sources from 1 to 10 wide.
+/// Ridged waves of every length, and for `leaks` a fifth of that under four sources from 1 to 10 wide. `weather` is four
+/// such terrains, each fading into the next.
 fn raster(field: &str, seed: u64) -> Raster {
+    if field == "weather" {
+        let layer = |time: u32| Layer {
+            time: time.into(),
+            ..raster("ridges", 4 * seed + u64::from(time)).layers.remove(0)
+        };
+        return Raster { layers: (0..4).map(layer).collect(), ..raster("ridges", seed) };
+    }
     let mut random = stream(seed, field, &[]);
     let wave = |index: i32| {
         let length = 150.0 * 0.87_f64.powi(index);
@@ -51,10 +61,11 @@ fn raster(field: &str, seed: u64) -> Raster {
         ground.chain(sources).sum()
     };
     let mut raster =
-        Raster { bounds: [0.0, 0.0, 100.0, 100.0].into(), counts: [200, 200], layers: Vec::new() };
-    raster
-        .layers
-        .push(Layer { time: 0.0, values: (0..200 * 200).map(|cell| height(raster.centre(cell))).collect() });
+        Raster { bounds: [0.0, 0.0, 100.0, 100.0].into(), counts: [CELLS; 2], layers: Vec::new() };
+    raster.layers.push(Layer {
+        time: 0.0,
+        values: (0..CELLS * CELLS).map(|cell| height(raster.centre(cell))).collect(),
+    });
     raster
 }
 
@@ -70,7 +81,9 @@ fn loss(weights: Weights, case: usize, agents: u32, seed: u64) -> f64 {
         scenario.field.kind = Some(FieldKind::DriftingPeaks);
     } else {
         // In a still field, little regret comes later.
-        scenario.ticks = 200;
+        if kind == GoalKind::Peak && field != "weather" {
+            scenario.ticks = 200;
+        }
         scenario.field.path = Some(field.into());
         files.raster = Some(raster(field, seed));
     }
@@ -116,16 +129,16 @@ fn main() {
     let whole = Weights::default();
     // Each number is flown on the cases that it is there for.
     let removals = [
-        ("unseen", Weights { unseen: 0.0, ..whole }, 0..3),
-        ("breadth", Weights { breadth: 0.0, ..whole }, 0..3),
-        ("visit", Weights { visit: 1e-3, ..whole }, 0..3),
-        ("behind", Weights { behind: 1.0, ..whole }, 0..3),
-        ("ahead", Weights { ahead: 0.0, ..whole }, 0..3),
-        ("tilt", Weights { tilt: 0.0, ..whole }, 2..3),
-        ("news", Weights { news: 0.0, ..whole }, 2..3),
-        ("sources", Weights { sources: 0.0, ..whole }, 3..4),
-        ("flank", Weights { flank: f64::INFINITY, ..whole }, 3..4),
-        ("doubt", Weights { doubt: 0.0, ..whole }, 4..5),
+        ("unseen", Weights { unseen: 0.0, ..whole }, 0..2),
+        ("breadth", Weights { breadth: 0.0, ..whole }, 0..2),
+        ("visit", Weights { visit: 1e-3, ..whole }, 0..2),
+        ("behind", Weights { behind: 1.0, ..whole }, 0..2),
+        ("ahead", Weights { ahead: 0.0, ..whole }, 0..2),
+        ("tilt", Weights { tilt: 0.0, ..whole }, 2..4),
+        ("news", Weights { news: 0.0, ..whole }, 2..4),
+        ("sources", Weights { sources: 0.0, ..whole }, 4..5),
+        ("flank", Weights { flank: f64::INFINITY, ..whole }, 4..5),
+        ("doubt", Weights { doubt: 0.0, ..whole }, 5..6),
     ];
     let mut usual = CASES.map(|_| None);
     println!("| Without | All | For each case, with {FLEETS:?} agents |");

@@ -21,6 +21,8 @@ pub struct Sites {
     pub void: Vec<f64>,
     /// The distance over which the error there is shared. Where this is less than the gap, the gap stands for it.
     pub reach: Vec<f64>,
+    /// How far the field stays alike, which is about the width of its features.
+    pub length: f64,
 }
 
 impl Sites {
@@ -46,6 +48,7 @@ impl Sites {
             gap: vec![0.0; count],
             void: vec![0.0; count],
             reach: vec![0.0; count],
+            length: 0.5 * grid.bounds.scale(),
         }
     }
 

@@ -3,11 +3,14 @@
 
 use peakflock_core::{Sites, Vec2};
 
-/// Raises the worth of the unread cells beside each such reading to the chance that they hide a source over `level`.
-/// That is taken as the share of the way to `level` that the reading rises, to this `power`.
-pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, power: f64, worth: &mut [f64]) {
+use crate::goal::quantile;
+
+/// Raises the worth of the unread cells beside each such reading to `promise(share)`. The share is its rise over the
+/// ground around it, as a part of the way from the field's background to `level`.
+pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, promise: impl Fn(f64) -> f64, worth: &mut [f64]) {
     let grid = sites.grid;
     let spacing = grid.spacing().max();
+    let background = quantile(grid, &sites.median, 0.5).unwrap_or(level);
     // The sites off the grid are at the highest readings.
     for top in (grid.point_count()..worth.len()).filter(|&top| sites.median[top] < level) {
         let beside = |steps: [f64; 2]| grid.nearest(sites.positions[top] + spacing * Vec2::from(steps));
@@ -16,14 +19,14 @@ pub(crate) fn follow_up_flanks(sites: &Sites, level: f64, power: f64, worth: &mu
         let free = || ring.iter().filter(|median| !median.is_nan());
         let ground = free().sum::<f64>() / free().count() as f64;
         if sites.median[top] > ground {
-            let chance = ((sites.median[top] - ground) / (level - ground)).powf(power);
+            let promised = promise((sites.median[top] - ground) / (level - ground.min(background)));
             for cell in [-1.0, 0.0, 1.0]
                 .into_iter()
                 .flat_map(|up| [-1.0, 0.0, 1.0].map(|across| beside([across, up])))
             {
                 let unread = (sites.gap[cell] / spacing).min(1.0).powi(2);
-                if worth[cell] < chance * unread {
-                    worth[cell] = chance * unread;
+                if worth[cell] < promised * unread {
+                    worth[cell] = promised * unread;
                 }
             }
         }
@@ -46,7 +49,7 @@ mod tests {
         sites.push(Vec2::new(20.0, 50.0), 0.54, [0.54; 2]);
         sites.push(Vec2::new(80.0, 50.0), 0.32, [0.32; 2]);
         let mut worth = vec![0.0; sites.median.len()];
-        follow_up_flanks(&sites, 1.0, 2.0, &mut worth);
+        follow_up_flanks(&sites, 1.0, |share| share * share, &mut worth);
         for (place, expected) in
             [([20.0, 52.0], 0.25), ([20.0, 50.0], 0.0), ([20.0, 58.0], 0.0), ([80.0, 52.0], 0.0)]
         {

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use peakflock_core::{Bounds, Findings, Grid, HotSpot, Peak, Sites, Vec2, median};
+use peakflock_core::{Bounds, Findings, Grid, HotSpot, Peak, Sites, Vec2};
 use peakflock_gp::vectorised;
 
 /// An answer is right while its loss is at most this.
@@ -142,8 +142,11 @@ pub(crate) fn room(bounds: Bounds, position: &Vec2, gap: f64) -> f64 {
     least(gap, 0.5 * gap + least(across, up))
 }
 
-/// The median of a field, from an even sample of its grid.
-pub(crate) fn background(grid: Grid, values: &[f64]) -> Option<f64> {
+/// The value that this share of a field is under, from an even sample of its grid.
+pub(crate) fn quantile(grid: Grid, values: &[f64], share: f64) -> Option<f64> {
     let cells = grid.point_count();
-    median(values[..cells].iter().step_by((cells / 300) | 1).copied())
+    let sample = values[..cells].iter().step_by((cells / 300) | 1).copied();
+    let mut sample: Vec<f64> = sample.filter(|value| !value.is_nan()).collect();
+    let rank = (share * sample.len().checked_sub(1)? as f64).round() as usize;
+    Some(*sample.select_nth_unstable_by(rank, f64::total_cmp).1)
 }

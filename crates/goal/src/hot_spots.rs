@@ -5,7 +5,7 @@ use peakflock_core::{Findings, Grid, HotSpot, Sites, Vec2};
 use crate::{
     Answer, Field, Goal, Outlook,
     flanks::follow_up_flanks,
-    goal::background,
+    goal::quantile,
     normal::{chance_above, chance_positive},
     peak::{add_discovery, lift_over},
     threshold::chances_above,
@@ -21,7 +21,7 @@ const LEAST_PROBABILITY: f64 = 0.05;
 #[derive(Debug)]
 pub(crate) struct HotSpots {
     pub(crate) level: f64,
-    pub(crate) unseen: Unseen,
+    pub(crate) finest: f64,
 }
 
 /// A local top, and the highest pass from it to a higher one. Both are sites.
@@ -45,7 +45,7 @@ impl Relief {
     /// Floods the field from the top down. It stops once a source at `level` has only the dip left to fall.
     fn new(grid: Grid, positions: &[Vec2], values: &[f64], level: f64) -> Self {
         let cells = grid.point_count();
-        let background = background(grid, values).unwrap_or(level).min(level);
+        let background = quantile(grid, values, 0.5).unwrap_or(level).min(level);
         let floor = background + DIP * (level - background);
         let mut order: Vec<usize> = (0..values.len()).filter(|&site| values[site] > floor).collect();
         order.sort_unstable_by(|&a, &b| values[b].total_cmp(&values[a]).then(a.cmp(&b)));
@@ -151,17 +151,17 @@ impl Goal for HotSpots {
             *bar = top_of(site).map_or(self.level, |top| top.max(self.level));
         }
         lift_over(sites, outlook, worth);
-        follow_up_flanks(sites, self.level, outlook.flank, worth);
+        follow_up_flanks(sites, self.level, |share| share.powf(outlook.flank), worth);
         // The ground around a known source holds no other answer, so a lift speaks only for its own site.
         add_discovery(
             sites,
-            self.unseen,
+            Unseen::among(sites, self.finest),
             Outlook { unseen: outlook.sources, breadth: 0.0, ..outlook },
             worth,
         );
     }
 
     fn chance_of_unseen_source(&self, sites: &Sites) -> f64 {
-        self.unseen.chance(sites)
+        Unseen::among(sites, self.finest).chance(sites)
     }
 }

@@ -3,19 +3,19 @@
 use peakflock_core::Sites;
 use peakflock_gp::numerics::exponential::decay;
 
-/// The density at `z`, and the chance of more than |z| (Abramowitz and Stegun, 26.2.17).
+/// The chance of more than |z| (Abramowitz and Stegun, 26.2.17).
 #[inline(always)]
-pub(crate) fn density_and_tail(z: f64) -> (f64, f64) {
+pub(crate) fn tail(z: f64) -> f64 {
     let density = 0.398_942_280_401_432_7 * decay(0.5 * z * z);
     let t = (1.0 + 0.231_641_9 * z.abs()).recip();
     let series =
         0.319_381_53 + t * (-0.356_563_782 + t * (1.781_477_937 + t * (-1.821_255_978 + t * 1.330_274_429)));
-    (density, density * t * series)
+    density * t * series
 }
 
 /// The chance that a normal number with this mean and standard deviation is positive.
 pub(crate) fn chance_positive(mean: f64, sd: f64) -> f64 {
-    let tail = if sd > 0.0 { density_and_tail(mean / sd).1 } else { 0.0 };
+    let tail = if sd > 0.0 { tail(mean / sd) } else { 0.0 };
     if mean > 0.0 { 1.0 - tail } else { tail }
 }
 
@@ -25,31 +25,17 @@ pub(crate) fn chance_above(sites: &Sites, site: usize, level: f64) -> f64 {
     chance_positive(margin, if margin > 0.0 { sites.below[site] } else { sites.above[site] })
 }
 
-/// How far a normal number with this mean and standard deviation is expected to end on the other side of zero.
-#[inline(always)]
-pub(crate) fn expected_crossing(mean: f64, sd: f64) -> f64 {
-    let z = (mean / sd).abs();
-    // The series is good to 1e-7, so the difference means nothing farther out. NaN passes through.
-    let z = if z > 6.0 { 6.0 } else { z };
-    let (density, tail) = density_and_tail(z);
-    sd * (density - z * tail).abs()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn both_match_their_integrals() {
+    fn the_chance_matches_its_integral() {
         for mean in [-6.0, -2.5, -0.3, 0.0, 1.0] {
             let density =
                 |x: f64| (-0.125 * (x - mean) * (x - mean)).exp() / (8.0 * std::f64::consts::PI).sqrt();
-            let integral = |sign: f64, power: i32| -> f64 {
-                let points = (0..200_000).map(|step| (f64::from(step) + 0.5) * 1e-4);
-                points.map(|x| x.powi(power) * density(sign * x) * 1e-4).sum()
-            };
-            assert!((chance_positive(mean, 2.0) - integral(1.0, 0)).abs() < 1e-6);
-            assert!((expected_crossing(mean, 2.0) - integral(-f64::signum(mean), 1)).abs() < 1e-6);
+            let integral: f64 = (0..200_000).map(|step| density((f64::from(step) + 0.5) * 1e-4) * 1e-4).sum();
+            assert!((chance_positive(mean, 2.0) - integral).abs() < 1e-6);
         }
     }
 }

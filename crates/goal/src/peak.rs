@@ -1,19 +1,22 @@
 //! `peak` and `minimum`: where is the field highest, or lowest?
 
 use peakflock_core::Sites;
-use peakflock_gp::vectorised;
+use peakflock_gp::{numerics::exponential::decay, vectorised};
 
 use crate::{
-    Answer, Field, Goal, Outlook,
+    Answer, Field, Goal, Outlook, TOLERANCE,
+    flanks::follow_up_flanks,
     goal::{extremes, range, room},
-    normal::expected_crossing,
     unseen::Unseen,
 };
+
+/// That of a logistic distribution of variance 1, which is √3 / π.
+const LOGISTIC_SCALE: f64 = 0.551_328_895;
 
 #[derive(Debug)]
 pub(crate) struct Extreme {
     pub(crate) sign: f64,
-    pub(crate) unseen: Unseen,
+    pub(crate) finest: f64,
 }
 
 impl Goal for Extreme {
@@ -31,15 +34,24 @@ impl Goal for Extreme {
     fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
         worth.fill(outlook.best);
         lift_over(sites, outlook, worth);
-        add_discovery(sites, self.unseen, outlook, worth);
+        let unseen = Unseen::among(sites, self.finest);
+        // A source beside a lone reading must be both narrow and the highest, and then gains about the tolerance.
+        follow_up_flanks(
+            sites,
+            outlook.best,
+            |share| TOLERANCE * unseen.odds.powi(2) * share.powf(outlook.flank),
+            worth,
+        );
+        add_discovery(sites, unseen, outlook, worth);
     }
 
     fn chance_of_unseen_source(&self, sites: &Sites) -> f64 {
-        self.unseen.chance(sites)
+        Unseen::among(sites, self.finest).chance(sites)
     }
 }
 
 /// Replaces each site's bar by how far a reading there is expected to lift the belief over it, as a share of the range.
+/// The belief's move is given the exponential tail of a logistic distribution, since its variance is itself in doubt.
 pub(crate) fn lift_over(sites: &Sites, outlook: Outlook, bars: &mut [f64]) {
     let per_range = range(sites).recip();
     let [least, greatest] = extremes(&sites.median);
@@ -50,7 +62,9 @@ pub(crate) fn lift_over(sites: &Sites, outlook: Outlook, bars: &mut [f64]) {
         || {
             for (bar, (median, above)) in bars.iter_mut().zip(sites.median.iter().zip(&sites.above)) {
                 let sd = above * (1.0 + slope * (median - middle));
-                *bar = expected_crossing(median - *bar, outlook.movement(sd)) * per_range;
+                let scale = LOGISTIC_SCALE * outlook.movement(sd);
+                let lift = scale * decay((median - *bar).abs() / scale) * per_range;
+                *bar = if median.is_nan() { f64::NAN } else { lift };
             }
         },
     );

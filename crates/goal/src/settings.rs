@@ -6,7 +6,7 @@ use peakflock_core::{Bounds, InvalidSetting, require};
 use peakflock_gp::FINEST;
 use serde::{Deserialize, Serialize};
 
-use crate::{Goal, hot_spots::HotSpots, map::WholeMap, peak::Extreme, threshold::Threshold, unseen::Unseen};
+use crate::{Goal, hot_spots::HotSpots, map::WholeMap, peak::Extreme, threshold::Threshold};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -63,12 +63,12 @@ impl GoalSettings {
 
     /// The goal over a region, for settings that have passed [`GoalSettings::check`].
     pub fn goal(&self, bounds: Bounds) -> Arc<dyn Goal> {
-        let unseen = Unseen::new(self.finest(bounds), bounds.scale());
+        let finest = self.finest(bounds);
         let level = self.threshold.unwrap_or(0.0);
         match self.kind {
-            GoalKind::Peak => Arc::new(Extreme { sign: 1.0, unseen }),
-            GoalKind::Minimum => Arc::new(Extreme { sign: -1.0, unseen }),
-            GoalKind::HotSpots => Arc::new(HotSpots { level, unseen }),
+            GoalKind::Peak => Arc::new(Extreme { sign: 1.0, finest }),
+            GoalKind::Minimum => Arc::new(Extreme { sign: -1.0, finest }),
+            GoalKind::HotSpots => Arc::new(HotSpots { level, finest }),
             GoalKind::Threshold => Arc::new(Threshold { level }),
             GoalKind::Map => Arc::new(WholeMap),
         }

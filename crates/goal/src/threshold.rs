@@ -6,7 +6,7 @@ use peakflock_gp::vectorised;
 use crate::{
     Answer, Draws, Field, Goal, Outlook,
     map::share_informed,
-    normal::{chance_above, density_and_tail},
+    normal::{chance_above, tail},
 };
 
 #[derive(Debug)]
@@ -63,7 +63,7 @@ impl Goal for Threshold {
                     sites.median.iter().zip(&sites.above).zip(sites.void.iter().zip(&sites.positions));
                 for (worth, ((median, above), (gap, position))) in worth.iter_mut().zip(beliefs) {
                     let z = (median - self.level) / outlook.movement(*above);
-                    *worth = (density_and_tail(z).1 + outlook.doubt) * informed(position, *gap);
+                    *worth = (tail(z) + outlook.doubt) * informed(position, *gap);
                 }
             },
         );

@@ -1,7 +1,7 @@
 //! The goals on beliefs whose right answers can be worked out by hand.
 
 use peakflock_core::{Grid, HotSpot, Maps, Sites, Vec2};
-use peakflock_goal::{Answer, Draws, Field, GoalKind, GoalSettings, confidence};
+use peakflock_goal::{Answer, Draws, Field, GoalKind, GoalSettings, Outlook, confidence};
 
 fn grid() -> Grid {
     Grid::about([0.0, 0.0, 100.0, 100.0].into(), 51)
@@ -44,6 +44,12 @@ fn gaps_leave_room_for_a_source_that_the_model_rules_out() {
     // Half of all doublings from a width of 1 to one of 100 are under 10, so the odds fall from 1 to a half.
     sites.gap.fill(10.0);
     assert!((peak_confidence(&sites) - 2.0 / 3.0).abs() < 0.01);
+    // Among features 5 wide, a source is at most 10 wide, and all are missed.
+    sites.length = 5.0;
+    assert!((peak_confidence(&sites) - 0.5).abs() < 0.01);
+    // Only a tenth of a slope's range is on its highest tenth, so the odds are one to ten.
+    sites.median = grid().points().map(|point| point.x).collect();
+    assert!((peak_confidence(&sites) - 0.9).abs() < 0.01);
 }
 
 #[test]
@@ -78,4 +84,26 @@ fn losses_count_what_is_missed_and_what_is_false() {
 fn a_threshold_is_needed_exactly_where_it_is_used() {
     assert!(settings(GoalKind::Threshold, None).check().unwrap_err().to_string().contains("is needed"));
     assert!(settings(GoalKind::Peak, Some(1.0)).check().unwrap_err().to_string().contains("needs goal.kind"));
+}
+
+#[test]
+fn a_lone_low_reading_draws_a_seeker_of_the_peak_to_the_ground_beside_it() {
+    let mut sites = sites(|point| bump(point, 20.0, 8.0), |_| 0.01);
+    sites.gap.fill(2.0);
+    sites.push(Vec2::new(80.0, 50.0), 0.4, [0.38, 0.42]);
+    let outlook = Outlook {
+        best: 1.0,
+        noise_sd: 0.02,
+        widening: 2.0,
+        tilt: 0.0,
+        unseen: 1.0,
+        breadth: 0.0,
+        sources: 0.0,
+        flank: 1.2,
+        doubt: 0.0,
+    };
+    let mut worth = vec![0.0; sites.median.len()];
+    GoalSettings::default().goal(grid().bounds).worth(&sites, outlook, &mut worth);
+    let [beside, top] = [[80.0, 52.0], [20.0, 50.0]].map(|place| worth[grid().nearest(place.into())]);
+    assert!(beside > top && top > 0.0, "{beside} {top}");
 }

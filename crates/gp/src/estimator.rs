@@ -25,8 +25,6 @@ const SHARED_SLOPES: f64 = 4.0;
 /// this, 95% intervals held half of a wind field whose low ground changed fastest.
 const UNWATCHED: f64 = 20.0;
 const MOST_UNWATCHED: f64 = 7.0;
-/// A patch's roughness is judged from about ten readings, and Student's t for that many has this much more variance.
-const ESTIMATED: f64 = 1.25;
 
 #[derive(Clone, Debug)]
 enum Method {
@@ -209,6 +207,7 @@ impl Estimator {
     }
 
     fn draw(&mut self, tick: Tick) {
+        self.chart.sites.length = self.fitted.length() * self.chart.maps.grid.bounds.scale();
         match &mut self.method {
             Method::Kriging(tiles) => tiles.draw(&mut self.chart, tick as f64),
             Method::Filter(filtering) => filtering.draw(&mut self.chart),
@@ -231,7 +230,7 @@ impl Estimator {
             prior_mean,
             prior_variance: unknown_variance + floor_variance,
             pace: self.fitted.pace(),
-            length: self.fitted.length() * self.chart.maps.grid.bounds.scale(),
+            length: self.chart.sites.length,
         }
     }
 
@@ -284,15 +283,15 @@ impl Estimator {
         self.with_margins(Maps::normal(*grid, mean, variance))
     }
 
-    /// Adds the doubts that a planner can do nothing about: of the local roughness, of unexplained noise, of the
-    /// sensors' common offset, and of change that is faster than any seen.
+    /// Adds the doubts that a planner can do nothing about: of unexplained noise, of the sensors' common offset,
+    /// and of change that is faster than any seen.
     fn with_margins(&self, mut maps: Maps) -> Maps {
         let own = &self.chart.sites;
         let per_length = self.belief().length.recip();
         let is_learnt = matches!(self.method, Method::Kriging(_));
         let widening = |cell: usize| {
             let moved_on = (own.void[cell] - own.gap[cell]) * per_length;
-            if is_learnt { ESTIMATED + (UNWATCHED * moved_on).clamp(0.0, MOST_UNWATCHED) } else { 1.0 }
+            if is_learnt { 1.0 + (UNWATCHED * moved_on).clamp(0.0, MOST_UNWATCHED) } else { 1.0 }
         };
         let widenings: Vec<f64> = (0..own.grid.point_count()).map(widening).collect();
         let margin = self.nugget() + self.evidence.calibration.common_variance;

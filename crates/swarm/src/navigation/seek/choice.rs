@@ -58,9 +58,7 @@ impl<'a, 'b> Choice<'a, 'b> {
         let lead = sites.positions[self.scores.best_for_any(&present, visit)?];
         present.pop();
 
-        if mission.craft.is_some() {
-            self.give_room();
-        }
+        self.give_room();
         self.weigh_journeys(&present, visit);
         self.scores.scale_along(self.weights.ahead * heading);
         self.keep_in_touch(lead);
@@ -102,14 +100,17 @@ impl<'a, 'b> Choice<'a, 'b> {
         }
     }
 
-    /// Craft that make for one place meet there, and over a bad radio they may not hear each other in time. So the
-    /// farther one leaves room for both around the other's target.
+    /// Leaves to a teammate the ground that its reading will speak for, which is half the gap at its target. Craft that
+    /// make for one place meet there, and over a bad radio they may not hear each other in time, so they leave at
+    /// least room for both.
     fn give_room(&mut self) {
         let Situation { mission, position, .. } = *self.situation;
+        let sites = self.situation.sites();
+        let least = mission.craft.map_or(0.5 * sites.grid.spacing().max(), |_| 2.0 * mission.spacing());
         for teammate in &self.team.teammates {
             let is_theirs = |target: &Vec2| (teammate.position - target).norm() < (position - target).norm();
             if let Some(target) = teammate.target.filter(is_theirs) {
-                self.scores.avoid(target, 2.0 * mission.spacing());
+                self.scores.avoid(target, least.max(0.5 * sites.void[sites.grid.nearest(target)]));
             }
         }
     }

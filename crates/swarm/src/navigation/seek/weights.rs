@@ -24,8 +24,8 @@ pub struct Weights {
     /// `unseen`, for hot spots, where each source counts and not only the highest. With less, wider gaps were left
     /// between the tracks.
     pub sources: f64,
-    /// A lone reading that rises a share of the way to the threshold marks a hot spot with the chance of that share to
-    /// this power. At 2, agents passed by the flanks of narrow leaks.
+    /// A lone reading that rises a share of the way to the threshold, or to the best value, marks a source with the
+    /// chance of that share to this power. At 0.8 and at 1.5, more narrow leaks were missed.
     pub flank: f64,
     /// The chance that a place is on the other side of a threshold, whatever the model says.
     pub doubt: f64,
@@ -34,15 +34,15 @@ pub struct Weights {
 impl Default for Weights {
     fn default() -> Self {
         Self {
-            unseen: 6.0,
-            breadth: 15.0,
+            unseen: 3.5,
+            breadth: 12.0,
             tilt: 1.5,
             visit: 1.5,
-            behind: 0.05,
-            ahead: 0.5,
+            behind: 0.03,
+            ahead: 0.6,
             news: 8.5,
-            sources: 180.0,
-            flank: 1.5,
+            sources: 70.0,
+            flank: 1.2,
             doubt: 0.02,
         }
     }
