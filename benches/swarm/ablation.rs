@@ -15,13 +15,14 @@ use rayon::prelude::*;
 const FIRST_SEED: u64 = 100_001;
 const SEEDS: u64 = 24;
 /// Each case's field, goal and threshold. A tenth or so of `ridges` is over its threshold, and of `leaks` only the sources.
-const CASES: [(&str, GoalKind, Option<f64>); 6] = [
+const CASES: [(&str, GoalKind, Option<f64>); 7] = [
     ("ridges", GoalKind::Peak, None),
     ("leaks", GoalKind::Peak, None),
     ("drifting-peaks", GoalKind::Peak, None),
     ("weather", GoalKind::Peak, None),
     ("leaks", GoalKind::HotSpots, Some(-2.5)),
     ("ridges", GoalKind::Threshold, Some(-5.0)),
+    ("ridges", GoalKind::Map, None),
 ];
 const CELLS: usize = 150;
 const FLEETS: [u32; 2] = [9, 3];
@@ -129,11 +130,11 @@ fn main() {
     let whole = Weights::default();
     // Each number is flown on the cases that it is there for.
     let removals = [
-        ("unseen", Weights { unseen: 0.0, ..whole }, 0..2),
+        ("unseen", Weights { unseen: 0.0, ..whole }, 1..2),
         ("breadth", Weights { breadth: 0.0, ..whole }, 0..2),
         ("visit", Weights { visit: 1e-3, ..whole }, 0..2),
         ("behind", Weights { behind: 1.0, ..whole }, 0..2),
-        ("ahead", Weights { ahead: 0.0, ..whole }, 0..2),
+        ("ahead", Weights { ahead: 0.0, ..whole }, 6..7),
         ("tilt", Weights { tilt: 0.0, ..whole }, 2..4),
         ("news", Weights { news: 0.0, ..whole }, 2..4),
         ("sources", Weights { sources: 0.0, ..whole }, 4..5),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The tables of docs/strategies.md, from `peakflock compare`.
+"""The tables of missions in docs/figures.md, from `peakflock compare`.
 
 Usage: strategies.py TABLE [FILE[:VARIABLE[:LEVEL]] ...], where TABLE is built-in, goals, sensors or rasters.
 Run from the repository root, after a release build. Needs only the standard library.

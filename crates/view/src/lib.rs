@@ -3,6 +3,13 @@
 //! A [`Recorder`] keeps a bounded account of a run, which a [`Server`] shows while it grows. The builders
 //! turn the results of other jobs into figures. Each ends as a [`Page`]: data for the one set of scripts in
 //! `assets/` to draw.
+//!
+//! On an even scale, one strong leak leaves the rest of a survey in one colour. So if the middle 80% of the values
+//! would get under 15% of the colours, the scale is stretched until they get that much. A stretched scale is even near
+//! the median and logarithmic far from it, on both sides: it is the inverse hyperbolic sine. No value is cut off.
+//!
+//! The server answers only requests to read, and serves nothing from disk. It holds at most 16 connections, and drops
+//! the oldest for a new one.
 
 mod answer;
 mod backdrop;
