@@ -78,9 +78,6 @@ impl<'a> RoughFit<'a> {
         let round = gaussian_if_better(&search, search.tune(rough, false));
         let stretches = !search.likelihood.is_along_lines(3.0 * round.kernel.broad.length);
         let single = if stretches { stretch(&search, round) } else { round };
-        if single.kernel.broad.smoothness.is_infinite() {
-            return single;
-        }
         // The second layer starts at a length like the first one's, a shorter one, or a much shorter one.
         let broad = single.kernel.broad;
         let split = |(longer, shorter, share): (f64, f64, f64)| Kernel {
@@ -89,9 +86,14 @@ impl<'a> RoughFit<'a> {
             ..single.kernel
         };
         let share = |shorter: f64| shorter.powf(2.0 * broad.smoothness);
-        let starts = [(4.0, 0.7, 0.5), (1.5, 0.15, share(0.15)), (1.0, 0.02, share(0.02))];
+        let starts = if broad.smoothness.is_finite() {
+            vec![(4.0, 0.7, 0.5), (1.5, 0.15, share(0.15)), (1.0, 0.02, share(0.02))]
+        } else {
+            // Precise readings fit a Gaussian layer to the finest detail, and leave out what is broader.
+            vec![(2.5, 0.9, 0.1)]
+        };
         let bar = single.deviance - LAYER_EVIDENCE - LAYER_WORTH * search.likelihood.sites() as f64;
-        search.tune_under(bar, search.best_of(starts.map(split)), stretches).unwrap_or(single)
+        search.tune_under(bar, search.best_of(starts.into_iter().map(split)), stretches).unwrap_or(single)
     }
 
     /// The likelihood of all the readings, as `kernel` pools them.

@@ -71,11 +71,12 @@ impl Process {
         Self { kernel, variance, tree, covariance, waves: None }
     }
 
-    /// Under a Gaussian kernel, tunes it to all the readings at once and takes the mean from them, if that is
+    /// Under a Gaussian kernel of one layer, tunes it to all the readings at once and takes the mean from them, if that is
     /// affordable. `noise` is the variance of a reading, if it is known.
     pub(super) fn polish(&mut self, noise: Option<f64>) {
         let broad = self.kernel.broad;
-        if broad.smoothness.is_finite() || broad.pace > 0.0 || self.tree.entries.len() <= EXACT_SITES {
+        let is_one_bell = broad.smoothness.is_infinite() && self.kernel.fine.is_none();
+        if !is_one_bell || broad.pace > 0.0 || self.tree.entries.len() <= EXACT_SITES {
             return;
         }
         // Readings that are all alike would leave no variance at all.
