@@ -258,6 +258,11 @@ impl Estimator {
         Surprise { miss: miss * miss / noise, doubt: maps.variance[maps.grid.nearest(position)] / noise }
     }
 
+    /// How far the model can be trusted, from 0 to 1. It is 1 unless readings contradict even a fresh fit.
+    pub fn credit(&self) -> f64 {
+        if self.settings.is_complete() { 1.0 } else { self.schedule.credit() }
+    }
+
     /// The least and greatest values that are believed.
     pub fn span(&self) -> Option<[f64; 2]> {
         self.evidence.span()

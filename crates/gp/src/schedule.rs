@@ -60,6 +60,11 @@ impl Schedule {
         self.now.readings > then.readings && (has_grown || waited >= TICKS[usize::from(self.misfit < ALARM)])
     }
 
+    /// 1 until the alarm is raised, and then less and less. An alarm lasts only if the last fit was too recent to repeat.
+    pub(crate) fn credit(&self) -> f64 {
+        (ALARM / self.misfit).min(1.0)
+    }
+
     /// Whether most of what is known is new since the last fit, as at the start and after a restore.
     pub(crate) fn is_cold(&self) -> bool {
         self.now.readings >= 8.0 * self.at_last_fit.readings

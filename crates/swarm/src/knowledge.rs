@@ -82,7 +82,7 @@ impl Knowledge {
             let chance = confidence(&*self.goal, sites, &answer, &mut self.draws);
             self.confidence = (chance, tick.saturating_add(CONFIDENCE_TICKS));
         }
-        self.confidence.0
+        self.confidence.0 * self.estimator.credit()
     }
 
     /// The posterior of the noise-free field in its own sign, with the goal's findings.
