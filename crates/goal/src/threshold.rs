@@ -54,8 +54,8 @@ impl Goal for Threshold {
     /// The chance that a reading moves its site to the other side, by the area that it speaks for.
     fn worth(&self, sites: &Sites, outlook: Outlook, worth: &mut [f64]) {
         let informed = share_informed(sites);
-        // An outline needs less optimism than a search: with all of it, four terrains were outlined 8% worse.
-        let outlook = Outlook { widening: outlook.widening.sqrt(), ..outlook };
+        // An outline needs less optimism than a search: with all of it, four terrains were outlined 13% worse.
+        let outlook = Outlook { widening: 0.5 * outlook.widening, ..outlook };
         vectorised(
             #[inline(always)]
             || {
