@@ -84,7 +84,9 @@ fn a_mapper_reads_more_where_the_ground_is_rough() {
     let mut scenario = scenario(StrategyName::Seek, 300);
     scenario.swarm.agents = 3;
     scenario.goal.kind = GoalKind::Map;
-    let traces: Vec<_> = simulate(field, scenario).flat_map(|record| record.agents).collect();
+    let fly = |seed| simulate(field.clone(), Scenario { seed, ..scenario.clone() });
+    let traces: Vec<_> =
+        (FIRST_SEED..FIRST_SEED + 3).flat_map(fly).flat_map(|record| record.agents).collect();
     let rough = traces.iter().filter(|trace| trace.pose.position.x > 50.0).count();
     assert!(10 * rough > 6 * traces.len(), "{rough}");
 }

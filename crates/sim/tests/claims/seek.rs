@@ -73,13 +73,21 @@ fn seekers_find_their_way_round_a_wall() {
 #[test]
 fn a_mission_does_not_depend_on_units_or_offsets() {
     let field = |point, _| bump(point, [70.0, 40.0], 9.0) + 0.6 * bump(point, [25.0, 30.0], 13.0);
-    let usual = run_on(raster(&[0.0], field), scenario(StrategyName::Seek, 50));
-    let mut other = raster(&[0.0], |point, time| 290.0 + 1e-3 * field(point, time));
-    other.bounds = [5e5, 4e6, 5.3e5, 4.03e6].into();
-    let bounds = other.bounds;
-    let other = run_on(other, scenario(StrategyName::Seek, 50));
-    for (a, b) in usual[49].agents.iter().zip(&other[49].agents) {
-        assert!((a.pose.position - 100.0 * bounds.fractions(b.pose.position)).norm() < 0.01);
+    // Powers of two round nothing. Otherwise rounding tips a near tie sooner or later, and the tracks part.
+    let exact = (0.0, 2_f64.powi(-10), [0.0, 0.0, 25_600.0, 25_600.0], 50);
+    let rounded = (290.0, 1e-3, [5e5, 4e6, 5.3e5, 4.03e6], 15);
+    for seed in FIRST_SEED..FIRST_SEED + 3 {
+        let scenario = Scenario { seed, ..scenario(StrategyName::Seek, 50) };
+        let usual = run_on(raster(&[0.0], field), scenario.clone());
+        for (offset, unit, bounds, alike_for) in [exact, rounded] {
+            let bounds = Bounds::from(bounds);
+            let other = Raster { bounds, ..raster(&[0.0], |point, time| offset + unit * field(point, time)) };
+            let other = run_on(other, scenario.clone());
+            for (a, b) in usual[alike_for - 1].agents.iter().zip(&other[alike_for - 1].agents) {
+                assert!((a.pose.position - 100.0 * bounds.fractions(b.pose.position)).norm() < 0.01);
+            }
+            assert!((usual[49].score.regret - other[49].score.regret).abs() < FOUND_REGRET);
+        }
     }
 }
 
