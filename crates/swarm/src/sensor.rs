@@ -13,7 +13,7 @@ const JUMP: f64 = 7.5;
 const JUMP_SHARE: f64 = 0.2;
 /// The factor by which the running median moves towards each step. It follows a tenfold change in a dozen ticks.
 const MEDIAN_PACE: f64 = 1.2;
-/// The median starts as the least of this many steps, since a spike makes two.
+/// The median starts as the least of this many steps, since some may be spikes.
 const FIRST_STEPS: u32 = 3;
 /// A second look is given up this many ticks after the reading. Turning round and back takes about four.
 const PATIENCE: f64 = 12.0;
@@ -24,6 +24,7 @@ const LOST_JUMPS: usize = 3;
 struct Last {
     tick: Tick,
     value: f64,
+    step: f64,
     /// The tick at which its stretch began.
     start: Tick,
     /// The readings in a row that have had this value, and whether they are the whole stretch.
@@ -47,19 +48,20 @@ impl Sensor {
 
     /// `span` is the least and the greatest value that are believed so far.
     pub(crate) fn read(&mut self, tick: Tick, value: f64, span: Option<[f64; 2]>) -> Reading {
-        let fresh = Last { tick, value, start: tick, repeats: 1, is_flat: true };
+        let step = self.last.map_or(0.0, |last| value - last.value);
+        let fresh = Last { tick, value, step, start: tick, repeats: 1, is_flat: true };
         let Some(last) = self.last.replace(fresh) else { return Reading { value, rise: 0.0, since: 0 } };
-        let step = value - last.value;
         let usual =
             if self.steps < FIRST_STEPS { self.noise_sd } else { self.median_step.max(self.noise_sd) };
         let is_jump =
             step.abs() > (JUMP * usual).max(span.map_or(0.0, |[low, high]| JUMP_SHARE * (high - low)));
-        if step != 0.0 && self.steps < FIRST_STEPS {
-            self.median_step = self.median_step.min(step.abs());
+        // The step back from a spike counts as what is left of the two, or frequent spikes would become the usual step.
+        let size = step.abs().min((last.step + step).abs());
+        if size > 0.0 && self.steps < FIRST_STEPS {
+            self.median_step = self.median_step.min(size);
             self.steps += 1;
-        } else if step != 0.0 {
-            self.median_step =
-                step.abs().clamp(self.median_step / MEDIAN_PACE, self.median_step * MEDIAN_PACE);
+        } else if size > 0.0 {
+            self.median_step = size.clamp(self.median_step / MEDIAN_PACE, self.median_step * MEDIAN_PACE);
         }
         let repeats = if step == 0.0 { last.repeats.saturating_add(1) } else { 1 };
         let sticks = repeats == STUCK_READINGS && !last.is_flat;
@@ -104,6 +106,7 @@ mod tests {
             ("noise", &[0.0, 0.1, -0.05, 0.02][..], &[0][..]),
             ("a spike", &[0.0, 0.1, 5.0, 0.05, 0.0], &[0, 2, 3]),
             ("a spike at once", &[0.0, 5.0, 0.1, 0.05], &[0, 1, 2]),
+            ("spikes from the start", &[5.0, 0.1, 5.1, 0.0, 0.05, 5.0, 0.1], &[0, 1, 2, 3, 5, 6]),
             ("a glitch of three", &[0.0, 0.1, 5.0, 5.1, 4.9, 0.05], &[0, 2, 5]),
             ("stuck on a wild value", &[0.0, 0.1, 5.0, 5.0, 5.0, 5.0, 0.2], &[0, 2, 6]),
             ("stuck on its last value", &[0.0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.2], &[0, 3, 6]),
