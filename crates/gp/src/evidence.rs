@@ -105,7 +105,9 @@ impl Evidence {
     fn corrected(&self, sample: &Sample, run: &Sample) -> Sample {
         let Some(&sensor) = self.sensors.get(&sample.stretch.sensor) else { return *sample };
         let lag = if sample.stretch == Stretch::SETTLED { 0.0 } else { self.calibration.lag };
-        let value = self.calibration.correct(sensor, run.value, run.rise);
+        // A jump may be the step back from a spike, which no lag has slowed.
+        let rise = if run.is_opening() { 0.0 } else { run.rise };
+        let value = self.calibration.correct(sensor, run.value, rise);
         let count = sample.count / (1.0 + 2.0 * lag * (lag + 1.0) * sample.count / run.count.powi(2));
         Sample { value, count, ..*run }
     }
