@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use peakflock_core::{Bounds, Grid};
+use peakflock_core::{Bounds, Grid, Vec2};
 
 use crate::{Sample, Stretch, numerics::simd::vectorised};
 
@@ -26,6 +26,8 @@ pub(crate) struct Summary {
     pub(crate) span: [f64; 2],
     /// The jump with which it began, or zero if there was none or that reading has not come.
     pub(crate) opening: f64,
+    /// Where that jump was.
+    pub(crate) entry: Vec2,
     /// The sample that it gained last.
     pub(crate) latest: usize,
 }
@@ -81,6 +83,7 @@ impl Archive {
                 mean: 0.0,
                 span,
                 opening: 0.0,
+                entry: sample.position,
                 latest,
             });
         }
@@ -90,6 +93,7 @@ impl Archive {
         summary.span = [summary.span[0].min(sample.value), summary.span[1].max(sample.value)];
         if sample.is_opening() {
             summary.opening = sample.rise;
+            summary.entry = sample.position;
         }
         let is_beside = |last: &&mut Sample| {
             (last.tick - sample.tick).abs() <= MERGE_TICKS

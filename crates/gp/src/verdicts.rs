@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use crate::{
     Stretch,
     archive::{Archive, Summary},
+    jumps::{Jump, jumps},
 };
 
 /// Readings that must repeat one value before it looks stuck.
@@ -19,7 +20,7 @@ const WITNESS: i32 = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Believed,
-    /// It is far from all that is believed, and no second pass has tested it.
+    /// It is wild, or like a spike, or from a sensor that has failed before, and no second pass has tested it.
     Untested,
     /// Other passes over the same places did not read its jump.
     Outvoted,
@@ -64,14 +65,18 @@ impl Verdicts {
             }
         }
         self.span = Some(span);
-        let jump = |index: usize| match self.all[index] {
-            Verdict::Believed => jump_away(archive, &summaries[index], level),
-            Verdict::Untested => summaries[index].mean - summaries[index].mean.clamp(span[0], span[1]),
-            _ => 0.0,
-        };
-        let jumps: Vec<f64> = (0..summaries.len()).map(jump).collect();
-        if jumps.iter().any(|&jump| jump != 0.0) {
-            self.count_votes(archive, &jumps);
+        let mut jumps = jumps(archive, span[1] - span[0]);
+        for ((jump, summary), verdict) in jumps.iter_mut().zip(summaries).zip(&self.all) {
+            let away = summary.mean - level;
+            // A jump towards the usual level needs no defence.
+            jump.size = match verdict {
+                Verdict::Believed if away.abs() > (away - jump.size).abs() => jump.size,
+                Verdict::Untested => summary.mean - summary.mean.clamp(span[0], span[1]),
+                _ => 0.0,
+            };
+        }
+        if jumps.iter().any(|jump| jump.size != 0.0) {
+            self.decide(archive, &jumps, &self.count_votes(archive, &jumps));
         }
     }
 
@@ -113,53 +118,52 @@ impl Verdicts {
         middle.map(|summary| summary.span).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
-    /// A reading of the same place votes against a stretch if it is nearer to what that would have read without its
-    /// jump, and otherwise for it. Within half the finest width, a true source keeps most of its height.
-    fn count_votes(&mut self, archive: &Archive, jumps: &[f64]) {
-        let mut leads = vec![0_i32; jumps.len()];
-        for pair in archive.pairs.iter().filter(|pair| pair.distance < archive.finest) {
-            let [first, second] = pair.samples;
-            for [own, other] in [[first, second], [second, first]] {
-                let [owner, voter] = [own, other].map(|sample| archive.owners[sample]);
-                if jumps[owner] == 0.0 || owner == voter || self.all[voter] == Verdict::Stuck {
+    /// Each jump's votes for, less those against. A reading of the same place votes against a stretch if it is nearer to
+    /// what that would have read without its jump. Within half the finest width, a true source keeps most of its height.
+    /// A true front lies where the jump was, so readings far from there may be compared across a wider gap.
+    fn count_votes(&self, archive: &Archive, jumps: &[Jump]) -> Vec<i32> {
+        let mut leads = vec![0; jumps.len()];
+        for pair in &archive.pairs {
+            let [later, earlier] = pair.samples;
+            for samples in [[later, earlier], [earlier, later]] {
+                let [owner, voter] = samples.map(|sample| archive.owners[sample]);
+                let Jump { size, place, first, .. } = jumps[owner];
+                if size == 0.0 || first == jumps[voter].first || self.all[voter] == Verdict::Stuck {
                     continue;
                 }
-                let difference = archive.samples[own].value - archive.samples[other].value;
-                if difference.abs() < (difference - jumps[owner]).abs() {
-                    let [sensor, witness] = [own, other].map(|sample| archive.samples[sample].stretch.sensor);
-                    leads[owner] += if sensor == witness { 1 } else { WITNESS };
-                } else if 2.0 * pair.distance < archive.finest && self.believes(voter) {
-                    leads[owner] -= 1;
+                let [own, other] = samples.map(|sample| &archive.samples[sample]);
+                let reach =
+                    place.map_or(0.0, |place| 0.5 * (own.position - place).norm()).max(archive.finest);
+                let difference = own.value - other.value;
+                if pair.distance < reach && difference.abs() < (difference - size).abs() {
+                    leads[first] += if own.stretch.sensor == other.stretch.sensor { 1 } else { WITNESS };
+                } else if 2.0 * pair.distance < reach && self.believes(voter) {
+                    leads[first] -= 1;
                 }
             }
         }
+        leads
+    }
+
+    /// Weighs each jump's votes with its sensor's record, since one that spikes often will now and then spike twice in
+    /// one place.
+    fn decide(&mut self, archive: &Archive, jumps: &[Jump], leads: &[i32]) {
         let mut failures = BTreeMap::<u32, i32>::new();
-        for (summary, _) in archive.summaries.iter().zip(&leads).filter(|(_, lead)| **lead < 0) {
-            *failures.entry(summary.stretch.sensor).or_default() += 1;
+        for (summary, &lead) in archive.summaries.iter().zip(leads) {
+            *failures.entry(summary.stretch.sensor).or_default() += i32::from(lead < 0);
         }
-        for ((verdict, lead), summary) in self.all.iter_mut().zip(leads).zip(&archive.summaries) {
-            // A long stretch that begins at a true front has one reading just across it.
-            let allowance = i32::from(*verdict == Verdict::Believed && summary.count > 2.0);
-            // A sensor that spikes often will now and then spike twice in one place.
-            if lead > failures.get(&summary.stretch.sensor).copied().unwrap_or(0) {
-                *verdict = Verdict::Believed;
-            } else if lead < -allowance {
-                *verdict = Verdict::Outvoted;
-            }
+        let judged = self.all.iter_mut().zip(jumps).zip(&archive.summaries);
+        for ((verdict, jump), summary) in judged.filter(|((_, jump), _)| jump.size != 0.0) {
+            let lead = leads[jump.first];
+            let other_failures = failures[&summary.stretch.sensor] - i32::from(lead < 0);
+            // Values that are near the rest gain a vote for each way in which they are unlike a spike.
+            let credit = i32::from(!jump.is_undone) + i32::from(jump.count > 2.0);
+            let credit = if *verdict == Verdict::Believed { credit } else { 0 };
+            *verdict = match (lead + credit > other_failures, lead < 0) {
+                (true, _) => Verdict::Believed,
+                (false, true) => Verdict::Outvoted,
+                (false, false) => Verdict::Untested,
+            };
         }
     }
-}
-
-/// The jump that took a stretch away from the usual `level`, or zero. A sensor's first stretch has none of its own,
-/// and is judged by the jump that ended it.
-fn jump_away(archive: &Archive, summary: &Summary, level: f64) -> f64 {
-    let closing = || {
-        let mut own = archive.summary_of.range(Stretch { start: 0, ..summary.stretch }..);
-        let is_first = own.next()?.0 == &summary.stretch;
-        let (next, &index) = own.next()?;
-        (is_first && next.sensor == summary.stretch.sensor).then(|| -archive.summaries[index].opening)
-    };
-    let jump = if summary.opening != 0.0 { summary.opening } else { closing().unwrap_or(0.0) };
-    let away = summary.mean - level;
-    if away.abs() > (away - jump).abs() { jump } else { 0.0 }
 }

@@ -3,14 +3,13 @@
 //! Every reading is passed on. Whether to believe it is each estimator's own business.
 
 use peakflock_core::{Tick, Vec2};
-use peakflock_gp::{STUCK_READINGS, Sample, Verdict};
+use peakflock_gp::{JUMP_SHARE, STUCK_READINGS, Sample, Verdict};
 
 use crate::relay::Reading;
 
 /// A step between readings is a jump from this many times their median size, which for noise alone is five standard
-/// deviations, and from this share of all that has been read, so that rough ground is not a string of jumps.
+/// deviations.
 const JUMP: f64 = 7.5;
-const JUMP_SHARE: f64 = 0.2;
 /// The factor by which the running median moves towards each step. It follows a tenfold change in a dozen ticks.
 const MEDIAN_PACE: f64 = 1.2;
 /// The median starts as the least of this many steps, since some may be spikes.

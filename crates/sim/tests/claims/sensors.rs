@@ -34,11 +34,23 @@ fn glitch(size: f64, from: u64, until: u64) -> Spike {
 #[test]
 fn a_faulty_sensor_is_outvoted_at_any_noise() {
     let stuck = |value| Stuck { agents: vec![0], from: 30, until: None, value };
-    let cases: [(&str, Change); 6] = [
+    let cases: [(&str, Change); 10] = [
         ("a low glitch", &|scenario| scenario.faults.spike.push(glitch(-100.0, 5, 15))),
         ("a high glitch", &|scenario| scenario.faults.spike.push(glitch(3.0, 40, 70))),
         ("a start out of the water", &|scenario| scenario.faults.spike.push(glitch(8.0, 0, 12))),
         ("spikes", &|scenario| scenario.faults.spike.push(Spike { agents: vec![0], ..Spike::default() })),
+        ("a start in air that reads little more", &|scenario| scenario.faults.spike.push(glitch(1.5, 0, 20))),
+        ("the same, without noise", &|scenario| {
+            scenario.sensor.noise_sd = Some(0.0);
+            scenario.faults.spike.push(glitch(1.5, 0, 20));
+        }),
+        ("spikes that could be true", &|scenario| {
+            scenario.faults.spike.push(Spike { chance: 0.2, ..glitch(1.5, 0, 200) });
+        }),
+        ("spikes from a slow sensor", &|scenario| {
+            scenario.sensor.lag = Some(3.0);
+            scenario.faults.spike.push(Spike { agents: vec![0], ..Spike::default() });
+        }),
         ("stuck on its last value", &|scenario| scenario.faults.stuck.push(stuck(None))),
         ("stuck high, without noise", &|scenario| {
             scenario.sensor.noise_sd = Some(0.0);
