@@ -14,14 +14,14 @@ use rayon::prelude::*;
 /// No default was tuned on these seeds.
 const FIRST_SEED: u64 = 100_001;
 const SEEDS: u64 = 24;
-/// Each case's field, goal and threshold. A tenth or so of `ridges` is over its threshold, and of `leaks` only the sources.
+/// Each case's field, goal and threshold. Of `leaks`, only the sources are over the threshold.
 const CASES: [(&str, GoalKind, Option<f64>); 7] = [
     ("ridges", GoalKind::Peak, None),
     ("leaks", GoalKind::Peak, None),
     ("drifting-peaks", GoalKind::Peak, None),
     ("weather", GoalKind::Peak, None),
     ("leaks", GoalKind::HotSpots, Some(-2.5)),
-    ("ridges", GoalKind::Threshold, Some(-5.0)),
+    ("leaks", GoalKind::Threshold, Some(-2.5)),
     ("ridges", GoalKind::Map, None),
 ];
 const CELLS: usize = 150;

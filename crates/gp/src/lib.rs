@@ -52,7 +52,7 @@
 //! | A stretch that | Is |
 //! |---|---|
 //! | Repeats a value that no sensor has given at another time | Stuck, and left out. A coarse sensor's steps and a gas detector's zero do turn up at other times |
-//! | Lies farther from all other readings than they span | Left out until a second pass reads the same there. So is a jump of one or two readings, and any jump of a sensor that has been outvoted before. Its agent turns back to look, unless its last three such stretches were outvoted |
+//! | Lies farther from all other readings than they span | Left out until a second pass reads the same there. So is a jump that is undone within two readings, and most jumps of a sensor that has been outvoted before. Its agent turns back to look, unless it has been outvoted three times |
 //! | Began with a jump that other passes over the same places did not read | Outvoted. The same place means within half of `goal.finest`, or a quarter of the distance from the jump if that is more |
 //!
 //! This holds while fewer than two readings in five are faulty.

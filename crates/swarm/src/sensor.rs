@@ -16,7 +16,7 @@ const MEDIAN_PACE: f64 = 1.2;
 const FIRST_STEPS: u32 = 3;
 /// A second look is given up this many ticks after the reading. Turning round and back takes about four.
 const PATIENCE: f64 = 12.0;
-/// A sensor whose last few jumps were all outvoted is no longer worth going back for.
+/// A sensor that has had this many jumps outvoted is no longer worth going back for.
 const LOST_JUMPS: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
@@ -54,8 +54,8 @@ impl Sensor {
             if self.steps < FIRST_STEPS { self.noise_sd } else { self.median_step.max(self.noise_sd) };
         let is_jump =
             step.abs() > (JUMP * usual).max(span.map_or(0.0, |[low, high]| JUMP_SHARE * (high - low)));
-        // The step back from a spike counts as what is left of the two, or frequent spikes would become the usual step.
-        let size = step.abs().min((last.step + step).abs());
+        // The least difference among three readings, or frequent spikes would become the usual step.
+        let size = step.abs().min(last.step.abs()).min((last.step + step).abs());
         if size > 0.0 && self.steps < FIRST_STEPS {
             self.median_step = self.median_step.min(size);
             self.steps += 1;
@@ -85,10 +85,10 @@ pub(crate) fn second_look<'a>(
     verdicts: impl DoubleEndedIterator<Item = (Verdict, &'a Sample)> + Clone,
     now: Tick,
 ) -> Option<Vec2> {
-    let mut recent = verdicts.rev().take(2 * LOST_JUMPS + 1);
-    if recent.clone().filter(|(verdict, _)| *verdict == Verdict::Outvoted).count() >= LOST_JUMPS {
+    if verdicts.clone().filter(|(verdict, _)| *verdict == Verdict::Outvoted).count() >= LOST_JUMPS {
         return None;
     }
+    let mut recent = verdicts.rev();
     let (latest, _) = recent.next()?;
     let (earlier, sample) = recent.next()?;
     let is_due = [latest, earlier].contains(&Verdict::Untested) && now as f64 - sample.tick <= PATIENCE;
@@ -106,6 +106,11 @@ mod tests {
             ("a spike", &[0.0, 0.1, 5.0, 0.05, 0.0], &[0, 2, 3]),
             ("a spike at once", &[0.0, 5.0, 0.1, 0.05], &[0, 1, 2]),
             ("spikes from the start", &[5.0, 0.1, 5.1, 0.0, 0.05, 5.0, 0.1], &[0, 1, 2, 3, 5, 6]),
+            (
+                "spikes on flat ground",
+                &[0.0, 5.0, 0.0, 0.0, 5.0, 0.0, 0.0, 5.0, 0.0, 0.0, 5.0],
+                &[0, 1, 2, 4, 5, 7, 8, 10],
+            ),
             ("a glitch of three", &[0.0, 0.1, 5.0, 5.1, 4.9, 0.05], &[0, 2, 5]),
             ("stuck on a wild value", &[0.0, 0.1, 5.0, 5.0, 5.0, 5.0, 0.2], &[0, 2, 6]),
             ("stuck on its last value", &[0.0, 0.1, 0.1, 0.1, 0.1, 0.1, 0.2], &[0, 3, 6]),
