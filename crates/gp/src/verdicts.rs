@@ -156,8 +156,9 @@ impl Verdicts {
         for ((verdict, jump), summary) in judged.filter(|((_, jump), _)| jump.size != 0.0) {
             let lead = leads[jump.first];
             let other_failures = failures[&summary.stretch.sensor] - i32::from(lead < 0);
-            // Values that are near the rest gain a vote for each way in which they are unlike a spike.
-            let credit = i32::from(!jump.is_undone) + i32::from(jump.count > 2.0);
+            // Values that are near the rest gain votes for being unlike a spike: for not coming back, and for lasting.
+            // Steep or changing ground casts stray votes, whose sum grows as the root of the readings.
+            let credit = i32::from(!jump.is_undone) + (jump.count - 2.0).max(0.0).sqrt() as i32;
             let credit = if *verdict == Verdict::Believed { credit } else { 0 };
             *verdict = match (lead + credit > other_failures, lead < 0) {
                 (true, _) => Verdict::Believed,
