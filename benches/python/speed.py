@@ -86,7 +86,7 @@ def sizes() -> None:
         return float(-((response[0] - observation.prod()) ** 2))
 
     def climb(situation: pf.Situation) -> Array:
-        return np.asarray(situation.position) + 1
+        return np.asarray(situation.position + 1)
 
     learnt = pf.learn("a2")
     fitted = pf.Kriging().fit(*readings(5000))
