@@ -57,7 +57,7 @@ fn field_server() -> Vec<String> {
         counts: Counts { used: 1, repeated: 2, expired: 3, distrusted: 4, malformed: 5 },
     };
     let action = Action { command: Command { accelerations: [Vec2::new(0.5, -0.5); 5] }, report };
-    let part = Part { tick: 7, index: 1, count: 2, ends_burst: true, broadcasts: vec![vec![8, 9].into()] };
+    let part = Part { tick: 7, index: 1, count: 2, ends_burst: true, bytes: vec![2, 0, 8, 9].into() };
     vec![
         message("join", Join { token: 1 << 40, demanded: Some(2), previous: Some(3), marks: vec![4, 5] }),
         message(

@@ -32,6 +32,7 @@
 
 pub mod agent;
 pub mod field_server;
+mod inbox;
 pub mod learning;
 pub mod protocol;
 mod responder;

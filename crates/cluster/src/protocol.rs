@@ -100,7 +100,8 @@ pub struct Part {
     pub count: u16,
     /// Nothing follows until the agent answers, with its action or with the parts that it lacks.
     pub ends_burst: bool,
-    pub broadcasts: Vec<ByteBuf>,
+    /// The parts together hold each broadcast after its length. One may begin in a part and end in the next.
+    pub bytes: ByteBuf,
 }
 
 /// A datagram from an agent.

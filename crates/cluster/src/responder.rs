@@ -9,7 +9,10 @@ use peakflock_core::{Action, AgentId, Grid, Maps, Sense, Tick};
 use peakflock_swarm::{Agent, Mission};
 use serde_bytes::ByteBuf;
 
-use crate::protocol::{Answer, BURST, Call, Content, Mark, Part, Start};
+use crate::{
+    inbox,
+    protocol::{Answer, BURST, Call, Content, Mark, Part, Start},
+};
 
 /// The newest checkpoint may not have reached the disk, but the one before it has.
 const CHECKPOINTS_KEPT: usize = 2;
@@ -24,14 +27,17 @@ struct Life {
 struct LatestTick {
     tick: Tick,
     broadcast: ByteBuf,
-    inbox: BTreeMap<u16, Vec<ByteBuf>>,
+    inbox: BTreeMap<u16, ByteBuf>,
     action: Option<Action>,
 }
 
 impl LatestTick {
     fn act(&mut self, agent: &mut Agent) -> Action {
-        let inbox = self.inbox.values().flatten().map(|broadcast| broadcast.as_slice());
-        *self.action.get_or_insert_with(|| agent.act(inbox))
+        *self.action.get_or_insert_with(|| {
+            let unbroken = (0..=u16::MAX).map_while(|index| self.inbox.get(&index));
+            let parts: Vec<_> = unbroken.map(|part| part.as_slice()).collect();
+            agent.act(inbox::unpack(&parts.concat()))
+        })
     }
 }
 
@@ -109,7 +115,7 @@ impl Responder {
 
     fn sense(&mut self, incarnation: u32, sense: &Sense) -> Option<Content> {
         if self.latest.as_ref().is_none_or(|latest| latest.tick < sense.tick) {
-            // Too late to steer, but what did arrive still belongs in the filter.
+            // Too late to steer, but what arrived before any gap still belongs in the filter.
             if let Some(latest) = &mut self.latest {
                 latest.act(&mut self.life.agent);
             }
@@ -127,7 +133,7 @@ impl Responder {
     fn hear(&mut self, part: Part) -> Option<Content> {
         let latest =
             self.latest.as_mut().filter(|latest| latest.tick == part.tick && part.index < part.count)?;
-        latest.inbox.insert(part.index, part.broadcasts);
+        latest.inbox.insert(part.index, part.bytes);
         if latest.inbox.len() >= part.count.into() {
             let is_news = latest.action.is_none();
             return (is_news || part.ends_burst)

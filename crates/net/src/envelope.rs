@@ -86,7 +86,7 @@ mod tests {
 
     #[test]
     fn bytes_on_the_wire_are_stable() {
-        let body = b"PKFL\x04\x01\0\x02\x01\0\0\0\0\0\0\x03\0\0\0\0\0\0\0\x04\0\0\0\0\0\0\0hi";
+        let body = b"PKFL\x05\x01\0\x02\x01\0\0\0\0\0\0\x03\0\0\0\0\0\0\0\x04\0\0\0\0\0\0\0hi";
         let tag = blake3::keyed_hash(&blake3::derive_key("peakflock shared key", b"0123456789abcdef"), body);
         let golden = [body, &tag.as_bytes()[..16]].concat();
         assert_eq!(seal(&key("0123456789abcdef"), HEADER, b"hi"), golden);

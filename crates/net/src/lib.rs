@@ -10,7 +10,7 @@
 //!
 //! | Bytes | Field |
 //! |---|---|
-//! | 6 | `PKFL`, the protocol version (4), and whether a key is in use |
+//! | 6 | `PKFL`, the protocol version (5), and whether a key is in use |
 //! | 1 | 1 for a grant, 0 for data |
 //! | 8 | Link: drawn by the sender for one destination |
 //! | 8 | Counter on that link |
@@ -42,6 +42,7 @@ mod mesh;
 mod program;
 mod tcp;
 mod terms;
+mod train;
 mod udp;
 mod window;
 

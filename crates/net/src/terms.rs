@@ -1,7 +1,7 @@
 //! What both ends must agree on before they talk.
 
 /// Raised whenever the bytes of any message change.
-pub const PROTOCOL_VERSION: u8 = 4;
+pub const PROTOCOL_VERSION: u8 = 5;
 
 pub(crate) const MIN_SECRET_BYTES: usize = 16;
 

@@ -1,6 +1,7 @@
 //! Authenticated datagrams on a socket.
 
 use std::{
+    collections::VecDeque,
     future::poll_fn,
     io,
     net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr},
@@ -9,11 +10,12 @@ use std::{
 
 use serde::de::DeserializeOwned;
 use socket2::{Domain, SockRef, Type};
-use tokio::{io::ReadBuf, net::UdpSocket};
+use tokio::net::UdpSocket;
 
 use crate::{
-    Dropped, Error, Key, MAX_DATAGRAM_BYTES, Mismatch, address,
+    Dropped, Error, Key, Mismatch, address,
     links::{Links, Verdict},
+    train::{self, MAX_TRAIN_BYTES},
 };
 
 /// A whole swarm answers at the same moment. The system may grant less, which only costs some resends.
@@ -29,6 +31,10 @@ pub struct Socket {
     has_any_port: bool,
     /// The groups that it has joined, each with the socket that hears it if this one cannot.
     groups: Vec<(SocketAddr, Option<UdpSocket>)>,
+    knows_trains: bool,
+    buffer: Vec<u8>,
+    /// Payloads that have been accepted, and not yet taken.
+    accepted: VecDeque<(SocketAddr, Vec<u8>)>,
     links: Links,
     warned: Vec<(IpAddr, Mismatch)>,
 }
@@ -37,7 +43,16 @@ impl Socket {
     pub async fn bind(address: &str, key: &Key) -> Result<Self, Error> {
         let (socket, has_any_port) =
             address::listen(address, key, |local| Ok((open(local, false)?, local.port() == 0))).await?;
-        Ok(Self { socket, has_any_port, groups: Vec::new(), links: Links::new(key), warned: Vec::new() })
+        Ok(Self {
+            knows_trains: train::allow(&socket),
+            socket,
+            has_any_port,
+            groups: Vec::new(),
+            buffer: vec![0; MAX_TRAIN_BYTES],
+            accepted: VecDeque::new(),
+            links: Links::new(key),
+            warned: Vec::new(),
+        })
     }
 
     /// A socket on a free port that can reach `server`, and stays on loopback if the server does.
@@ -62,6 +77,17 @@ impl Socket {
     /// Sends at most [`crate::MAX_PAYLOAD_BYTES`] without waiting. A failure is one more lost datagram.
     pub fn send(&mut self, to: SocketAddr, payload: &[u8]) {
         let _ = self.try_send(to, payload);
+    }
+
+    /// Like [`Socket::send`] for each payload, but much cheaper if all except the last are equally long.
+    pub fn send_all(&mut self, to: SocketAddr, payloads: impl IntoIterator<Item = Vec<u8>>) {
+        let datagrams: Vec<_> = payloads.into_iter().map(|payload| self.links.seal(to, &payload)).collect();
+        for train in train::split(&datagrams) {
+            // Some routes, such as those through IPsec, refuse a train.
+            if train.len() == 1 || !self.knows_trains || train::send(&self.socket, to, train).is_err() {
+                train.iter().for_each(|datagram| _ = self.transmit(to, datagram));
+            }
+        }
     }
 
     pub(crate) fn try_send(&mut self, to: SocketAddr, payload: &[u8]) -> io::Result<()> {
@@ -99,22 +125,27 @@ impl Socket {
 
     /// The next payload and its source. Safe to cancel. Peers get their tickets only while this is polled.
     pub async fn recv(&mut self) -> (SocketAddr, Vec<u8>) {
-        // One spare byte shows a datagram that was cut.
-        let mut buffer = [0; MAX_DATAGRAM_BYTES + 1];
         loop {
-            let mut datagram = ReadBuf::new(&mut buffer);
-            let next = poll_fn(|context| {
-                let sockets = [&self.socket].into_iter().chain(self.groups.iter().flat_map(|(_, ear)| ear));
-                let mut polls = sockets.map(|socket| socket.poll_recv_from(context, &mut datagram));
-                polls.find(Poll::is_ready).unwrap_or(Poll::Pending)
+            if let Some(payload) = self.accepted.pop_front() {
+                return payload;
+            }
+            let readable = poll_fn(|context| {
+                let mut sockets =
+                    [&self.socket].into_iter().chain(self.groups.iter().flat_map(|(_, ear)| ear));
+                sockets
+                    .find(|socket| socket.poll_recv_ready(context).is_ready())
+                    .map_or(Poll::Pending, Poll::Ready)
             });
-            // An error here reports on an earlier send, to a peer that is down.
-            let Ok(from) = next.await else { continue };
-            match self.links.open(from, datagram.filled()) {
-                Verdict::Deliver(payload) => return (from, payload.to_vec()),
-                Verdict::Send(to, datagram) => _ = self.transmit(to, &datagram),
-                Verdict::Refuse(cause) => self.warn(from, cause),
-                Verdict::Ignore => {}
+            // An error here is a false alarm, or reports on an earlier send to a peer that is down.
+            let Ok(arrival) = train::receive(readable.await, &mut self.buffer) else { continue };
+            let from = arrival.from;
+            for datagram in arrival.datagrams(&self.buffer) {
+                match self.links.open(from, datagram) {
+                    Verdict::Deliver(payload) => self.accepted.push_back((from, payload.to_vec())),
+                    Verdict::Send(to, datagram) => _ = self.transmit(to, &datagram),
+                    Verdict::Refuse(cause) => warn_once(&mut self.warned, from, cause),
+                    Verdict::Ignore => {}
+                }
             }
         }
     }
@@ -129,13 +160,13 @@ impl Socket {
             }
         }
     }
+}
 
-    fn warn(&mut self, from: SocketAddr, cause: Mismatch) {
-        let warning = (from.ip(), cause);
-        if cause != Mismatch::Foreign && self.warned.len() < MAX_WARNINGS && !self.warned.contains(&warning) {
-            self.warned.push(warning);
-            tracing::warn!("ignoring datagrams from {from}: {cause}");
-        }
+fn warn_once(warned: &mut Vec<(IpAddr, Mismatch)>, from: SocketAddr, cause: Mismatch) {
+    let warning = (from.ip(), cause);
+    if cause != Mismatch::Foreign && warned.len() < MAX_WARNINGS && !warned.contains(&warning) {
+        warned.push(warning);
+        tracing::warn!("ignoring datagrams from {from}: {cause}");
     }
 }
 

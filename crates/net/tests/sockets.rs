@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use peakflock_net::{Error, Key, Listener, Mesh, Mismatch, Service, Socket, connect};
+use peakflock_net::{
+    Dropped, Error, Key, Listener, MAX_DATAGRAM_BYTES, MAX_PAYLOAD_BYTES, Mesh, Mismatch, Service, Socket,
+    connect,
+};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream},
@@ -108,5 +111,44 @@ async fn a_peer_is_reached_by_name_before_and_after_it_restarts() {
         assert_eq!(tokio::time::timeout(PATIENCE, exchange).await.unwrap(), payload);
         drop(receiver);
         receiver = Mesh::bind(&address.to_string(), &[], &key(b'a')).await.unwrap();
+    }
+}
+
+/// More than one train holds, with short and empty ones among them.
+fn payloads() -> Vec<Vec<u8>> {
+    let lengths =
+        [vec![MAX_PAYLOAD_BYTES; 60], vec![5, 0, 700, MAX_PAYLOAD_BYTES, 700, MAX_PAYLOAD_BYTES]].concat();
+    (0..).zip(lengths).map(|(fill, length)| vec![fill; length]).collect()
+}
+
+#[tokio::test]
+async fn payloads_sent_together_arrive_one_by_one_and_in_order() {
+    let mut sender = Socket::bind("127.0.0.1:0", &key(b'a')).await.unwrap();
+    let mut receiver = Socket::bind("127.0.0.1:0", &key(b'a')).await.unwrap();
+    let exchange = async {
+        // The first earns the link its ticket.
+        sender.send(receiver.local_addr(), b"");
+        tokio::select! {
+            _ = receiver.recv() => {}
+            _ = sender.recv() => panic!("nothing was sent to the sender"),
+        }
+        sender.send_all(receiver.local_addr(), payloads());
+        for payload in payloads() {
+            assert_eq!(receiver.recv().await, (sender.local_addr(), payload));
+        }
+    };
+    tokio::time::timeout(PATIENCE, exchange).await.unwrap();
+    assert_eq!(receiver.dropped(), Dropped::default());
+}
+
+#[tokio::test]
+async fn payloads_sent_together_are_separate_datagrams_to_a_plain_socket() {
+    let plain = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+    plain.set_read_timeout(Some(PATIENCE)).unwrap();
+    let mut sender = Socket::bind("127.0.0.1:0", &key(b'a')).await.unwrap();
+    sender.send_all(plain.local_addr().unwrap(), payloads());
+    for payload in payloads() {
+        let length = plain.recv(&mut [0; 4 * MAX_DATAGRAM_BYTES]).unwrap();
+        assert_eq!(length, payload.len() + MAX_DATAGRAM_BYTES - MAX_PAYLOAD_BYTES);
     }
 }

@@ -272,11 +272,12 @@ impl Agents {
     }
 
     fn send_calls(&mut self) {
-        for (id, call) in self.round.calls.drain(..) {
-            if let Some(address) = self.roster.holder(id).and_then(|member| member.address) {
-                self.socket.send(address, &codec::encode(&call));
+        for calls in self.round.calls.chunk_by(|(a, _), (b, _)| a == b) {
+            if let Some(address) = self.roster.holder(calls[0].0).and_then(|member| member.address) {
+                self.socket.send_all(address, calls.iter().map(|(_, call)| codec::encode(call)));
             }
         }
+        self.round.calls.clear();
     }
 }
 

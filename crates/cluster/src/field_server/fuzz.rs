@@ -134,6 +134,28 @@ fn at_half_loss_an_agent_acts_as_if_it_were_called_directly() {
 }
 
 #[test]
+fn an_agent_whose_inbox_has_a_gap_learns_from_what_came_before_it() {
+    let mut late = responder();
+    let [mut direct, mut neighbour] = [0, 1].map(|id| Agent::new(mission(), id));
+    let heard = neighbour.sense(&sense(0, 20.0));
+    let mut inbox = vec![heard.into()];
+    inbox.extend((0..3).map(|_| vec![7; MAX_BROADCAST_BYTES].into()));
+    direct.sense(&sense(0, 10.0));
+    direct.act(inbox[..2].iter().map(|bytes: &Arc<[u8]>| &bytes[..]));
+    direct.sense(&sense(1, 10.0));
+
+    let mut round = Round::new(0, Duration::ZERO);
+    round.ask(0, Question::inbox(inbox), STEP, Duration::ZERO);
+    assert_eq!(round.calls.len(), 3);
+    round.calls.remove(1);
+    let [first, next] = [0, 1].map(|tick| Call::Sense { stamp: 0, incarnation: 0, sense: sense(tick, 10.0) });
+    for call in [first].into_iter().chain(round.calls.into_iter().map(|(_, call)| call)).chain([next]) {
+        late.answer(call);
+    }
+    assert_eq!(late.save(0, false).into_vec(), direct.snapshot());
+}
+
+#[test]
 fn damaged_datagrams_crash_neither_end() {
     let mut completed = 0;
     for seed in 0..150 {

@@ -7,11 +7,13 @@ use peakflock_net::MAX_PAYLOAD_BYTES;
 use peakflock_world::Prompt;
 use serde_bytes::ByteBuf;
 
-use crate::protocol::{Answer, BURST, Call, Content, HEARTBEAT, Order, Part, Stamp};
+use crate::{
+    inbox,
+    protocol::{Answer, BURST, Call, Content, HEARTBEAT, Order, Part, Stamp},
+};
 
-/// Room for broadcasts in one part, and the most that one broadcast's length takes of it.
+/// What a datagram holds of an inbox, beside the other fields of its call.
 const PART_BYTES: usize = MAX_PAYLOAD_BYTES - 32;
-const LENGTH_BYTES: usize = 3;
 
 /// Silence more often means a slow agent than a lost inbox, so only a few parts go out again unasked.
 const PARTS_RESENT: usize = 4;
@@ -46,7 +48,8 @@ impl RoundTrip {
 pub(super) enum Question {
     Sense(Prompt),
     Inbox {
-        parts: Vec<Vec<Arc<[u8]>>>,
+        packed: Vec<u8>,
+        count: u16,
         lacking: Vec<u16>,
     },
     /// Goes over TCP, so it is repeated only on a new connection.
@@ -54,23 +57,11 @@ pub(super) enum Question {
 }
 
 impl Question {
-    /// Packs whole broadcasts into as few datagrams as keeps their order.
+    /// An empty inbox has one part too, which asks for the action.
     pub(super) fn inbox(broadcasts: Vec<Arc<[u8]>>) -> Self {
-        let mut parts = Vec::new();
-        let mut part = Vec::new();
-        let mut used = 0;
-        for broadcast in broadcasts {
-            let bytes = broadcast.len() + LENGTH_BYTES;
-            if used + bytes > PART_BYTES {
-                parts.push(std::mem::take(&mut part));
-                used = 0;
-            }
-            used += bytes;
-            part.push(broadcast);
-        }
-        parts.push(part);
-        parts.truncate(u16::MAX.into());
-        Self::Inbox { lacking: (0..parts.len() as u16).collect(), parts }
+        let packed = inbox::pack(&broadcasts);
+        let count = packed.len().div_ceil(PART_BYTES).clamp(1, u16::MAX.into()) as u16;
+        Self::Inbox { packed, count, lacking: (0..count).collect() }
     }
 }
 
@@ -150,8 +141,8 @@ impl Round {
                 self.answers.broadcasts.push((id, bytes.into_vec()));
             }
             (Question::Inbox { .. }, Content::Action(action)) => self.answers.actions.push((id, *action)),
-            (Question::Inbox { parts, lacking }, Content::Lacking(mut indices)) => {
-                indices.retain(|&index| usize::from(index) < parts.len());
+            (Question::Inbox { count, lacking, .. }, Content::Lacking(mut indices)) => {
+                indices.retain(|&index| index < *count);
                 if !indices.is_empty() {
                     *lacking = indices;
                     pending.asked = now;
@@ -206,13 +197,13 @@ impl Round {
             &Question::Sense(Prompt { incarnation, sense, .. }) => {
                 self.calls.push((id, Call::Sense { stamp, incarnation, sense }));
             }
-            Question::Inbox { parts, lacking } => {
+            &Question::Inbox { ref packed, count, ref lacking } => {
                 let burst = &lacking[..lacking.len().min(most_parts)];
                 self.calls.extend(burst.iter().enumerate().map(|(position, &index)| {
-                    let broadcasts =
-                        parts[usize::from(index)].iter().map(|bytes| ByteBuf::from(&**bytes)).collect();
+                    let bytes =
+                        ByteBuf::from(packed.chunks(PART_BYTES).nth(index.into()).unwrap_or_default());
                     let ends_burst = position + 1 == burst.len();
-                    let part = Part { tick, index, count: parts.len() as u16, ends_burst, broadcasts };
+                    let part = Part { tick, index, count, ends_burst, bytes };
                     (id, Call::Inbox { stamp, part })
                 }));
             }
