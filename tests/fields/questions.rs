@@ -44,6 +44,17 @@ fn each_source_over_the_level_is_a_hot_spot() {
 }
 
 #[test]
+fn hot_spots_on_a_high_level_are_told_with_digits_that_set_them_apart() {
+    let field = |at: Vec2| 101_300.0 + 10.0 * hill(at, [25.0, 30.0], 9.0) + 6.0 * hill(at, [75.0, 70.0], 7.0);
+    let rows = scatter(&mut stream(4, "questions", &[]), 1500).into_iter().map(|at| [at.x, at.y, field(at)]);
+    let folder = folder_with(&[("log.csv", &table("x,y,value", rows))]);
+    let words = stdout(folder.path(), "map log.csv --set goal.kind=hot-spots --set goal.threshold=101303");
+    let before_places = words.split(" at (").take(2).map(|before| before.rsplit(' ').next().unwrap());
+    let heights = before_places.map(|height| height.parse::<f64>().unwrap().round());
+    assert!(heights.eq([101_310.0, 101_306.0]), "{words}");
+}
+
+#[test]
 fn the_area_over_a_threshold_is_that_of_two_discs() {
     let folder = surveyed();
     let found =

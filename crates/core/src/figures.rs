@@ -20,6 +20,11 @@ pub fn figure(value: f64) -> String {
     beside(value, value)
 }
 
+/// A value of a field whose readings have that noise, with digits enough to show it, however far from zero it is.
+pub fn level(value: f64, noise_sd: f64) -> String {
+    beside(value, 100.0 * noise_sd)
+}
+
 /// A position in an area that is `extent` across.
 pub fn place(point: Vec2, extent: f64) -> String {
     format!("({}, {})", beside(point.x, extent / 10.0), beside(point.y, extent / 10.0))
@@ -46,6 +51,10 @@ mod tests {
             ["0.1235", "-98770", "0", "1.5e-9"]
         );
         assert_eq!(beside(304.350_41, 15.0), "304.35");
+        assert_eq!(
+            [level(101_325.43, 2.0), level(0.994_32, 0.05), level(0.994_32, 0.0)],
+            ["101325.4", "0.994", "0.9943"]
+        );
         assert_eq!(place(Vec2::new(-86.815_675_3, 33.5), 0.04), "(-86.815675, 33.5)");
     }
 }

@@ -2,7 +2,8 @@
 
 use peakflock_core::{
     Above, HotSpot, Maps, Vec2,
-    figures::{figure, place},
+    figures::{beside, place},
+    quantile,
 };
 use peakflock_geo::Frame;
 use peakflock_goal::GoalKind;
@@ -35,7 +36,11 @@ impl Findings {
         let above = maps.findings.above;
         let extent = frame.file_bounds(maps.grid.bounds).scale();
         let words = match (&hot_spots, above) {
-            (Some(spots), _) => Some(listed(spots, &captions::threshold(backdrop), extent)),
+            (Some(spots), _) => {
+                let [lowest, highest] =
+                    [0.0, 1.0].map(|share| quantile(maps.mean.iter().copied(), share).unwrap_or_default());
+                Some(listed(spots, &captions::threshold(backdrop), extent, highest - lowest))
+            }
             (_, Some(above)) => Some(captions::area_above(backdrop, above)),
             _ => (backdrop.goal().kind == GoalKind::Map).then(|| captions::expected_error(backdrop, maps)),
         };
@@ -48,11 +53,15 @@ pub(crate) fn best_place(kind: GoalKind) -> &'static str {
     if kind == GoalKind::Minimum { "minimum" } else { "peak" }
 }
 
-fn listed(spots: &[HotSpot], level: &str, extent: f64) -> String {
+fn listed(spots: &[HotSpot], level: &str, extent: f64, field_range: f64) -> String {
     let likely = || spots.iter().filter(|spot| spot.probability >= 0.5);
     let line = |spot: &HotSpot| {
         let position = place(Vec2::new(spot.x, spot.y), extent);
-        format!("\n  {} at {position}, {:.0}% likely", figure(spot.value), (100.0 * spot.probability).floor())
+        format!(
+            "\n  {} at {position}, {:.0}% likely",
+            beside(spot.value, field_range),
+            (100.0 * spot.probability).floor()
+        )
     };
     let lines: String = likely().take(SPOKEN_SPOTS).map(line).collect();
     match likely().count() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use peakflock_core::{
-    AgentId, Mode, Region, Report, Result, Sense, Tick, Vec2, Zone, Zones, bad_input, failed, figures::figure,
+    AgentId, Mode, Region, Report, Result, Sense, Tick, Vec2, Zone, Zones, bad_input, failed, figures::level,
 };
 use peakflock_swarm::Agent;
 use serde::{Deserialize, Serialize};
@@ -413,7 +413,7 @@ impl Onboard {
         self.counts.ticks_flown += 1;
         if self.counts.ticks_flown % SAVE_EVERY_TICKS == 1 {
             self.effects.push(Effect::Save);
-            let peak = figure(action.report.estimate.value);
+            let peak = level(action.report.estimate.value, self.agent.mission().noise_sd);
             let sure = 100.0 * action.report.confidence;
             let ticks = self.briefing.terms.ticks;
             tracing::info!(

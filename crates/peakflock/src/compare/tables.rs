@@ -30,8 +30,9 @@ const ANSWER: [Column; 3] = [
 ];
 
 /// In place of the ticks, where the scenario speaks of seconds.
-const MINUTES: Column =
-    ("minutes to peak", |case| with_interval(case.minutes_to_peak, |minutes| format!("{minutes:.1}")));
+const MINUTES: Column = ("minutes to peak", |case| {
+    with_interval(case.minutes_to_peak, |minutes| beside(minutes, 10.0 * minutes))
+});
 
 /// Where vehicles must come home.
 const HOMECOMING: [Column; 2] = [

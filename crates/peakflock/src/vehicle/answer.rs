@@ -2,7 +2,7 @@
 
 use peakflock_core::{
     Grid, Maps, Peak, Result,
-    figures::{figure, place},
+    figures::{level, place},
 };
 use peakflock_view::Backdrop;
 
@@ -32,7 +32,10 @@ impl Job {
     /// Such as "peak" and "3 at (1, 2)", for an estimate in the local frame.
     pub(super) fn in_words(&self, estimate: Peak) -> (&'static str, String) {
         let at = place(self.in_file(estimate).position(), self.terms.region.scale());
-        (best_place(self.mission.goal.kind), format!("{} at {at}", figure(estimate.value)))
+        (
+            best_place(self.mission.goal.kind),
+            format!("{} at {at}", level(estimate.value, self.mission.noise_sd)),
+        )
     }
 
     pub(super) fn export(&self, folder: &Folder, maps: &Maps, estimate: Peak) -> Result<()> {
