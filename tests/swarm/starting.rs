@@ -61,6 +61,16 @@ fn the_example_scenarios_run() {
 }
 
 #[test]
+fn the_example_of_switching_lasts_until_it_has_switched() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("example.toml"), include_str!("../../examples/paper/switching.toml"))
+        .unwrap();
+    stdout(folder.path(), "run example.toml --in-process --out out");
+    let tracks = fs::read_to_string(folder.path().join("out/tracks.csv")).unwrap();
+    assert!(tracks.contains(",explore,") && tracks.contains(",trace,"));
+}
+
+#[test]
 fn a_file_as_people_type_it_gives_the_same_run() {
     let clean = "ticks = 10\n[field]\nkind = 'drifting-peaks'\n[swarm]\nstrategy = 'ucb'\nrelay = false\nstart = [5, 9.5]";
     let typed = "\u{feff}ticks = 1e1\r\n\r\n[field]\r\nkind = 'Drifting_Peaks'\r\n\
