@@ -29,7 +29,7 @@ impl Log {
         }
         if rows.iter().all(|row| row.degrees.is_none()) {
             refuse!(
-                "none of the {} readings of {} has a position, since the vehicle had no GPS fix",
+                "none of the {} readings of {} has a position, since the log shows no GPS fix in a GPS_RAW_INT message",
                 rows.len(),
                 quoted(&name)
             );
