@@ -29,7 +29,7 @@ pub struct Terms {
     pub seeks_minimum: bool,
 }
 
-/// A hash of each of [`SETTINGS`].
+/// A hash of each of the settings that peers must share.
 pub type Digest = [[u8; 2]; SETTINGS.len()];
 
 impl Terms {
