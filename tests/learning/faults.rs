@@ -84,6 +84,19 @@ fn a_killed_coordinator_resumes_with_the_same_worker_and_the_same_samples() {
 }
 
 #[test]
+fn a_worker_that_comes_just_after_a_short_job_is_told_that_it_is_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let address = free_address();
+    let job = "--set observation.samples=[2,2] --out out";
+    let coordinator = start(folder.path(), &format!("coordinator --listen {address} {job}"));
+    // The first ends only with the job.
+    for _ in 0..2 {
+        succeeds(start(folder.path(), &format!("worker --coordinator {address}")));
+    }
+    succeeds(coordinator);
+}
+
+#[test]
 fn a_worker_with_another_script_is_refused_and_the_run_goes_on() {
     let [rig, other] = ["none"; 2].map(rig);
     let address = free_address();

@@ -27,6 +27,9 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// How often the workers are started again after every one of them has died.
 const MAX_RELAUNCHES: u32 = 3;
 
+/// One worker can end a short job before the others that were started with it have come. Untold, they would wait for minutes.
+/// This covers a try at connecting that times out, the next try, and two seconds between the containers' starts.
+const SHORTEST_STAY: Duration = Duration::from_secs(5);
 /// A worker that has not joined by then is frozen.
 const JOINING_LIMIT: Duration = Duration::from_secs(60);
 /// The most turns that are open when the method places the species.
@@ -145,8 +148,12 @@ pub(super) fn execute(command: Command) -> Result<()> {
                 event_loop.run(async {
                     tracing::info!("listening for workers on {}", listener.local_addr());
                     let mut coordinator = Coordinator::new(listener, job.welcome());
+                    let stays_until = Instant::now() + SHORTEST_STAY;
                     let ending = coordinator.serve(progress, observer).await;
                     coordinator.dismiss(ending.is_ok()).await;
+                    if ending.is_ok() {
+                        let _ = tokio::time::timeout_at(stays_until.into(), coordinator.turn_away()).await;
+                    }
                     ending
                 })
             })
