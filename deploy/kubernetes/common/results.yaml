@@ -1,6 +1,5 @@
-# A finished pod cannot be read, so this one mounts its server's volume for an hour when it is resumed:
-#   kubectl patch job coordinator-results --patch '{"spec": {"suspend": false}}'
-#   kubectl exec job/coordinator-results -- tar -c results | tar -x
+# A finished pod cannot be read, so this one mounts its server's volume for an hour when it is resumed.
+# docs/deploy.md has the commands.
 apiVersion: batch/v1
 kind: Job
 metadata:
